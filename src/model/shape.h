@@ -1,0 +1,49 @@
+/* model/shape.h: where an instance of a type with Py_TPFLAGS_MANAGED_DICT keeps its attributes.
+ *
+ * The `attributes` word before the object says which of two forms it has:
+ *  - Shaped (low bit set): the word is a shape, and the values sit in slots that follow the object's
+ *    tp_basicsize bytes. The first shape->count slots hold references, never NULL; the rest are uninitialised.
+ *  - Otherwise the word is a real dict, or NULL for none yet, and the slots are unused. An instance takes this form
+ *    when its __dict__ is asked for, its slots run out, its class is assigned, or an attribute other than the last
+ *    is deleted. Sites then find an attribute by a remembered position in the dict.
+ *
+ * Invariants:
+ *  - Shapes belong to one heap type and live as long as it does, so a site that has checked tp_version_tag may
+ *    compare the word with a shape that it remembers.
+ *  - When an instance outgrows its slots, the type gets a roomier root shape for later instances, and a new version
+ * tag.
+ */
+#pragma once
+
+#include "model/object.h"
+
+typedef struct shape {
+    uint16_t count;    /* attributes present */
+    uint16_t capacity; /* slots that instances of this shape have */
+    PyObject *name;    /* of the attribute in slot count - 1; interned */
+    struct shape *parent, *first_child, *next_sibling;
+} shape;
+
+ALWAYS_INLINE uintptr_t shape_word(const shape *layout) { return (uintptr_t)layout | 1; }
+ALWAYS_INLINE uintptr_t *instance_word(const PyObject *object) { return &object_preheader_of(object)->attributes; }
+
+/* NULL unless the instance is shaped. */
+ALWAYS_INLINE shape *instance_shape(const PyObject *object)
+{
+    uintptr_t word = *instance_word(object);
+    return word & 1 ? (shape *)(word - 1) : NULL;
+}
+
+ALWAYS_INLINE PyObject **instance_slots(const PyObject *object)
+{
+    return (PyObject **)((char *)object + Py_TYPE(object)->tp_basicsize);
+}
+
+/* The empty shape that new instances get, or NULL if the type's instances are never shaped. */
+ALWAYS_INLINE shape *type_root_shape(const PyTypeObject *type) { return (shape *)type->tp_cache; }
+
+/* The slot of the interned `name`, or -1. */
+int shape_find(const shape *layout, PyObject *name);
+
+/* The shape with `name` appended. NULL, with no exception, if there is no room or the tree is too large. */
+shape *shape_extend(shape *layout, PyObject *name);

@@ -1,0 +1,34 @@
+/* state/upcalls.h: the only calls that go from a lower folder to a higher one.
+ *
+ * Besides those declared here, these functions of Python.h may be called from any layer:
+ *   warning     PyErr_WarnEx, PyErr_WarnFormat, PyErr_WarnExplicitObject, PyErr_ResourceWarning
+ *   reporting   PyErr_WriteUnraisable, PyErr_FormatUnraisable, Py_FatalError, PySys_Audit
+ *   importing   PyImport_Import, PyImport_ImportModule, PyImport_ImportModuleAttrString, PyImport_GetModule,
+ *               PyImport_ImportModuleLevelObject, PySys_GetObject
+ *   codecs      PyCodec_*
+ *   waiting     PyErr_CheckSignals, PyEval_SaveThread, PyEval_RestoreThread
+ *   the frame   PyEval_GetFrame, PyEval_GetGlobals, PyEval_GetBuiltins
+ */
+#pragma once
+
+#include "Python.h"
+
+/* runtime/: serves and clears every bit of the poll word but POLL_COLLECT. Returns -1 if a handler raised. */
+int runtime_handle_poll(void);
+
+/* runtime/: the dict of the builtins module and the running sys.modules (both borrowed). */
+PyObject *runtime_builtins(void);
+PyObject *runtime_modules(void);
+
+/* vm/: the vectorcall of every Python function. */
+PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames);
+
+/* vm/: the class and the first argument (new references) that `super()` stands for in the running frame. */
+int vm_super_arguments(PyTypeObject **type, PyObject **self);
+
+/* vm/: frees the register code made for a code object. */
+struct vm_unit;
+void vm_unit_free(struct vm_unit *unit);
+
+/* modules/: the current value of the built-in called `name`, for __reduce__ methods (new reference). */
+PyObject *builtins_lookup(PyObject *name);
