@@ -1,0 +1,60 @@
+# Builds one flavour of Krait. The Makefile chooses the flavour and the folder; docs/building.md explains both.
+cmake_minimum_required(VERSION 3.22)
+project(krait C)
+
+set(FLAVOUR optimised CACHE STRING "optimised, dev, debug or release")
+set(PROFILE "" CACHE STRING "For the release flavour: generate or use")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_program(CMAKE_C_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_C_COMPILER_LAUNCHER)
+    unset(CMAKE_C_COMPILER_LAUNCHER CACHE)
+endif()
+find_program(MOLD mold)
+
+include_directories(include src)
+add_compile_definitions(_GNU_SOURCE KRAIT_CORE)
+add_compile_options(-std=gnu2x -fno-pie -fvisibility=hidden -fno-strict-aliasing -fwrapv
+                    -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers)
+add_link_options(-no-pie -rdynamic)
+link_libraries(gmp m)
+
+if(FLAVOUR STREQUAL dev)
+    set(flags -O1 -g)
+    if(MOLD)
+        add_link_options(-fuse-ld=mold)
+    endif()
+elseif(FLAVOUR STREQUAL debug)
+    set(flags -Og -g -DKRAIT_DEBUG -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all)
+elseif(FLAVOUR STREQUAL optimised)
+    set(flags -O2 -g1 -DNDEBUG)
+elseif(PROFILE STREQUAL generate)
+    set(flags -O3 -g1 -DNDEBUG -fprofile-generate)
+else()
+    set(flags -O3 -g1 -DNDEBUG -flto=auto -fprofile-use -fprofile-correction -Wno-missing-profile -Wno-error)
+endif()
+add_compile_options(${flags})
+add_link_options(${flags})
+
+# Bytecode caches are valid only for the compiler that wrote them.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS src/compiler/*.[ch])
+add_custom_command(OUTPUT stamp.c DEPENDS scripts/stamp ${compiler_sources} COMMENT "Stamping the build"
+                   COMMAND ${CMAKE_SOURCE_DIR}/scripts/stamp ${compiler_sources} > stamp.c)
+
+# Plain objects rather than an archive: types and modules register themselves through linker sections.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+add_library(core OBJECT ${sources} stamp.c)
+
+if(FLAVOUR STREQUAL dev OR PROFILE STREQUAL generate)
+    add_executable(krait $<TARGET_OBJECTS:core>)
+else()
+    # A first stage, which reads the start-up modules from the library, compiles them for the second to embed.
+    if(PROFILE STREQUAL use)
+        set(stage1 ${CMAKE_BINARY_DIR}/krait-instrumented)
+    else()
+        set(stage1 krait-stage1)
+        add_executable(krait-stage1 $<TARGET_OBJECTS:core>)
+    endif()
+    add_custom_command(OUTPUT embedded.c DEPENDS ${stage1} scripts/embed.py COMMENT "Embedding the start-up modules"
+                       COMMAND ${stage1} -I -S ${CMAKE_SOURCE_DIR}/scripts/embed.py embedded.c)
+    add_executable(krait $<TARGET_OBJECTS:core> embedded.c)
+endif()

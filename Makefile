@@ -1,0 +1,46 @@
+# The commands of the project; CMakeLists.txt does the building. See docs/building.md.
+JOBS ?= $(shell nproc)
+ARGS ?= examples/tour.py
+LIBRARY := build/lib/python3.14
+export STDLIB
+
+# $(call build,FOLDER,FLAVOUR[,PROFILE])
+define build
+	@cmake -S . -B $1 -G Ninja -DFLAVOUR=$2 -DPROFILE=$3 -DCMAKE_EXE_LINKER_FLAGS="$(LDFLAGS)" --log-level=WARNING >/dev/null
+	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
+endef
+
+.PHONY: all dev debug release run test test-slow lint setup clean
+
+all: setup
+	$(call build,build/optimised,optimised)
+	@ln -sf optimised/krait build/krait
+
+dev debug: setup
+	$(call build,build/$@,$@)
+
+release: setup
+	$(call build,build/release,release,generate)
+	@mv build/release/krait build/release/krait-instrumented
+	@find build/release -name '*.gcda' -delete
+	scripts/train build/release/krait-instrumented
+	$(call build,build/release,release,use)
+
+run: all
+	build/krait $(ARGS)
+
+test: all
+	build/krait tests/run.py
+
+test-slow: debug
+	build/debug/krait tests/run.py --leaks
+
+lint: setup
+	scripts/lint
+
+setup:
+	@scripts/install-packages
+	@scripts/install-library $(LIBRARY)
+
+clean:
+	rm -rf build
