@@ -1,0 +1,40 @@
+/* types/float/float.h: making floats without a call, and Python's arithmetic on doubles.
+ *
+ * An exact float comes from heap_alloc, and heap_free frees it.
+ */
+#pragma once
+
+#include "model/object.h"
+
+ALWAYS_INLINE PyObject *float_new(double value)
+{
+    PyFloatObject *self = object_alloc(&PyFloat_Type, sizeof(PyFloatObject));
+    if (LIKELY(self))
+        self->ob_fval = value;
+    return (PyObject *)self;
+}
+
+/* Python's % and //. The divisor is not zero. */
+double double_modulo(double a, double b);
+double double_floor_divide(double a, double b);
+
+/* Python's **: usually a float, but a complex for a fractional power of a negative number, or NULL on an error. */
+PyObject *double_power(double base, double exponent);
+
+/* Compares exactly with an int of any size, giving -1, 0 or 1. `value` is not a NaN. */
+int double_compare_int(double value, PyObject *integer);
+
+/* PyFloat_AsDouble with the result apart from the status. */
+ALWAYS_INLINE int float_unbox(PyObject *object, double *value)
+{
+    if (LIKELY(PyFloat_CheckExact(object))) {
+        *value = PyFloat_AS_DOUBLE(object);
+        return 0;
+    }
+    *value = PyFloat_AsDouble(object);
+    return *value == -1.0 && error_occurred() ? -1 : 0;
+}
+
+/* Writes repr(value), with no NUL, and returns its length. */
+enum { DOUBLE_REPR_SIZE = 32 };
+int double_write_repr(char text[DOUBLE_REPR_SIZE], double value);
