@@ -127,6 +127,7 @@ struct _typeobject {
     vectorcallfunc tp_vectorcall;
     unsigned char tp_watched;
     uint16_t tp_versions_used;
+    uint32_t _tp_traits; /* Private to Krait. */
 };
 
 typedef struct _heaptypeobject {

@@ -10,8 +10,8 @@
  * Invariants:
  *  - Shapes belong to one heap type and live as long as it does, so a site that has checked tp_version_tag may
  *    compare the word with a shape that it remembers.
- *  - When an instance outgrows its slots, the type gets a roomier root shape for later instances, and a new version
- * tag.
+ *  - When an instance outgrows its slots, the type gets a roomier root shape for later instances, and a new
+ *    version tag.
  */
 #pragma once
 
@@ -20,7 +20,9 @@
 typedef struct shape {
     uint16_t count;    /* attributes present */
     uint16_t capacity; /* slots that instances of this shape have */
+    uint16_t budget;   /* in a root: how many more shapes its tree may have */
     PyObject *name;    /* of the attribute in slot count - 1; interned */
+    PyObject **names;  /* of all the attributes; a first child shares its parent's array */
     struct shape *parent, *first_child, *next_sibling;
 } shape;
 
@@ -43,7 +45,32 @@ ALWAYS_INLINE PyObject **instance_slots(const PyObject *object)
 ALWAYS_INLINE shape *type_root_shape(const PyTypeObject *type) { return (shape *)type->tp_cache; }
 
 /* The slot of the interned `name`, or -1. */
-int shape_find(const shape *layout, PyObject *name);
+ALWAYS_INLINE int shape_find(const shape *layout, PyObject *name)
+{
+    int slot = layout->count - 1;
+    while (slot >= 0 && layout->names[slot] != name)
+        slot--;
+    return slot;
+}
 
 /* The shape with `name` appended. NULL, with no exception, if there is no room or the tree is too large. */
 shape *shape_extend(shape *layout, PyObject *name);
+
+/* Gives a new class its root shape, with room for at least `expected` attributes. */
+int shape_plant(PyTypeObject *type, Py_ssize_t expected);
+void shape_free_all(PyTypeObject *type);
+
+/* These serve any instance, whether its dict is managed, at an offset or missing. `name` is a str. */
+
+/* Finds the instance's own attribute: 1 with a new reference, 0 if there is none, or -1. */
+int instance_get_own(PyObject *self, PyObject *name, PyObject **value);
+
+/* Stores an attribute, or deletes it if `value` is NULL. Returns 1, 0 if there was nothing to delete, or -1. The type
+ * must have a dict. */
+int instance_set_own(PyObject *self, PyObject *name, PyObject *value);
+
+/* A new dict of the instance's attributes, which leaves it shaped. */
+PyObject *instance_copy_attributes(PyObject *self);
+
+/* Turns a shaped instance into one with a real dict. */
+int instance_unshape(PyObject *self);
