@@ -1,0 +1,125 @@
+/* base/unicode/names.c: from characters to their names and back. */
+#include "base/unicode/unicode.h"
+
+#include "Python.h"
+
+#define SYLLABLE_PREFIX "HANGUL SYLLABLE "
+#define IDEOGRAPH_PREFIX "CJK UNIFIED IDEOGRAPH-"
+
+typedef char jamo_name[4];
+static const jamo_name leads[HANGUL_LEADS] = {"G",  "GG", "N", "D",  "DD", "R", "M", "B", "BB", "S",
+                                              "SS", "",   "J", "JJ", "C",  "K", "T", "P", "H"};
+static const jamo_name vowels[HANGUL_VOWELS] = {"A",  "AE", "YA", "YAE", "EO", "E",  "YEO", "YE", "O",  "WA", "WAE",
+                                                "OE", "YO", "U",  "WEO", "WE", "WI", "YU",  "EU", "YI", "I"};
+static const jamo_name tails[HANGUL_TAILS] = {"",   "G",  "GG", "GS", "N",  "NJ", "NH", "D", "L",  "LG",
+                                              "LM", "LB", "LS", "LT", "LP", "LH", "M",  "B", "BS", "S",
+                                              "SS", "NG", "J",  "C",  "K",  "T",  "P",  "H"};
+
+static bool is_ideograph(uint32_t character)
+{
+    for (size_t i = 0; i < unicode_ideographs_count; i++) {
+        if (character >= unicode_ideographs[i].first && character <= unicode_ideographs[i].last)
+            return true;
+    }
+    return false;
+}
+
+/* Turns `name` into the name stored at `entry`, and returns the next entry. */
+static const uint8_t *read_entry(const uint8_t *entry, char *name)
+{
+    name += *entry++ - 0x80;
+    while (*entry < 0x80)
+        *name++ = (char)*entry++;
+    *name = 0;
+    return entry;
+}
+
+static const uint8_t *block_start(size_t block)
+{
+    return (const uint8_t *)unicode_name_text + unicode_name_blocks[block];
+}
+
+static int compare_code_with_rank(const void *code, const void *rank)
+{
+    return (int)*(const uint32_t *)code - (int)unicode_name_codes[*(const uint16_t *)rank];
+}
+
+bool unicode_name_of(uint32_t character, char name[UNICODE_NAME_SIZE])
+{
+    uint32_t syllable = character - HANGUL_FIRST;
+    if (syllable < HANGUL_COUNT) {
+        snprintf(name, UNICODE_NAME_SIZE, SYLLABLE_PREFIX "%s%s%s", leads[syllable / HANGUL_TAILS / HANGUL_VOWELS],
+                 vowels[syllable / HANGUL_TAILS % HANGUL_VOWELS], tails[syllable % HANGUL_TAILS]);
+        return true;
+    }
+    if (is_ideograph(character)) {
+        snprintf(name, UNICODE_NAME_SIZE, IDEOGRAPH_PREFIX "%X", character);
+        return true;
+    }
+    const uint16_t *rank =
+        bsearch(&character, unicode_name_ranks, unicode_name_ranks_count, sizeof *rank, compare_code_with_rank);
+    if (!rank)
+        return false;
+    const uint8_t *entry = block_start(*rank / UNICODE_NAME_BLOCK);
+    for (int i = 0; i <= *rank % UNICODE_NAME_BLOCK; i++)
+        entry = read_entry(entry, name);
+    return true;
+}
+
+/* Consumes the longest of `count` names that *text starts with, and returns its index or -1. */
+static int take_jamo(const char **text, const jamo_name *names, int count)
+{
+    int best = -1;
+    for (int i = 0; i < count; i++) {
+        if (strncmp(*text, names[i], strlen(names[i])) == 0 && (best < 0 || strlen(names[i]) > strlen(names[best])))
+            best = i;
+    }
+    *text += best < 0 ? 0 : strlen(names[best]);
+    return best;
+}
+
+static int32_t find_syllable(const char *text)
+{
+    int lead = take_jamo(&text, leads, HANGUL_LEADS);
+    int vowel = take_jamo(&text, vowels, HANGUL_VOWELS);
+    int tail = take_jamo(&text, tails, HANGUL_TAILS);
+    return vowel < 0 || *text ? -1 : HANGUL_FIRST + (lead * HANGUL_VOWELS + vowel) * HANGUL_TAILS + tail;
+}
+
+static int32_t find_ideograph(const char *digits)
+{
+    size_t count = strspn(digits, "0123456789ABCDEF");
+    if (digits[count] || digits[0] == '0' || count < 4 || count > 5)
+        return -1;
+    uint32_t character = (uint32_t)strtoul(digits, NULL, 16);
+    return is_ideograph(character) ? (int32_t)character : -1;
+}
+
+int32_t unicode_find_name(const char *name, size_t length)
+{
+    char wanted[UNICODE_NAME_SIZE], found[UNICODE_NAME_SIZE];
+    if (length >= sizeof wanted || memchr(name, 0, length))
+        return -1;
+    for (size_t i = 0; i < length; i++)
+        wanted[i] = (char)Py_TOUPPER(name[i]);
+    wanted[length] = 0;
+    if (strncmp(wanted, SYLLABLE_PREFIX, strlen(SYLLABLE_PREFIX)) == 0)
+        return find_syllable(wanted + strlen(SYLLABLE_PREFIX));
+    if (strncmp(wanted, IDEOGRAPH_PREFIX, strlen(IDEOGRAPH_PREFIX)) == 0)
+        return find_ideograph(wanted + strlen(IDEOGRAPH_PREFIX));
+
+    size_t low = 0, high = (unicode_name_codes_count + UNICODE_NAME_BLOCK - 1) / UNICODE_NAME_BLOCK;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        read_entry(block_start(middle), found);
+        *(strcmp(found, wanted) <= 0 ? &low : &high) = middle;
+    }
+    const uint8_t *entry = block_start(low);
+    size_t end = Py_MIN(high * UNICODE_NAME_BLOCK, unicode_name_codes_count);
+    for (size_t rank = low * UNICODE_NAME_BLOCK; rank < end; rank++) {
+        entry = read_entry(entry, found);
+        if (strcmp(found, wanted) == 0)
+            return (int32_t)unicode_name_codes[rank];
+    }
+    return -1;
+}

@@ -1,0 +1,162 @@
+/* types/text/builder.c: growing, widening and finishing a text builder. */
+#include "types/text/builder.h"
+
+#include "types/bytes/bytes.h"
+#include "types/str/str.h"
+
+static size_t header_size(text_kind kind, Py_UCS4 ceiling)
+{
+    return kind == TEXT_BYTES ? BYTES_HEADER_SIZE
+           : ceiling < 0x80   ? sizeof(PyASCIIObject)
+                              : sizeof(PyCompactUnicodeObject);
+}
+
+COLD static bool give_up(text_builder *self)
+{
+    self->failed = true;
+    self->length = self->capacity = 0;
+    return false;
+}
+
+bool builder_grow(text_builder *self, Py_ssize_t count, Py_UCS4 largest)
+{
+    if (self->failed || (size_t)count > (size_t)(PY_SSIZE_T_MAX / 8 - self->length))
+        return give_up(self);
+    Py_ssize_t needed = self->length + count;
+    bool widens = largest > self->ceiling;
+    Py_UCS4 ceiling = widens ? text_ceiling_of(largest) : self->ceiling;
+    text_kind kind = widens ? text_kind_for(ceiling) : self->kind;
+
+    if (!self->block && text_size(kind, needed) <= BUILDER_INLINE_SIZE) {
+        for (Py_ssize_t at = kind == self->kind ? 0 : self->length; at-- > 0;)
+            text_write(kind, self->data, at, text_read(self->kind, self->data, at));
+        self->capacity = BUILDER_INLINE_SIZE / kind;
+    } else {
+        Py_ssize_t capacity = needed <= self->capacity ? self->capacity : Py_MAX(needed, self->length * 2);
+        size_t header = header_size(kind, ceiling), size = header + text_size(kind, capacity + 1);
+        bool moves = widens || !self->block;
+        char *block = moves ? heap_alloc(size) : heap_realloc(self->block, size);
+        if (!block)
+            return give_up(self);
+        if (moves) {
+            text_copy(kind, block + header, 0, builder_view(self));
+            builder_release(self);
+        }
+        self->block = block;
+        self->data = block + header;
+        self->capacity = capacity;
+    }
+    self->kind = kind;
+    self->ceiling = ceiling;
+    return true;
+}
+
+static PyObject *make_result(text_builder *self)
+{
+    if (self->failed)
+        return PyErr_NoMemory();
+    if (self->block && self->length > 1) {
+        size_t size = header_size(self->kind, self->ceiling) + text_size(self->kind, self->length + 1);
+        void *block = heap_realloc(self->block, size) ?: self->block;
+        self->block = NULL;
+        return self->kind == TEXT_BYTES ? bytes_init_block(block, self->length)
+                                        : str_init_block(block, self->length, self->ceiling);
+    }
+    if (self->kind == TEXT_BYTES)
+        return PyBytes_FromStringAndSize(self->data, self->length);
+    return self->ceiling == 0x7f ? str_from_ascii(self->data, self->length) : str_from_view(builder_view(self));
+}
+
+PyObject *builder_finish(text_builder *self)
+{
+    PyObject *result = make_result(self);
+    builder_release(self);
+    builder_init(self, self->kind == TEXT_BYTES);
+    return result;
+}
+
+ALWAYS_INLINE void add_with_ceiling(text_builder *self, text_view text, Py_UCS4 ceiling)
+{
+    if (builder_reserve(self, text.length, ceiling)) {
+        text_copy(self->kind, self->data, self->length, text);
+        self->length += text.length;
+    }
+}
+
+void builder_add_text(text_builder *self, text_view text)
+{
+    bool surely_fits = text.ascii || (text.kind <= self->kind && self->ceiling > 0x7f);
+    add_with_ceiling(self, text, surely_fits ? 0 : text_scan_ceiling(text));
+}
+
+void builder_add_str(text_builder *self, PyObject *str)
+{
+    add_with_ceiling(self, str_view(str), PyUnicode_MAX_CHAR_VALUE(str));
+}
+
+void builder_add_bytes(text_builder *self, const void *data, Py_ssize_t size)
+{
+    add_with_ceiling(self, bytes_view(data, size), 0);
+}
+
+void builder_add_repeated(text_builder *self, Py_UCS4 character, Py_ssize_t count)
+{
+    if (count > 0 && builder_reserve(self, count, character)) {
+        text_fill(self->kind, self->data, self->length, character, count);
+        self->length += count;
+    }
+}
+
+void builder_add_decimal(text_builder *self, long long value)
+{
+    char digits[24], *end = digits + sizeof digits, *start = end;
+    unsigned long long magnitude = value < 0 ? -(unsigned long long)value : (unsigned long long)value;
+    do
+        *--start = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (value < 0)
+        *--start = '-';
+    builder_add_bytes(self, start, end - start);
+}
+
+void builder_add_hex(text_builder *self, const char *prefix, uint32_t value, int digits)
+{
+    while (*prefix)
+        builder_add_character(self, *prefix++);
+    while (digits--)
+        builder_add_character(self, Py_hexdigits[value >> 4 * digits & 15]);
+}
+
+void builder_add_escape(text_builder *self, Py_UCS4 character)
+{
+    text_kind kind = text_kind_for(character);
+    builder_add_hex(self, kind == TEXT_UCS1 ? "\\x" : kind == TEXT_UCS2 ? "\\u" : "\\U", character, 2 * kind);
+}
+
+static int add_result(text_builder *self, PyObject *result)
+{
+    if (!result)
+        return -1;
+    builder_add_str(self, result);
+    Py_DECREF(result);
+    return 0;
+}
+
+int builder_add_repr(text_builder *self, PyObject *object)
+{
+    if (object && PyLong_CheckExact(object) && PyUnstable_Long_IsCompact((PyLongObject *)object)) {
+        builder_add_decimal(self, PyUnstable_Long_CompactValue((PyLongObject *)object));
+        return 0;
+    }
+    return add_result(self, PyObject_Repr(object));
+}
+
+int builder_add_str_of(text_builder *self, PyObject *object)
+{
+    if (object && PyUnicode_CheckExact(object)) {
+        builder_add_str(self, object);
+        return 0;
+    }
+    return object && PyLong_CheckExact(object) ? builder_add_repr(self, object)
+                                               : add_result(self, PyObject_Str(object));
+}
