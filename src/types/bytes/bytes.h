@@ -8,6 +8,11 @@ enum { BYTES_HEADER_SIZE = offsetof(PyBytesObject, ob_sval) };
 /* Fills in the header and terminator of a bytes in `block`, and returns it. */
 PyObject *bytes_init_block(void *block, Py_ssize_t size);
 
+PyObject *bytes_zeroed(Py_ssize_t size);
+
+/* For a character that is a hexadecimal digit. */
+ALWAYS_INLINE int hex_digit_value(int digit) { return (digit & 15) + (digit >> 6) * 9; }
+
 /* Immortal. */
 PyObject *bytes_empty(void);
 

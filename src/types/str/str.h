@@ -130,11 +130,6 @@ PyObject *str_number_text(PyObject *str);
 /* For ascii(): escapes every character beyond ASCII with a backslash. */
 PyObject *str_escape_non_ascii(PyObject *str);
 
-/* Iterators over str, laid out so that the interpreter can step them. `text` is NULL once exhausted. */
-typedef struct {
-    PyObject_HEAD
-    Py_ssize_t index;
-    PyObject *text;
-} text_iterator;
-/* Over a compact ASCII str. PyUnicodeIter_Type serves the others. */
+/* The type of iterators over a compact ASCII str. PyUnicodeIter_Type serves the others. Like the iterators of bytes and
+ * bytearray, both have the layout of sequence_iterator. */
 extern PyTypeObject str_ascii_iterator_type;

@@ -133,6 +133,17 @@ void builder_add_escape(text_builder *self, Py_UCS4 character)
     builder_add_hex(self, kind == TEXT_UCS1 ? "\\x" : kind == TEXT_UCS2 ? "\\u" : "\\U", character, 2 * kind);
 }
 
+void builder_add_repr_escape(text_builder *self, Py_UCS4 character)
+{
+    Py_UCS4 letter = character == '\n' ? 'n' : character == '\r' ? 'r' : character == '\t' ? 't' : character;
+    if (letter < ' ' || letter > '~') {
+        builder_add_escape(self, character);
+        return;
+    }
+    builder_add_character(self, '\\');
+    builder_add_character(self, letter);
+}
+
 static int add_result(text_builder *self, PyObject *result)
 {
     if (!result)

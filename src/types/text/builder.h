@@ -85,6 +85,8 @@ void builder_add_decimal(text_builder *self, long long value);
 void builder_add_hex(text_builder *self, const char *prefix, uint32_t value, int digits);
 /* Adds \xhh, \uhhhh or \Uhhhhhhhh. */
 void builder_add_escape(text_builder *self, Py_UCS4 character);
+/* The same, but with the short forms that a repr has for tabs, line ends, quotes and the backslash. */
+void builder_add_repr_escape(text_builder *self, Py_UCS4 character);
 
 /* For ASCII, or for any bytes if the builder makes a bytes. */
 void builder_add_bytes(text_builder *self, const void *data, Py_ssize_t size);

@@ -1,0 +1,151 @@
+/* types/text/join.c: the methods that assemble a text from pieces: join and replace. */
+#include "types/str/str.h"
+#include "types/text/methods.h"
+
+/* The items are all strs, or all exact bytes. `length` is their total. */
+ALWAYS_INLINE PyObject *assemble(PyObject *self, bool for_str, PyObject *const *items, Py_ssize_t count,
+                                 Py_ssize_t length, Py_UCS4 ceiling)
+{
+    text_view separator = text_of(self), out;
+    Py_ssize_t between;
+    if (__builtin_mul_overflow(separator.length, count - 1, &between) ||
+        __builtin_add_overflow(length, between, &length))
+        return PyErr_Format(PyExc_OverflowError, "join() result is too long for a Python string");
+    PyObject *result =
+        text_alloc_like(self, length, between ? Py_MAX(ceiling, text_object_ceiling(self)) : ceiling, &out);
+    if (!result)
+        return NULL;
+    for (Py_ssize_t i = 0, at = 0; i < count; i++) {
+        text_view item = for_str ? str_view(items[i]) : bytes_view(PyBytes_AS_STRING(items[i]), Py_SIZE(items[i]));
+        if (between && i) {
+            text_copy(out.kind, (void *)out.data, at, separator);
+            at += separator.length;
+        }
+        text_copy(out.kind, (void *)out.data, at, item);
+        at += item.length;
+    }
+    return result;
+}
+
+static PyObject *join_strs(PyObject *self, PyObject *const *items, Py_ssize_t count)
+{
+    Py_ssize_t length = 0;
+    Py_UCS4 ceiling = 0x7f;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (UNLIKELY(!PyUnicode_Check(items[i])))
+            return PyErr_Format(PyExc_TypeError, "sequence item %zd: expected str instance, %.80s found", i,
+                                Py_TYPE(items[i])->tp_name);
+        if (UNLIKELY(__builtin_add_overflow(length, PyUnicode_GET_LENGTH(items[i]), &length)))
+            return PyErr_NoMemory();
+        if (UNLIKELY(!PyUnicode_IS_ASCII(items[i])))
+            ceiling = Py_MAX(ceiling, PyUnicode_MAX_CHAR_VALUE(items[i]));
+    }
+    if (count <= 1)
+        return count ? str_exact(items[0]) : str_empty();
+    return assemble(self, true, items, count, length, ceiling);
+}
+
+PyObject *str_concat_all(PyObject *const *items, Py_ssize_t count)
+{
+    Py_ssize_t length = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (UNLIKELY(!PyUnicode_CheckExact(items[i]) || !PyUnicode_IS_ASCII(items[i]) ||
+                     __builtin_add_overflow(length, PyUnicode_GET_LENGTH(items[i]), &length)))
+            return join_strs(str_empty(), items, count);
+    }
+    PyObject *result = length ? str_alloc_ascii(length) : str_empty();
+    if (UNLIKELY(!result))
+        return NULL;
+    char *out = str_ascii_data(result);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        Py_ssize_t size = PyUnicode_GET_LENGTH(items[i]);
+        text_copy_bytes(out, str_ascii_data(items[i]), size);
+        out += size;
+    }
+    return result;
+}
+
+/* Getting a buffer can run code that changes the list, so each item is looked up afresh. */
+static PyObject *join_buffers(PyObject *self, PyObject *sequence)
+{
+    BYTES_BUILDER(out);
+    for (Py_ssize_t i = 0, count = Py_SIZE(sequence); i < count; i++) {
+        {
+            OWNED PyObject *value = Py_NewRef(PySequence_Fast_ITEMS(sequence)[i]);
+            TEXT_OPERAND(item);
+            if (text_operand_from_buffer(&item, value) < 0)
+                return PyErr_Format(PyExc_TypeError, "sequence item %zd: expected a bytes-like object, %.80s found", i,
+                                    Py_TYPE(value)->tp_name);
+            if (i)
+                builder_add_text(&out, text_of(self));
+            builder_add_text(&out, item.view);
+        }
+        if (Py_SIZE(sequence) != count)
+            return PyErr_Format(PyExc_RuntimeError, "sequence changed size during iteration");
+    }
+    return PyBytes_Check(self) || out.failed ? builder_finish(&out) : text_like(self, builder_view(&out));
+}
+
+PyObject *text_join(PyObject *self, PyObject *iterable)
+{
+    OWNED PyObject *sequence = PySequence_Fast(iterable, "can only join an iterable");
+    if (!sequence)
+        return NULL;
+    PyObject *const *items = PySequence_Fast_ITEMS(sequence);
+    Py_ssize_t count = Py_SIZE(sequence), length = 0;
+    if (PyUnicode_Check(self))
+        return join_strs(self, items, count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!PyBytes_CheckExact(items[i]) || __builtin_add_overflow(length, Py_SIZE(items[i]), &length))
+            return join_buffers(self, sequence);
+    }
+    if (count == 1 && PyBytes_Check(self))
+        return Py_NewRef(items[0]);
+    return count ? assemble(self, false, items, count, length, 0xff) : text_like(self, bytes_view("", 0));
+}
+
+static void substitute(text_view out, text_view text, text_view old, text_view new, Py_ssize_t count)
+{
+    void *data = (void *)out.data;
+    Py_ssize_t at = 0;
+    if (old.length == 1 && new.length == 1 && out.kind <= TEXT_UCS1 && count > text.length / 16 &&
+        count == text_count(text, old, PY_SSIZE_T_MAX)) {
+        uint8_t from = (uint8_t)text_at(old, 0), to = (uint8_t)text_at(new, 0);
+        for (const uint8_t *in = text.data; at < text.length; at++)
+            text_write(TEXT_UCS1, data, at, in[at] == from ? to : in[at]);
+        return;
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        Py_ssize_t found = old.length ? text_find(text, old) : i > 0;
+        text_copy(out.kind, data, at, text_slice(text, 0, found));
+        text_copy(out.kind, data, at + found, new);
+        at += found + new.length;
+        text = text_slice(text, found + old.length, text.length);
+    }
+    text_copy(out.kind, data, at, text);
+}
+
+PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value, Py_ssize_t limit)
+{
+    TEXT_OPERAND(old);
+    TEXT_OPERAND(new);
+    if (text_operand_get(&old, self, old_value, "replace() argument 1 ") < 0 ||
+        text_operand_get(&new, self, new_value, "replace() argument 2 ") < 0)
+        return NULL;
+    text_view text = text_of(self), out;
+    Py_ssize_t count = old_value == new_value ? 0 : text_count(text, old.view, limit < 0 ? PY_SSIZE_T_MAX : limit);
+    if (!count)
+        return text_piece(self, text, 0, text.length);
+    Py_ssize_t length;
+    if (__builtin_mul_overflow(count, new.view.length - old.view.length, &length) ||
+        __builtin_add_overflow(length, text.length, &length))
+        return PyErr_Format(PyExc_OverflowError, "replace %s is too long",
+                            text.kind == TEXT_BYTES ? "bytes" : "string");
+    Py_UCS4 own = text_object_ceiling(self), added = text_object_ceiling(new_value);
+    OWNED PyObject *result = text_alloc_like(self, length, Py_MAX(own, added), &out);
+    if (!result)
+        return NULL;
+    substitute(out, text, old.view, new.view, count);
+    bool lost_widest = added < own && text_object_ceiling(old_value) == own && text_ceiling(out) < own;
+    return lost_widest ? str_from_view(out) : ref_take(&result);
+}
