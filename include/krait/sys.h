@@ -17,7 +17,6 @@ PyAPI_DATA(const char *) Py_FileSystemDefaultEncoding;
 PyAPI_FUNC(PyObject *)
     PyFile_FromFd(int, const char *, const char *, int, const char *, const char *, const char *, int);
 PyAPI_FUNC(PyObject *) PyFile_GetLine(PyObject *, int);
-PyAPI_FUNC(PyObject *) PyFile_NewStdPrinter(int);
 PyAPI_FUNC(PyObject *) PyFile_OpenCode(const char *);
 PyAPI_FUNC(PyObject *) PyFile_OpenCodeObject(PyObject *);
 PyAPI_FUNC(int) PyFile_SetOpenCodeHook(Py_OpenCodeHookFunction, void *);
@@ -54,6 +53,5 @@ PyAPI_FUNC(int) PyTime_Time(PyTime_t *);
 PyAPI_FUNC(int) PyTime_TimeRaw(PyTime_t *);
 PyAPI_FUNC(int) Py_FdIsInteractive(FILE *, const char *);
 PyAPI_FUNC(char *) Py_GETENV(const char *);
-PyAPI_FUNC(char *) Py_UniversalNewlineFgets(char *, int, FILE *, PyObject *);
 PyAPI_FUNC(int) Py_fclose(FILE *);
 PyAPI_FUNC(FILE *) Py_fopen(PyObject *, const char *);

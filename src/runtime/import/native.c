@@ -1,0 +1,234 @@
+/* runtime/import/native.c: loads modules written in C, whether linked in or in a shared library.
+ *
+ * An init function returns a definition (multi-phase) or a finished module (single-phase). A single-phase module
+ * with global state is initialised only once: importing it again gives a copy of its first dict.
+ */
+#include "runtime/import/import.h"
+
+#include "types/module.h"
+
+#include <dlfcn.h>
+
+typedef PyObject *(*module_init)(void);
+
+LINKER_LIST_DECLARE(krait_native_modules);
+
+int extension_dlopen_flags = RTLD_NOW;
+
+static VECTOR(native_module) registered;
+static VECTOR(PyModuleDef *) initialised_once;
+static PyObject *state_modules; /* for PyState_FindModule, by m_index */
+
+static void register_linked_modules(void)
+{
+    if (registered.count)
+        return;
+    for (const void *const *entry = LINKER_LIST_BEGIN(krait_native_modules);
+         entry < LINKER_LIST_END(krait_native_modules); entry++) {
+        if (!vector_push(&registered, *(const native_module *)*entry))
+            Py_FatalError("out of memory");
+    }
+}
+
+int PyImport_AppendInittab(const char *name, module_init init)
+{
+    register_linked_modules();
+    return vector_push(&registered, (native_module){name, init}) ? 0 : -1;
+}
+
+int PyImport_ExtendInittab(struct _inittab *table)
+{
+    for (; table->name; table++) {
+        if (PyImport_AppendInittab(table->name, table->initfunc) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static module_init find_init(PyObject *name)
+{
+    register_linked_modules();
+    VECTOR_EACH(module, &registered) {
+        if (PyUnicode_EqualToUTF8(name, module->name))
+            return module->init;
+    }
+    return NULL;
+}
+
+bool native_module_exists(PyObject *name) { return find_init(name); }
+
+PyObject *native_module_names(void)
+{
+    register_linked_modules();
+    OWNED PyObject *names = PyList_New(0);
+    VECTOR_EACH(module, &registered) {
+        OWNED PyObject *name = names ? PyUnicode_InternFromString(module->name) : NULL;
+        if (!name || PyList_Append(names, name) < 0)
+            return NULL;
+    }
+    return PyList_Sort(names) < 0 ? NULL : PyList_AsTuple(names);
+}
+
+PyObject *PyState_FindModule(PyModuleDef *definition)
+{
+    Py_ssize_t index = definition->m_base.m_index;
+    if (definition->m_slots || !state_modules || index == 0 || index >= PyList_GET_SIZE(state_modules))
+        return NULL;
+    PyObject *module = PyList_GET_ITEM(state_modules, index);
+    return module == Py_None ? NULL : module;
+}
+
+int PyState_AddModule(PyObject *module, PyModuleDef *definition)
+{
+    if (definition->m_slots) {
+        PyErr_SetString(PyExc_SystemError, "PyState_AddModule called on module with slots");
+        return -1;
+    }
+    if (!PyModuleDef_Init(definition) || (!state_modules && !(state_modules = PyList_New(0))))
+        return -1;
+    while (PyList_GET_SIZE(state_modules) <= definition->m_base.m_index) {
+        if (PyList_Append(state_modules, Py_None) < 0)
+            return -1;
+    }
+    return PyList_SetItem(state_modules, definition->m_base.m_index, Py_NewRef(module));
+}
+
+int PyState_RemoveModule(PyModuleDef *definition) { return PyState_AddModule(Py_None, definition); }
+
+void native_modules_release(void)
+{
+    VECTOR_EACH(definition, &initialised_once)
+        Py_CLEAR((*definition)->m_base.m_copy);
+}
+
+static int finish_single_phase(PyObject *module, PyObject *name, PyObject *path, module_init init)
+{
+    PyModuleDef *definition = PyModule_Check(module) ? PyModule_GetDef(module) : NULL;
+    if (!definition) {
+        PyErr_Format(PyExc_SystemError, "initialization of %U did not return an extension module", name);
+        return -1;
+    }
+    if ((path && PyModule_AddObjectRef(module, "__file__", path) < 0) || PyState_AddModule(module, definition) < 0)
+        return -1;
+    definition->m_base.m_init = init;
+    if (definition->m_size == -1 && !definition->m_base.m_copy) {
+        if (!(definition->m_base.m_copy = PyDict_Copy(PyModule_GetDict(module))))
+            return -1;
+        if (!vector_push(&initialised_once, definition))
+            return PyErr_NoMemory(), -1;
+    }
+    return PyDict_SetItem(runtime.modules, name, module);
+}
+
+static PyObject *create(module_init init, PyObject *name, PyObject *path, PyObject *spec)
+{
+    VECTOR_EACH(known, &initialised_once) {
+        PyModuleDef *definition = *known;
+        if (definition->m_base.m_init != init || !definition->m_base.m_copy)
+            continue;
+        OWNED PyObject *module = Py_XNewRef(PyImport_AddModuleObject(name));
+        if (!module || PyDict_Update(PyModule_GetDict(module), definition->m_base.m_copy) < 0 ||
+            PyState_AddModule(module, definition) < 0)
+            return NULL;
+        return ref_take(&module);
+    }
+    const char *outer_name = module_name_being_loaded;
+    module_name_being_loaded = PyUnicode_AsUTF8(name);
+    PyObject *made = module_name_being_loaded ? init() : NULL;
+    module_name_being_loaded = outer_name;
+    if (!made)
+        return error_occurred()
+                   ? NULL
+                   : PyErr_Format(PyExc_SystemError, "initialization of %U failed without raising an exception", name);
+    if (error_occurred())
+        return _PyErr_FormatFromCause(PyExc_SystemError, "initialization of %U raised unreported exception", name);
+    if (!Py_TYPE(made))
+        return PyErr_Format(PyExc_SystemError, "init function of %U returned uninitialized object", name);
+    if (PyObject_TypeCheck(made, &PyModuleDef_Type))
+        return PyModule_FromDefAndSpec((PyModuleDef *)made, spec);
+    OWNED PyObject *module = made;
+    return finish_single_phase(module, name, path, init) < 0 ? NULL : ref_take(&module);
+}
+
+static PyObject *text_attribute(PyObject *spec, PyObject *attribute)
+{
+    OWNED PyObject *text = PyObject_GetAttr(spec, attribute);
+    if (text && !PyUnicode_Check(text))
+        return PyErr_Format(PyExc_TypeError, "%U must be string, not %.200s", attribute, Py_TYPE(text)->tp_name);
+    return ref_take(&text);
+}
+
+PyObject *native_module_create(PyObject *spec)
+{
+    OWNED PyObject *name = text_attribute(spec, NAME(name));
+    module_init init = name ? find_init(name) : NULL;
+    return init ? create(init, name, NULL, spec) : name ? Py_None : NULL;
+}
+
+int native_module_execute(PyObject *module)
+{
+    PyModuleDef *definition = PyModule_Check(module) ? PyModule_GetDef(module) : NULL;
+    return !definition || PyModule_GetState(module) ? 0 : PyModule_ExecDef(module, definition);
+}
+
+PyObject *native_module_import(PyObject *name)
+{
+    PyObject *existing = PyDict_GetItem(runtime.modules, name);
+    if (existing)
+        return Py_NewRef(existing);
+    module_init init = find_init(name);
+    if (!init)
+        return PyErr_Format(PyExc_ModuleNotFoundError, "No module named %R", name);
+    /* Any object with a name will do as the spec. */
+    OWNED PyObject *spec = PyModule_NewObject(name);
+    if (!spec || PyModule_AddObjectRef(spec, "name", name) < 0)
+        return NULL;
+    OWNED PyObject *module = create(init, name, NULL, spec);
+    if (!module || PyDict_SetItem(runtime.modules, name, module) < 0 || native_module_execute(module) < 0)
+        return NULL;
+    return ref_take(&module);
+}
+
+/* PyInit_name, or PyInitU_ and the Punycode of a name that is not ASCII. */
+static PyObject *init_symbol(PyObject *name)
+{
+    Py_ssize_t length = PyUnicode_GET_LENGTH(name);
+    OWNED PyObject *last = PyUnicode_Substring(name, PyUnicode_FindChar(name, '.', 0, length, -1) + 1, length);
+    OWNED PyObject *encoded =
+        last ? PyUnicode_AsEncodedString(last, PyUnicode_IS_ASCII(last) ? "ascii" : "punycode", NULL) : NULL;
+    PyObject *symbol =
+        encoded ? PyBytes_FromFormat("PyInit%s_%s", PyUnicode_IS_ASCII(last) ? "" : "U", PyBytes_AS_STRING(encoded))
+                : NULL;
+    for (char *dash = symbol ? PyBytes_AS_STRING(symbol) : NULL; dash && (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return symbol;
+}
+
+PyObject *extension_module_create(PyObject *spec)
+{
+    OWNED PyObject *name = text_attribute(spec, NAME(name));
+    OWNED PyObject *path = name ? text_attribute(spec, NAME(origin)) : NULL;
+    OWNED PyObject *symbol = path ? init_symbol(name) : NULL;
+    OWNED PyObject *file = NULL;
+    if (symbol && PyUnicode_FindChar(name, 0, 0, PY_SSIZE_T_MAX, 1) >= 0)
+        return PyErr_Format(PyExc_ValueError, "embedded null character");
+    if (!symbol || !PyUnicode_FSConverter(path, &file) ||
+        AUDIT("import", "OOOOO", name, path, Py_None, Py_None, Py_None) < 0)
+        return NULL;
+    if (!strchr(PyBytes_AS_STRING(file), '/')) {
+        Py_SETREF(file, PyBytes_FromFormat("./%s", PyBytes_AS_STRING(file)));
+        if (!file)
+            return NULL;
+    }
+    void *library = dlopen(PyBytes_AS_STRING(file), extension_dlopen_flags);
+    module_init init = library ? (module_init)dlsym(library, PyBytes_AS_STRING(symbol)) : NULL;
+    if (!init) {
+        OWNED PyObject *message =
+            library ? PyUnicode_FromFormat("dynamic module does not define module export function (%s)",
+                                           PyBytes_AS_STRING(symbol))
+                    : PyUnicode_DecodeFSDefault(dlerror());
+        return message ? PyErr_SetImportError(message, name, path) : NULL;
+    }
+    runtime.loaded_extension = true;
+    return create(init, name, path, spec);
+}

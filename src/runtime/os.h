@@ -1,0 +1,41 @@
+/* runtime/os.h: making system calls from Python's point of view: without the GIL, and restarted after signals. */
+#pragma once
+
+#include "model/object.h"
+
+/* Evaluates `call` with the GIL released. errno survives. */
+#define BLOCKING(call)                                       \
+    ({                                                       \
+        PyThreadState *blocked_thread = PyEval_SaveThread(); \
+        __auto_type blocked_result = (call);                 \
+        PyEval_RestoreThread(blocked_thread);                \
+        blocked_result;                                      \
+    })
+
+/* The same, repeated after EINTR unless a signal handler raises. Follow a negative result with os_error(). */
+#define RETRYING(call)                                                                               \
+    ({                                                                                               \
+        __typeof__(call) retried_result;                                                             \
+        while ((retried_result = BLOCKING(call)) < 0 && errno == EINTR && PyErr_CheckSignals() == 0) \
+            continue;                                                                                \
+        retried_result;                                                                              \
+    })
+
+/* Raises OSError from errno, unless a signal handler has raised already. Returns NULL. */
+static inline PyObject *os_error(void) { return error_occurred() ? NULL : PyErr_SetFromErrno(PyExc_OSError); }
+static inline PyObject *os_error_code(int code)
+{
+    errno = code;
+    return os_error();
+}
+
+/* Turn the result of a system call into that of a builtin. */
+static inline PyObject *os_none(long result) { return result < 0 ? os_error() : Py_None; }
+static inline PyObject *os_int(long result) { return result < 0 ? os_error() : PyLong_FromLong(result); }
+
+/* Returns -1 with errno set on failure. Safe between fork and exec. */
+int os_set_inheritable(int fd, bool inheritable);
+int os_set_blocking(int fd, bool blocking);
+
+/* The rest of a stream as bytes. */
+PyObject *os_read_stream(FILE *file);

@@ -1,0 +1,197 @@
+/* runtime/shutdown.c: ends the interpreter: joins threads, runs exit callbacks and finalizers, flushes files.
+ *
+ * The heap is never freed for its own sake. Modules are torn down only if some object could tell the difference.
+ */
+#include "gc/gc.h"
+#include "runtime/import/import.h"
+#include "runtime/signals.h"
+#include "types/module.h"
+
+typedef struct {
+    atexit_datacallbackfunc function;
+    void *data;
+} exit_hook;
+
+static VECTOR(exit_hook) early_hooks;
+static void (*late_hooks[32])(void);
+static size_t late_hook_count;
+
+int Py_IsFinalizing(void) { return runtime.finalizer != NULL; }
+
+int Py_AtExit(void (*function)(void))
+{
+    if (late_hook_count == COUNT_OF(late_hooks))
+        return -1;
+    late_hooks[late_hook_count++] = function;
+    return 0;
+}
+
+int PyUnstable_AtExit(PyInterpreterState *interpreter, atexit_datacallbackfunc function, void *data)
+{
+    return vector_push(&early_hooks, (exit_hook){function, data}) ? 0 : (PyErr_NoMemory(), -1);
+}
+
+void shutdown_run_exit_callbacks(void)
+{
+    OWNED PyObject *callbacks = runtime.exit_callbacks ? PyList_AsTuple(runtime.exit_callbacks) : NULL;
+    for (Py_ssize_t i = callbacks ? PyTuple_GET_SIZE(callbacks) : 0; i--;) {
+        PyObject **call = _PyTuple_ITEMS(PyTuple_GET_ITEM(callbacks, i));
+        OWNED PyObject *result = PyObject_Call(call[0], call[1], call[2] == Py_None ? NULL : call[2]);
+        if (!result)
+            PyErr_FormatUnraisable("Exception ignored in atexit callback %R", call[0]);
+    }
+    PyErr_Clear();
+    Py_CLEAR(runtime.exit_callbacks);
+}
+
+static void join_threads(void)
+{
+    OWNED PyObject *threading = PyImport_GetModule(NAME(threading));
+    OWNED PyObject *result = threading ? PyObject_CallMethodNoArgs(threading, NAME(_shutdown)) : NULL;
+    if (error_occurred())
+        PyErr_FormatUnraisable("Exception ignored on threading shutdown");
+}
+
+/* The three layers of each standard stream need only the flush that they get anyway. */
+typedef struct {
+    PyObject *streams[9];
+    bool found;
+} finalizer_search;
+
+static int look_for_finalizer(PyObject *object, void *context)
+{
+    finalizer_search *search = context;
+    if (LIKELY(!Py_TYPE(object)->tp_finalize && !Py_TYPE(object)->tp_del))
+        return 1;
+    for (size_t i = 0; i < COUNT_OF(search->streams); i++) {
+        if (search->streams[i] == object)
+            return 1;
+    }
+    search->found = true;
+    return 0;
+}
+
+static bool finalizers_remain(void)
+{
+    finalizer_search search = {0};
+    PyObject *names[] = {NAME(__stdin__), NAME(__stdout__), NAME(__stderr__)}, **layer = search.streams;
+    PyObject *current[] = {sys_get(STRING("stdin")), sys_get(STRING("stdout")), sys_get(STRING("stderr"))};
+    for (int i = 0; i < 3; i++, layer += 3) {
+        if ((layer[0] = Py_XNewRef(sys_get(names[i]))) != current[i])
+            search.found = true;
+        else if (layer[0] && PyObject_GetOptionalAttr(layer[0], NAME(buffer), &layer[1]) > 0)
+            PyObject_GetOptionalAttr(layer[1], NAME(raw), &layer[2]);
+        PyErr_Clear();
+    }
+    PyUnstable_GC_VisitObjects(look_for_finalizer, &search);
+    for (size_t i = 0; i < COUNT_OF(search.streams); i++)
+        Py_XDECREF(search.streams[i]);
+    return search.found;
+}
+
+static void reset_sys(void)
+{
+    static const char *const emptied[] = {"path",       "argv",
+                                          "ps1",        "ps2",
+                                          "last_exc",   "last_type",
+                                          "last_value", "last_traceback",
+                                          "path_hooks", "path_importer_cache",
+                                          "meta_path",  "__interactivehook__"};
+    PyDict_SetItem(runtime.builtins, NAME(_), Py_None);
+    for (size_t i = 0; i < COUNT_OF(emptied); i++)
+        PySys_SetObject(emptied[i], Py_None);
+    PySys_SetObject("stdin", sys_get(NAME(__stdin__)) ?: Py_None);
+    PySys_SetObject("stdout", sys_get(NAME(__stdout__)) ?: Py_None);
+    PySys_SetObject("stderr", sys_get(NAME(__stderr__)) ?: Py_None);
+    PyErr_Clear();
+}
+
+/* Empties sys.modules, and returns weak references to what was in it. */
+static PyObject *drop_modules(void)
+{
+    PyObject *watched = PyList_New(0), *name, *module;
+    for (Py_ssize_t at = 0; watched && PyDict_Next(runtime.modules, &at, &name, &module);) {
+        OWNED PyObject *key = Py_NewRef(name);
+        OWNED PyObject *reference = PyModule_Check(module) ? PyWeakref_NewRef(module, NULL) : NULL;
+        if (reference && PyList_Append(watched, reference) == 0)
+            PyDict_SetItem(runtime.modules, key, Py_None);
+        PyErr_Clear();
+    }
+    PyDict_Clear(runtime.modules);
+    return watched;
+}
+
+static void restore_builtins(void)
+{
+    OWNED PyObject *additions = PyDict_Copy(runtime.builtins); /* released only once the dict is whole again */
+    PyDict_Clear(runtime.builtins);
+    PyDict_Update(runtime.builtins, runtime.original_builtins);
+    PyErr_Clear();
+}
+
+/* Modules that nothing else holds die with their globals intact. The others are emptied, the newest first. */
+static void tear_down_modules(void)
+{
+    /* A collection first lets files that are garbage already close while everything still works. */
+    PyGC_Collect();
+    reset_sys();
+    native_modules_release();
+    OWNED PyObject *watched = drop_modules();
+    restore_builtins();
+    gc_collect(GC_GENERATIONS - 1);
+    if (!runtime.loaded_extension && !finalizers_remain())
+        return;
+    for (Py_ssize_t i = watched ? PyList_GET_SIZE(watched) : 0; i--;) {
+        OWNED PyObject *module = NULL;
+        PyWeakref_GetRef(PyList_GET_ITEM(watched, i), &module);
+        PyObject *globals = module ? PyModule_GetDict(module) : NULL;
+        if (globals && globals != runtime.sys && globals != runtime.builtins)
+            module_clear_globals(globals);
+    }
+    PyThreadState_Clear(&thread_current->base);
+    if (!finalizers_remain())
+        return;
+    gc_collect(GC_GENERATIONS - 1);
+    streams_flush_quietly();
+    /* What is left can only hang off sys. The streams stay, so that its finalizers can still print. */
+    OWNED PyObject *streams = Py_BuildValue("{sOsO}", "stdout", sys_get(NAME(__stdout__)) ?: Py_None, "stderr",
+                                            sys_get(NAME(__stderr__)) ?: Py_None);
+    OWNED PyObject *contents = PyDict_Copy(runtime.sys);
+    PyDict_Clear(runtime.sys);
+    if (streams)
+        PyDict_Update(runtime.sys, streams);
+    PyErr_Clear();
+    Py_CLEAR(contents);
+    gc_collect(GC_GENERATIONS - 1);
+}
+
+int Py_FinalizeEx(void)
+{
+    if (!runtime.initialized)
+        return 0;
+    join_threads();
+    if (Py_MakePendingCalls() < 0)
+        PyErr_FormatUnraisable("Exception ignored while finishing pending calls");
+    while (early_hooks.count) {
+        exit_hook hook = vector_pop(&early_hooks);
+        hook.function(hook.data);
+    }
+    shutdown_run_exit_callbacks();
+    runtime.finalizer = &thread_current->base;
+    runtime.initialized = false;
+    int status = streams_flush();
+    signals_uninstall();
+    gc_report_at_exit();
+    /* The deallocators of an extension's types may do what finalizers do. */
+    if (runtime.loaded_extension || finalizers_remain()) {
+        tear_down_modules();
+        streams_flush_quietly();
+    }
+    while (late_hook_count)
+        late_hooks[--late_hook_count]();
+    fflush(stdout);
+    return status;
+}
+
+void Py_Finalize(void) { Py_FinalizeEx(); }
+void Py_Exit(int status) { exit(Py_FinalizeEx() < 0 ? 120 : status); }

@@ -1,0 +1,130 @@
+/* runtime/startup.c: brings the interpreter up, from the heap to the site module. */
+#include "base/hash.h"
+#include "model/type.h"
+#include "runtime/import/import.h"
+#include "runtime/signals.h"
+#include "types/str/str.h"
+
+PyInterpreterState runtime;
+
+const unsigned long Py_Version = PY_VERSION_HEX;
+extern const char build_date[];
+
+#ifdef __clang__
+#define COMPILER "[Clang " __clang_version__ "]"
+#else
+#define COMPILER "[GCC " __VERSION__ "]"
+#endif
+
+const char *Py_GetCompiler(void) { return COMPILER; }
+const char *Py_GetPlatform(void) { return "linux"; }
+const char *Py_GetCopyright(void)
+{
+    return "Copyright (c) the Krait authors.\nThe standard library is Copyright (c) 2001 Python Software Foundation.\n"
+           "All Rights Reserved.";
+}
+
+const char *Py_GetBuildInfo(void)
+{
+    static char text[64];
+    snprintf(text, sizeof text, "Krait " KRAIT_VERSION ", %s", build_date);
+    return text;
+}
+
+const char *Py_GetVersion(void)
+{
+    static char text[192];
+    snprintf(text, sizeof text, PY_VERSION " (%s) " COMPILER, Py_GetBuildInfo());
+    return text;
+}
+
+PyObject *runtime_builtins(void) { return runtime.builtins; }
+int Py_IsInitialized(void) { return runtime.initialized; }
+
+static int start_core(void)
+{
+    OWNED PyObject *builtins = (runtime.modules = PyDict_New()) ? native_module_import(NAME(builtins)) : NULL;
+    if (!builtins)
+        return -1;
+    runtime.builtins = Py_NewRef(PyModule_GetDict(builtins));
+    return import_start();
+}
+
+/* Gives an encoding the name that its codec goes by. */
+static int normalise_encoding(const char **encoding)
+{
+    if (!strcmp(*encoding, "utf-8") || !strcmp(*encoding, "ascii"))
+        return 0;
+    OWNED PyObject *lookup = PyImport_ImportModuleAttr(NAME(_codecs), NAME(lookup));
+    OWNED PyObject *codec = lookup ? PyObject_CallFunction(lookup, "s", *encoding) : NULL;
+    OWNED PyObject *name = codec ? PyObject_GetAttr(codec, NAME(name)) : NULL;
+    const char *text = name ? PyUnicode_AsUTF8(name) : NULL;
+    if (!text)
+        return -1;
+    *encoding = startup_format("%s", text);
+    return 0;
+}
+
+static int add_main_module(void)
+{
+    PyObject *main = PyImport_AddModuleObject(NAME(__main__));
+    if (!main || PyModule_Add(main, "__builtins__", PyImport_Import(NAME(builtins))) < 0)
+        return -1;
+    return PyModule_Add(main, "__loader__", PyObject_GetAttr(runtime.importlib, NAME(BuiltinImporter)));
+}
+
+static int import_if(bool wanted, const char *name, const char *function)
+{
+    OWNED PyObject *module = wanted ? PyImport_ImportModule(name) : Py_None;
+    OWNED PyObject *result = wanted && module && function ? PyObject_CallMethod(module, function, NULL) : NULL;
+    return error_occurred() ? -1 : 0;
+}
+
+static void require(int result, const char *failure)
+{
+    if (result >= 0)
+        return;
+    fprintf(stderr, "Fatal Python error: %s\n", failure);
+    OWNED PyObject *exception = PyErr_GetRaisedException();
+    if (exception)
+        report_exception(NULL, exception);
+    exit(1);
+}
+
+void Py_InitializeEx(int install_signal_handlers)
+{
+    if (runtime.initialized)
+        return;
+    if (runtime.finalizer)
+        Py_FatalError("Krait cannot be started again in a process where it has shut down");
+    config_complete();
+    paths_find();
+    heap_init();
+    if (config.use_hash_seed)
+        hash_seed(config.hash_seed);
+    else if (!hash_seed_randomly())
+        Py_FatalError("failed to get random numbers to initialize Python");
+    runtime.main_thread = PyThread_get_thread_ident();
+    PyThreadState *thread = PyThreadState_New(&runtime);
+    if (!thread)
+        Py_FatalError("out of memory");
+    PyEval_RestoreThread(thread);
+    str_init();
+    require(model_init(), "failed to ready the built-in types");
+    require(start_core(), "failed to start importlib");
+    require(import_start_files(), "failed to start the importers of files");
+    require(normalise_encoding(&config.filesystem_encoding),
+            "failed to get the Python codec of the filesystem encoding");
+    require(normalise_encoding(&config.stdio_encoding), "failed to get the Python codec name of the stdio encoding");
+    if (install_signal_handlers)
+        signals_install_defaults();
+    require(streams_open(), "can't initialize sys standard streams");
+    require(add_main_module(), "can't create __main__ module");
+    require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
+    runtime.initialized = true;
+    require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
+    require(import_if(config.warn_options.count, "warnings", NULL), "failed to import the warnings module");
+    require(import_if(!config.no_site, "site", NULL), "Failed to import the site module");
+}
+
+void Py_Initialize(void) { Py_InitializeEx(1); }
