@@ -24,6 +24,6 @@ bool vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 #define vector_free(vector) (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
 /* Loops over pointers to the items. The body must not grow the vector. */
-#define VECTOR_EACH(item, vector)                                                                               \
-    for (__typeof__((vector)->items) item = (vector)->items, item##_end = item ? item + (vector)->count : NULL; \
+#define VECTOR_EACH(item, vector)                                                                                   \
+    for (__typeof__(&(vector)->items[0]) item = (vector)->items, item##_end = item ? item + (vector)->count : NULL; \
          item != item##_end; item++)

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    Py_ssize_t collections, collected, uncollectable;
+    Py_ssize_t collections, collected;
     int threshold, count;
 } gc_generation;
 
@@ -31,8 +31,6 @@ Py_ssize_t gc_collect(int generation);
 /* Serves POLL_COLLECT: runs whichever collection is due. */
 void gc_collect_due(void);
 
-/* Tells the heap how much growth to allow before the next collection. Call it after changing a threshold. */
+/* Tells the heap how much growth to allow before the next collection. Call it at start-up and after changing a
+ * threshold. */
 void gc_set_pace(void);
-
-/* Warns about what is left in gc.garbage at shutdown. */
-void gc_report_at_exit(void);

@@ -62,6 +62,11 @@ typedef struct {
     uint8_t *marks;
     uint8_t *young_pages; /* a byte per page: may hold young objects */
     heap_page *current[HEAP_CLASS_COUNT];
+    void *spare;      /* dead blocks of at least HEAP_GRANULE bytes, chained, that the interpreter reuses for numbers */
+    ptrdiff_t in_use; /* bytes, counting a page that is being allocated from as full */
+    ptrdiff_t low_water;     /* the least that in_use has been since the collector last reset this */
+    ptrdiff_t allowance;     /* of growth above low_water */
+    void (*on_growth)(void); /* called while the allowance is exceeded; must not allocate */
 } heap_state;
 extern heap_state heap;
 
@@ -71,6 +76,8 @@ void heap_free_large(void *block);
 void heap_page_attend(heap_page *page);
 void *heap_realloc(void *block, size_t size);
 void *heap_alloc_zeroed(size_t size);
+/* How many bytes of the block may be used. */
+size_t heap_block_size(void *block);
 /* How many blocks are allocated, large ones included. */
 size_t heap_live_blocks(void);
 
@@ -81,20 +88,24 @@ ALWAYS_INLINE heap_page *heap_page_of(const void *address)
     return &heap.pages[((uintptr_t)address - heap.base) >> HEAP_PAGE_BITS];
 }
 
+/* A small block if one is at hand, or NULL. Makes no call. */
+ALWAYS_INLINE void *heap_try_alloc(size_t size)
+{
+    heap_page *page = heap.current[(size + HEAP_ALIGN - 1) / HEAP_ALIGN];
+    void **block = page->free;
+    if (LIKELY(block)) {
+        HEAP_UNPOISON(block, page->block_size);
+        page->free = *block;
+        page->countdown++;
+    }
+    return block;
+}
+
 /* Returns NULL when memory runs out. Size 0 succeeds. */
 ALWAYS_INLINE void *heap_alloc(size_t size)
 {
-    if (LIKELY(size <= HEAP_SMALL_MAX)) {
-        heap_page *page = heap.current[(size + HEAP_ALIGN - 1) / HEAP_ALIGN];
-        void **block = page->free;
-        if (LIKELY(block)) {
-            HEAP_UNPOISON(block, page->block_size);
-            page->free = *block;
-            page->countdown++;
-            return block;
-        }
-    }
-    return heap_alloc_slow(size);
+    void *block = LIKELY(size <= HEAP_SMALL_MAX) ? heap_try_alloc(size) : NULL;
+    return LIKELY(block) ? block : heap_alloc_slow(size);
 }
 
 /* Frees a block from heap_alloc, or NULL. */
@@ -121,6 +132,15 @@ ALWAYS_INLINE uint8_t *heap_mark_of(const void *object)
 /* Objects outside the pages keep their marks in a hash table. */
 uint8_t heap_foreign_mark(const void *object);
 void heap_set_foreign_mark(const void *object, uint8_t mark);
+
+/* Calls `visit` for each object whose generation is from `youngest` to `oldest`. It may change that object's mark, but
+ * not to zero, and must not allocate. A search for MARK_YOUNG alone passes over pages that have not been in use. */
+void heap_each_marked(int youngest, int oldest, void (*visit)(void *object, uint8_t *mark, void *context),
+                      void *context);
+/* Notes that a page has a young object, although nothing was allocated from it. */
+void heap_note_young(const void *object);
+/* Notes that no object is young any more. */
+void heap_forget_young(void);
 
 ALWAYS_INLINE uint8_t heap_mark(const void *object)
 {

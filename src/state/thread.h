@@ -8,10 +8,8 @@
 typedef struct thread_state {
     PyThreadState base;
     uintptr_t stack_limit; /* recursion in C stops when the stack grows below this */
-    int dealloc_depth;
-    PyObject *dealloc_later; /* objects put off by _Py_Dealloc, chained through their count words */
-    PyObject *repr_stack;    /* for Py_ReprEnter */
-    void *runtime;           /* private to runtime/: the GIL, handles and locals */
+    PyObject *repr_stack;  /* for Py_ReprEnter */
+    void *runtime;         /* private to runtime/: the GIL, handles and locals */
 } thread_state;
 
 /* The thread that holds the GIL. Meaningless in a thread that does not. */

@@ -1,25 +1,19 @@
 /* types/code/code.h: code objects, which hold a function's stack bytecode and the tables that describe it. */
 #pragma once
 
+#include "base/opcodes.h"
 #include "model/object.h"
-
-/* The bits of each byte of co_localspluskinds. */
-enum {
-    LOCAL_ARG_POSITIONAL = 0x02,
-    LOCAL_ARG_KEYWORD = 0x04,
-    LOCAL_ARG_VARIADIC = 0x08,
-    LOCAL_HIDDEN = 0x10,
-    LOCAL_FAST = 0x20,
-    LOCAL_CELL = 0x40,
-    LOCAL_FREE = 0x80,
-};
 
 typedef struct {
     PyCodeObject base;
     PyObject *bytecode;   /* bytes: co_code */
     struct vm_unit *unit; /* the register code, made on the first call */
-    struct code_extras *extras;
 } code_object;
+
+ALWAYS_INLINE const uint8_t *code_variable_kinds(const PyCodeObject *code)
+{
+    return (const uint8_t *)PyBytes_AS_STRING(code->co_localspluskinds);
+}
 
 /* The parts of a code object, in marshal's order. All references are borrowed. */
 typedef struct {
@@ -59,3 +53,11 @@ typedef struct {
 
 /* Decodes the entry at *cursor and steps past it. Returns false at the end of the table. */
 bool code_handlers_next(const uint8_t **cursor, const uint8_t *limit, code_handler *handler);
+
+/* The methods co_lines and co_positions. */
+PyObject *code_lines(PyCodeObject *code);
+PyObject *code_positions(PyCodeObject *code);
+
+/* Tells the C API's watchers, and frees the data that extensions have attached. */
+void code_notify(PyCodeEvent event, PyCodeObject *code);
+void code_free_extras(PyCodeObject *code);

@@ -1,0 +1,246 @@
+/* gc/cycles.c: finds unreachable cycles by trial deletion, finalizes them and breaks them.
+ *
+ * Each candidate counts the references that it gets from other candidates. One that has more than those is held
+ * from outside, and so is all that it reaches; the rest is garbage.
+ *
+ * Invariants:
+ *  - That count is kept in the upper half of the object's count word, which is zero at all other times. No code but
+ *    tp_traverse runs meanwhile.
+ *  - Any subset of the tracked objects is a valid set of candidates, so running out of memory only finds less.
+ */
+#include "gc/cycles.h"
+
+#include "types/weakref.h"
+
+static uint32_t *inner_count(PyObject *object) { return (uint32_t *)object + 1; }
+
+static uint8_t with_generation(uint8_t mark, int generation) { return (mark & ~MARK_GENERATION) | generation; }
+
+static void set_generation(PyObject *object, int generation)
+{
+    heap_set_mark(object, with_generation(heap_mark(object), generation));
+}
+
+/* For any object. One in the pages is not even read. */
+ALWAYS_INLINE bool is_candidate(PyObject *object)
+{
+    if (LIKELY(heap_owns(object)))
+        return (*heap_mark_of(object) & MARK_GENERATION) == MARK_CANDIDATE;
+    return !_Py_IsImmortal(object) && PyType_IS_GC(Py_TYPE(object)) &&
+           (heap_foreign_mark(object) & MARK_GENERATION) == MARK_CANDIDATE;
+}
+
+typedef struct {
+    object_vector *objects;
+    bool complete;
+} gathering;
+
+static void gather_one(void *object, uint8_t *mark, void *context)
+{
+    gathering *state = context;
+    if (Py_REFCNT(object) && !vector_push(state->objects, object))
+        state->complete = false;
+}
+
+bool gc_gather(int youngest, int oldest, object_vector *objects)
+{
+    gathering state = {objects, true};
+    heap_each_marked(youngest, oldest, gather_one, &state);
+    return state.complete;
+}
+
+static void move_one(void *object, uint8_t *mark, void *generation)
+{
+    *mark = with_generation(*mark, *(int *)generation);
+}
+
+void gc_move_generations(int youngest, int oldest, int generation)
+{
+    heap_each_marked(youngest, oldest, move_one, &generation);
+}
+
+static void nominate(void *object, uint8_t *mark, void *candidates)
+{
+    if (vector_push((object_vector *)candidates, object))
+        *mark = with_generation(*mark, MARK_CANDIDATE);
+}
+
+static int count_reference(PyObject *object, void *unused)
+{
+    if (is_candidate(object) && !_Py_IsImmortal(object))
+        ++*inner_count(object);
+    return 0;
+}
+
+typedef struct {
+    PyObject **top; /* of a stack with room for every candidate */
+    int promoted;
+} search;
+
+static int reach(PyObject *object, void *context)
+{
+    if (is_candidate(object)) {
+        search *state = context;
+        set_generation(object, state->promoted);
+        *state->top++ = object;
+    }
+    return 0;
+}
+
+/* A finished tuple of objects that can never be in a cycle need not be looked at again. */
+static bool is_atomic_tuple(PyObject *object)
+{
+    if (!PyTuple_CheckExact(object))
+        return false;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(object); i++) {
+        PyObject *item = PyTuple_GET_ITEM(object, i);
+        if (!item ||
+            (PyType_IS_GC(Py_TYPE(item)) && PyObject_IS_GC(item) && (!PyTuple_CheckExact(item) || gc_is_tracked(item))))
+            return false;
+    }
+    return true;
+}
+
+/* An object with the old kind of finalizer is never garbage. */
+static bool is_held_from_outside(PyObject *object, uint32_t own_references)
+{
+    return object->ob_refcnt != *inner_count(object) + own_references || Py_TYPE(object)->tp_del;
+}
+
+/* Promotes the candidates that are reachable, and leaves only the others in the vector, still marked as candidates.
+ * The collector itself holds `own_references` to each, which it gives up for those that it promotes. */
+static void keep_unreachable(object_vector *candidates, int promoted, uint32_t own_references)
+{
+    PyObject **stack = malloc((candidates->count + 1) * sizeof(PyObject *));
+    VECTOR_EACH(each, candidates) {
+        PyObject *object = *each;
+        if (UNLIKELY(!stack || !object->ob_refcnt || _Py_IsImmortal(object))) {
+            set_generation(object, promoted);
+        } else if (is_atomic_tuple(object)) {
+            *inner_count(object) = 0;
+            gc_untrack(object);
+        } else {
+            Py_TYPE(object)->tp_traverse(object, count_reference, NULL);
+        }
+    }
+    search state = {stack, promoted};
+    VECTOR_EACH(each, candidates) {
+        if (!is_candidate(*each))
+            continue;
+        if (is_held_from_outside(*each, own_references))
+            reach(*each, &state);
+        while (state.top > stack) {
+            PyObject *object = *--state.top;
+            *inner_count(object) = 0;
+            Py_TYPE(object)->tp_traverse(object, reach, &state);
+        }
+    }
+    free(stack);
+    size_t kept = 0;
+    VECTOR_EACH(each, candidates) {
+        if (is_candidate(*each)) {
+            *inner_count(*each) = 0;
+            candidates->items[kept++] = *each;
+        } else if (own_references) {
+            Py_SET_REFCNT(*each, Py_REFCNT(*each) - own_references);
+        }
+    }
+    candidates->count = kept;
+}
+
+/* Clears the weak references to garbage and from it. Those that are alive and have a callback go into `callbacks`.
+ * While `callbacks` is given, finalizers are still to run, and classes must stay known to their bases. */
+static void detach_weak_references(const object_vector *garbage, object_vector *callbacks)
+{
+    VECTOR_EACH(each, garbage) {
+        if (PyWeakref_Check(*each) && (!callbacks || ((PyWeakReference *)*each)->wr_callback))
+            weakref_detach((PyWeakReference *)*each);
+        PyWeakReference **list = weakref_list_of(*each);
+        for (PyWeakReference *reference = list ? *list : NULL, *next; reference; reference = next) {
+            next = reference->wr_next;
+            if (callbacks && !reference->wr_callback && PyType_Check(*each))
+                continue;
+            weakref_detach(reference);
+            if (callbacks && reference->wr_callback && Py_REFCNT(reference) && !is_candidate((PyObject *)reference) &&
+                vector_push(callbacks, (PyObject *)reference))
+                Py_INCREF(reference);
+        }
+    }
+}
+
+/* Runs weak reference callbacks and finalizers, and says whether there were any. */
+static bool finalize(const object_vector *garbage, int promoted)
+{
+    object_vector callbacks = {0};
+    detach_weak_references(garbage, &callbacks);
+    VECTOR_EACH(each, garbage) {
+        Py_INCREF(*each);
+        set_generation(*each, promoted);
+    }
+    bool any = callbacks.count;
+    VECTOR_EACH(each, &callbacks) {
+        weakref_run_callback((PyWeakReference *)*each);
+        Py_DECREF(*each);
+    }
+    vector_free(&callbacks);
+    VECTOR_EACH(each, garbage) {
+        if (Py_TYPE(*each)->tp_finalize && !(heap_mark(*each) & MARK_FINALIZED)) {
+            PyObject_CallFinalizer(*each);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* Drops from `garbage` what the finalizers have made reachable again. */
+static void spare_resurrected(object_vector *garbage, int promoted)
+{
+    /* A finalizer may have left ours as the last reference to something that has left the collector's care. */
+    for (size_t i = 0; i < garbage->count;) {
+        PyObject *object = garbage->items[i];
+        if (gc_is_tracked(object) && !is_atomic_tuple(object)) {
+            i++;
+            continue;
+        }
+        garbage->items[i] = vector_pop(garbage);
+        Py_DECREF(object);
+    }
+    VECTOR_EACH(each, garbage)
+        set_generation(*each, MARK_CANDIDATE);
+    keep_unreachable(garbage, promoted, 1);
+    VECTOR_EACH(each, garbage)
+        set_generation(*each, promoted);
+}
+
+static void destroy(PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    if (collector.debug & GC_DEBUG_COLLECTABLE)
+        fprintf(stderr, "gc: collectable <%s %p>\n", type->tp_name, (void *)object);
+    if (collector.debug & GC_DEBUG_SAVEALL) {
+        if (collector.garbage && PyList_Append(collector.garbage, object) < 0)
+            PyErr_Clear();
+    } else if (type->tp_clear && Py_REFCNT(object) > 1) {
+        type->tp_clear(object);
+        if (error_occurred())
+            PyErr_FormatUnraisable("Exception ignored in tp_clear of %.50s", Py_TYPE(object)->tp_name);
+    }
+    Py_DECREF(object);
+}
+
+gc_outcome gc_free_cycles(int oldest, int promoted)
+{
+    object_vector objects = {0};
+    heap_each_marked(MARK_YOUNG, oldest, nominate, &objects);
+    heap_forget_young();
+    gc_outcome outcome = {.examined = (Py_ssize_t)objects.count};
+    keep_unreachable(&objects, promoted, 0);
+    if (finalize(&objects, promoted))
+        spare_resurrected(&objects, promoted);
+    detach_weak_references(&objects, NULL);
+    outcome.collected = (Py_ssize_t)objects.count;
+    VECTOR_EACH(each, &objects)
+        destroy(*each);
+    vector_free(&objects);
+    return outcome;
+}

@@ -1,0 +1,310 @@
+/* heap/pages.c: hands out size-class pages, and takes them back as they empty.
+ *
+ * A page is current (allocated from), full, partial (waiting to be current again) or empty. Its countdown
+ * reaches zero when a full page has a quarter of its blocks free, or a partial page has all; the countdown
+ * of a current page is one too high, so it never does.
+ *
+ * The range is not reserved, which would count against RLIMIT_AS: it is mapped piece by piece, far from the
+ * addresses that the kernel is giving out.
+ */
+#include "heap/heap.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE_EMPTY, PAGE_CURRENT, PAGE_FULL, PAGE_PARTIAL };
+
+enum {
+    GROWTH_STEP = 2 << 20,
+    HUGE_PAGES_FROM = 8 << 20, /* smaller heaps would pay for them in memory and in start-up time */
+    CARVE_STEP = 4096,
+    MOST_IDLE_PAGES = (48 << 20) / HEAP_PAGE_SIZE,
+};
+#define HEAP_SPAN ((size_t)1 << 39)
+#define NO_PAGE UINT32_MAX
+
+heap_state heap;
+
+static heap_page exhausted_page; /* current for a class that has no page yet */
+static uint32_t partial_pages[HEAP_CLASS_COUNT];
+static uint32_t idle_pages = NO_PAGE, returned_pages = NO_PAGE; /* empty: still resident, or given back */
+static size_t idle_count, touched_count, large_count;
+
+static void ignore_growth(void) {}
+
+void heap_init(void)
+{
+    void *probe = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(probe, 1);
+    uintptr_t near = (uintptr_t)probe;
+    uintptr_t start = ROUND_UP(near > 8 * HEAP_SPAN ? near - 4 * HEAP_SPAN : near + HEAP_SPAN, GROWTH_STEP);
+    heap.young_pages = (uint8_t *)start;
+    heap.pages = (heap_page *)(heap.young_pages + HEAP_SPAN / HEAP_PAGE_SIZE);
+    heap.marks = (uint8_t *)(heap.pages + HEAP_SPAN / HEAP_PAGE_SIZE);
+    heap.base = (uintptr_t)(heap.marks + HEAP_SPAN / HEAP_GRANULE);
+    heap.allowance = PTRDIFF_MAX;
+    heap.on_growth = ignore_growth;
+    for (int i = 0; i < HEAP_CLASS_COUNT; i++) {
+        heap.current[i] = &exhausted_page;
+        partial_pages[i] = NO_PAGE;
+    }
+}
+
+/* Extends the mapping at `start` from *mapped bytes to at least `needed`. */
+static bool extend(void *start, size_t *mapped, size_t needed)
+{
+    if (needed <= *mapped)
+        return true;
+    size_t size = ROUND_UP(needed, 1 << 16) - *mapped;
+    void *at = (char *)start + *mapped;
+    if (mmap(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != at)
+        return false;
+    *mapped += size;
+    return true;
+}
+
+static bool grow(void)
+{
+    static size_t young_mapped, pages_mapped, marks_mapped;
+    size_t old_size = heap.size, size = old_size + GROWTH_STEP, pages = size / HEAP_PAGE_SIZE;
+    if (size > HEAP_SPAN || !extend(heap.young_pages, &young_mapped, pages) ||
+        !extend(heap.pages, &pages_mapped, pages * sizeof(heap_page)) ||
+        !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE) || !extend((void *)heap.base, &heap.size, size))
+        return false;
+    if (old_size >= HUGE_PAGES_FROM)
+        madvise((void *)(heap.base + old_size), GROWTH_STEP, MADV_HUGEPAGE);
+    HEAP_POISON((void *)(heap.base + old_size), GROWTH_STEP);
+    return true;
+}
+
+static uint32_t index_of(const heap_page *page) { return (uint32_t)(page - heap.pages); }
+static char *memory_of(const heap_page *page) { return (char *)heap.base + (size_t)index_of(page) * HEAP_PAGE_SIZE; }
+static int capacity_of(const heap_page *page) { return HEAP_PAGE_SIZE / page->block_size; }
+
+static void list_push(uint32_t *head, heap_page *page)
+{
+    page->previous = NO_PAGE;
+    page->next = *head;
+    if (*head != NO_PAGE)
+        heap.pages[*head].previous = index_of(page);
+    *head = index_of(page);
+}
+
+static heap_page *list_remove(uint32_t *head, heap_page *page)
+{
+    *(page->previous == NO_PAGE ? head : &heap.pages[page->previous].next) = page->next;
+    if (page->next != NO_PAGE)
+        heap.pages[page->next].previous = page->previous;
+    return page;
+}
+
+static void count_growth(ptrdiff_t bytes)
+{
+    heap.in_use += bytes;
+    if (heap.in_use - heap.low_water > heap.allowance)
+        heap.on_growth();
+}
+
+static void count_shrinkage(ptrdiff_t bytes)
+{
+    heap.in_use -= bytes;
+    if (heap.in_use < heap.low_water)
+        heap.low_water = heap.in_use;
+}
+
+/* Gives the idle pages back to the system, a run of neighbours at a time. */
+static void return_idle_pages(void)
+{
+    idle_pages = returned_pages = NO_PAGE;
+    idle_count = 0;
+    for (size_t end = touched_count; end > 0;) {
+        size_t start = end;
+        while (start > 0 && heap.pages[start - 1].state == PAGE_EMPTY)
+            list_push(&returned_pages, &heap.pages[--start]);
+        if (start < end)
+            madvise(memory_of(&heap.pages[start]), (end - start) * HEAP_PAGE_SIZE, MADV_DONTNEED);
+        end = start < end ? start : end - 1;
+    }
+}
+
+static heap_page *take_empty_page(void)
+{
+    if (idle_pages != NO_PAGE) {
+        idle_count--;
+        return list_remove(&idle_pages, &heap.pages[idle_pages]);
+    }
+    if (returned_pages != NO_PAGE)
+        return list_remove(&returned_pages, &heap.pages[returned_pages]);
+    if (touched_count * HEAP_PAGE_SIZE == heap.size && !grow())
+        return NULL;
+    return &heap.pages[touched_count++];
+}
+
+void heap_page_attend(heap_page *page)
+{
+    uint32_t *partial = &partial_pages[page->block_size / HEAP_ALIGN];
+    if (page->state == PAGE_FULL) {
+        count_shrinkage((ptrdiff_t)(capacity_of(page) - page->held_back) * page->block_size);
+        page->state = PAGE_PARTIAL;
+        page->countdown = page->held_back;
+        page->held_back = 0;
+        list_push(partial, page);
+        return;
+    }
+    count_shrinkage((ptrdiff_t)(capacity_of(page) - capacity_of(page) / 4) * page->block_size);
+    page->state = PAGE_EMPTY;
+    list_push(&idle_pages, list_remove(partial, page));
+    if (++idle_count > MOST_IDLE_PAGES + touched_count / 4)
+        return_idle_pages();
+}
+
+/* Threads the next blocks of the page into its free list. Untouched memory costs nothing, so it goes in steps. */
+static bool carve(heap_page *page)
+{
+    size_t size = page->block_size, end = page->carved + CARVE_STEP;
+    size_t count = ((end < HEAP_PAGE_SIZE ? end : HEAP_PAGE_SIZE) - page->carved) / size;
+    if (!count)
+        return false;
+    char *first = memory_of(page) + page->carved, *last = first + (count - 1) * size;
+    HEAP_UNPOISON(first, count * size);
+    for (char *block = first; block < last; block += size)
+        *(void **)block = block + size;
+    *(void **)last = NULL;
+    HEAP_POISON(first, count * size);
+    page->free = first;
+    page->carved += count * size;
+    return true;
+}
+
+static void retire(heap_page *page)
+{
+    int capacity = capacity_of(page);
+    page->state = PAGE_FULL;
+    page->countdown = capacity / 4;
+    page->held_back = capacity - capacity / 4;
+}
+
+static heap_page *next_page(size_t size_class)
+{
+    heap_page *page;
+    if (partial_pages[size_class] != NO_PAGE) {
+        page = list_remove(&partial_pages[size_class], &heap.pages[partial_pages[size_class]]);
+        count_growth((ptrdiff_t)(capacity_of(page) / 4) * page->block_size);
+    } else {
+        page = take_empty_page();
+        if (!page)
+            return NULL;
+        *page = (heap_page){.block_size = size_class * HEAP_ALIGN};
+        carve(page);
+        count_growth((ptrdiff_t)capacity_of(page) * page->block_size);
+    }
+    page->state = PAGE_CURRENT;
+    page->countdown++;
+    heap.young_pages[index_of(page)] = 1;
+    return page;
+}
+
+static void free_spare_blocks(void)
+{
+    while (heap.spare) {
+        void *block = heap.spare;
+        heap.spare = *(void **)block;
+        heap_free(block);
+    }
+}
+
+static void *count_large(void *block)
+{
+    if (block) {
+        large_count++;
+        count_growth((ptrdiff_t)malloc_usable_size(block));
+    }
+    return block;
+}
+
+void *heap_alloc_slow(size_t size)
+{
+    if (size > HEAP_SMALL_MAX)
+        return size > PTRDIFF_MAX ? NULL : count_large(malloc(size));
+    if (size == 0)
+        return heap_alloc(1);
+    free_spare_blocks();
+    size_t size_class = (size + HEAP_ALIGN - 1) / HEAP_ALIGN;
+    heap_page *page = heap.current[size_class];
+    if (page == &exhausted_page || !(page->free || carve(page))) {
+        heap_page *next = next_page(size_class);
+        if (!next)
+            return NULL;
+        if (page != &exhausted_page)
+            retire(page);
+        heap.current[size_class] = next;
+    }
+    return heap_try_alloc(size);
+}
+
+void heap_free_large(void *block)
+{
+    if (block) {
+        large_count--;
+        count_shrinkage((ptrdiff_t)malloc_usable_size(block));
+        free(block);
+    }
+}
+
+void *heap_alloc_zeroed(size_t size)
+{
+    if (size > HEAP_SMALL_MAX)
+        return size > PTRDIFF_MAX ? NULL : count_large(calloc(1, size));
+    void *block = heap_alloc(size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+size_t heap_block_size(void *block)
+{
+    return heap_owns(block) ? heap_page_of(block)->block_size : malloc_usable_size(block);
+}
+
+void *heap_realloc(void *block, size_t size)
+{
+    if (!block)
+        return heap_alloc(size);
+    size_t old_size = heap_block_size(block);
+    if (size <= old_size && size + HEAP_ALIGN > old_size - old_size / 4)
+        return block;
+    if (!heap_owns(block) && size > HEAP_SMALL_MAX) {
+        void *moved = size > PTRDIFF_MAX ? NULL : realloc(block, size);
+        if (moved) {
+            count_shrinkage((ptrdiff_t)old_size);
+            count_growth((ptrdiff_t)malloc_usable_size(moved));
+        }
+        return moved;
+    }
+    void *moved = heap_alloc(size);
+    if (moved) {
+        memcpy(moved, block, size < old_size ? size : old_size);
+        heap_free(block);
+    }
+    return moved;
+}
+
+size_t heap_live_blocks(void)
+{
+    free_spare_blocks();
+    size_t count = large_count;
+    for (const heap_page *page = heap.pages; page < heap.pages + touched_count; page++) {
+        if (page->state != PAGE_EMPTY)
+            count += page->countdown + page->held_back - (page->state == PAGE_CURRENT);
+    }
+    return count;
+}
+
+void heap_forget_young(void)
+{
+    memset(heap.young_pages, 0, touched_count);
+    for (int i = 0; i < HEAP_CLASS_COUNT; i++) {
+        if (heap.current[i] != &exhausted_page)
+            heap.young_pages[index_of(heap.current[i])] = 1;
+    }
+}
