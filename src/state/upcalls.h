@@ -12,6 +12,7 @@
 #pragma once
 
 #include "Python.h"
+#include "base/compiler.h"
 
 /* runtime/: serves and clears every bit of the poll word but POLL_COLLECT. Returns -1 if a handler raised. */
 int runtime_handle_poll(void);
@@ -19,6 +20,9 @@ int runtime_handle_poll(void);
 /* runtime/: the dict of the builtins module and the running sys.modules (both borrowed). */
 PyObject *runtime_builtins(void);
 PyObject *runtime_modules(void);
+
+/* runtime/: runs a codec that must be a text encoding; PyCodec_Encode and PyCodec_Decode accept any. */
+PyObject *codec_run_text(PyObject *object, const char *encoding, const char *errors, bool encodes);
 
 /* vm/: the vectorcall of every Python function. */
 PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames);
