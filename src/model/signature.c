@@ -160,6 +160,13 @@ PyObject *signature_call_unpacked(signature_entry entry, PyObject *self, PyObjec
     return entry(self, &PyTuple_GET_ITEM(values, 0), argc, names);
 }
 
+PyObject *signature_keywords_for_new(const signature *self, PyTypeObject *type, PyObject *kwargs)
+{
+    signature_layout layout;
+    layout_of(self, &layout);
+    return layout.positional_only == layout.count && type->tp_init != PyBaseObject_Type.tp_init ? NULL : kwargs;
+}
+
 /* Writes "f() argument 'x'", "f() argument 2" or "f() argument". */
 static void describe_place(arg_place place, char *text, size_t size)
 {

@@ -21,8 +21,10 @@
  *     BUILTIN_X_NOARGS(owner, name, doc)
  *     BUILTIN_X_O(owner, name, parameter, doc)     one positional object
  *     BUILTIN_X_RAW(owner, name, "*args, key=None", doc)    the body gets `argv`, `argc` and `kwnames`
+ *     BUILTIN_X_VARIADIC(owner, name, "*others", doc)       the body gets `argv` and `argc`; no keywords
  *     BUILTIN_NEW(owner, doc)     reads owner_new_signature; the body gets `type` and `args`. Defines owner_new for
  *                                 tp_new, owner_vectorcall for tp_vectorcall (if there is no tp_init) and owner_doc.
+ *     BUILTIN_NEW_RAW(owner, entry)    owner_new and owner_vectorcall for a signature_entry that gets the type
  *     BUILTIN_INIT(owner, doc)    reads owner_init_signature; the body gets `self` and `args` and returns 0 or -1.
  *                                 Defines owner_init for tp_init, owner_init_vector and owner_doc.
  *     BUILTIN_PARSER(owner, name) only the type owner_name_args and owner_name_parse(&args, argv, argc, kwnames), with
@@ -59,6 +61,9 @@ int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc
 /* Calls a vector-style function with the tuple and dict that tp_new and tp_init receive. */
 typedef PyObject *(*signature_entry)(PyObject *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames);
 PyObject *signature_call_unpacked(signature_entry entry, PyObject *self, PyObject *args, PyObject *kwargs);
+
+/* The keywords that a tp_new should bind: none if it takes none and a subclass has an __init__ that may want them. */
+PyObject *signature_keywords_for_new(const signature *self, PyTypeObject *type, PyObject *kwargs);
 
 /* Raises TypeError, "f() argument 'x' must be EXPECTED, not T", and returns -1. */
 int arg_type_error(arg_place place, const char *expected, PyObject *value);
@@ -219,6 +224,10 @@ ARG_KIND_BUFFER(str_or_buffer) /* a str gives its UTF-8 */
     SIGNATURE_DESCRIBE(id, name_text, METH_FASTCALL | METH_KEYWORDS | (flags), receiver ", " parameters, doc)    \
     static PyObject *id##_entry(PyObject *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames)
 
+#define SIGNATURE_VARIADIC(id, name_text, parameters, receiver, doc)                                             \
+    SIGNATURE_DESCRIBE(id, name_text, METH_FASTCALL, receiver ", /, " parameters, doc)                           \
+    static PyObject *id##_entry(PyObject *self, PyObject *const *argv, Py_ssize_t argc)
+
 /* A docstring's signature may open with "(, ", where there is no receiver; __text_signature__ drops the comma. */
 #define BUILTIN_METHOD(owner, name, doc) SIGNATURE_FULL(builtin_##owner##_##name, owner##_##name##_signature, #owner, #name, "$self", 0, doc)
 #define BUILTIN_CLASSMETHOD(owner, name, doc) SIGNATURE_FULL(builtin_##owner##_##name, owner##_##name##_signature, #owner, #name, "$type", METH_CLASS, doc)
@@ -235,6 +244,8 @@ ARG_KIND_BUFFER(str_or_buffer) /* a str gives its UTF-8 */
 #define BUILTIN_CLASSMETHOD_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "$type", METH_CLASS, doc)
 #define BUILTIN_STATICMETHOD_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "", METH_STATIC, doc)
 #define BUILTIN_FUNCTION_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "$module", 0, doc)
+#define BUILTIN_METHOD_VARIADIC(owner, name, parameters, doc) SIGNATURE_VARIADIC(builtin_##owner##_##name, #name, parameters, "$self", doc)
+#define BUILTIN_FUNCTION_VARIADIC(owner, name, parameters, doc) SIGNATURE_VARIADIC(builtin_##owner##_##name, #name, parameters, "$module", doc)
 #define BUILTIN_PARSER(owner, name) SIGNATURE_PARSER(owner##_##name, owner##_##name##_signature, #owner, #name)
 
 #define BUILTIN_ROW(owner, name)                                                                                 \
@@ -248,8 +259,15 @@ ARG_KIND_BUFFER(str_or_buffer) /* a str gives its UTF-8 */
     MAYBE_UNUSED static PyObject *owner##_vectorcall(PyObject *type, PyObject *const *argv, size_t nargsf, PyObject *kwnames) \
     { return owner##_new_vector(type, argv, PyVectorcall_NARGS(nargsf), kwnames); }                              \
     MAYBE_UNUSED static PyObject *owner##_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)              \
-    { return signature_call_unpacked(owner##_new_vector, (PyObject *)type, args, kwargs); }                      \
+    { return signature_call_unpacked(owner##_new_vector, (PyObject *)type, args,                                 \
+        kwargs ? signature_keywords_for_new(&owner##_new_description, type, kwargs) : NULL); }                   \
     static inline PyObject *owner##_new_body(PyTypeObject *type, owner##_new_args args)
+
+#define BUILTIN_NEW_RAW(owner, entry)                                                                            \
+    static PyObject *owner##_vectorcall(PyObject *type, PyObject *const *argv, size_t nargsf, PyObject *kwnames) \
+    { return entry(type, argv, PyVectorcall_NARGS(nargsf), kwnames); }                                           \
+    static PyObject *owner##_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)                           \
+    { return signature_call_unpacked(entry, (PyObject *)type, args, kwargs); }
 
 /* owner_init_vector returns None, or NULL on failure. */
 #define BUILTIN_INIT(owner, doc)                                                                                 \

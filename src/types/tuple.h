@@ -78,3 +78,7 @@ ALWAYS_INLINE bool tuple_recycle(PyObject *self)
 }
 
 Py_hash_t tuple_hash(PyObject *self);
+
+/* For sys.float_info and its like: readies `type` on first use as a struct sequence that Python cannot instantiate,
+ * and returns an instance holding the tuple that Py_BuildValue makes from `format`. */
+PyObject *structseq_of_settings(PyTypeObject *type, PyStructSequence_Desc *description, const char *format, ...);

@@ -38,3 +38,19 @@ ALWAYS_INLINE int float_unbox(PyObject *object, double *value)
 /* Writes repr(value), with no NUL, and returns its length. */
 enum { DOUBLE_REPR_SIZE = 32 };
 int double_write_repr(char text[DOUBLE_REPR_SIZE], double value);
+
+/* float.hex and float.fromhex. */
+PyObject *double_to_hex(double value);
+PyObject *float_from_hex(PyObject *string);
+
+/* What float() and complex() share: strips spaces and the underscores between digits, and calls `parse`, which gives
+ * NULL with no exception to have the usual ValueError raised. */
+typedef PyObject *(*number_parser)(const char *text, const char *end);
+PyObject *number_text_parse(const char *text, Py_ssize_t length, PyObject *original, const char *type_name,
+                            number_parser parse);
+
+/* round(value, places), or round(value) if `places` is None. */
+PyObject *double_round(double value, PyObject *places);
+
+/* Consumes the exact number `value`, which may be NULL, and returns it or what the subclass `type` makes of it. */
+PyObject *number_for_class(PyObject *type, PyObject *value);

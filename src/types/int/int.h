@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/double.h"
 #include "model/object.h"
 
 enum { INT_SMALL_MIN = -5, INT_SMALL_MAX = 1024, INT_SMALL_COUNT = INT_SMALL_MAX - INT_SMALL_MIN + 1 };
@@ -121,6 +122,9 @@ int int_divmod(PyObject *a, PyObject *b, PyObject **quotient, PyObject **remaind
 PyObject *int_divide_to_nearest(PyObject *a, PyObject *b);                           /* ties go to even */
 int int_compare(PyObject *a, PyObject *b);                                           /* -1, 0 or 1 */
 
+/* Raises ZeroDivisionError and returns NULL. */
+PyObject *error_division_by_zero(void);
+
 PyObject *int_negative(PyObject *self);
 PyObject *int_absolute(PyObject *self);
 Py_hash_t int_hash(PyObject *self);
@@ -133,8 +137,8 @@ double int_frexp(PyObject *self, int64_t *exponent);
 /* The value in base 2, 8, 10 or 16 as a str, with "-" and, if `prefix`, "0b", "0o" or "0x". */
 PyObject *int_format(PyObject *self, int base, bool prefix);
 
-/* Writes the decimal digits of `value`, at most 20, so that they end at `end`. Returns where they start. */
-char *uint64_write_decimal(char *end, uint64_t value);
+/* int(bytes, base). */
+PyObject *int_from_ascii(const char *text, Py_ssize_t length, int base);
 
 /* sys.get_int_max_str_digits(): 0 for no limit, or at least INT_STR_DIGITS_THRESHOLD. */
 enum { INT_STR_DIGITS_DEFAULT = 4300, INT_STR_DIGITS_THRESHOLD = 640 };

@@ -1,7 +1,8 @@
 /* types/iterator/iterator.h: the layouts of the iterators that loops step inline, and helpers for any iterator. */
 #pragma once
 
-#include "model/object.h"
+#include "model/call.h"
+#include "types/tuple.h"
 
 /* PyListIter_Type, PyTupleIter_Type and PySeqIter_Type count up; PyListRevIter_Type and PyReversed_Type count down.
  * `index` is that of the next item, and may be out of range on either side, so compare it as a size_t. tp_iternext
@@ -36,11 +37,14 @@ typedef struct {
     PyObject *big_index;
 } enumerate_object;
 
-/* PyZip_Type. */
+/* PyZip_Type and PyMap_Type. */
 typedef struct {
     PyObject_HEAD
     PyObject *iterators; /* a tuple */
-    PyObject *result;    /* the tuple last returned, or NULL */
+    union {
+        PyObject *result;   /* of a zip: the tuple last returned, or NULL */
+        PyObject *function; /* of a map */
+    };
     bool strict;
 } zip_object;
 
@@ -67,3 +71,67 @@ ALWAYS_INLINE int iterator_next(PyObject *iterator, PyObject **item)
     *item = iterator_step(iterator);
     return LIKELY(*item) ? 1 : iterator_ended();
 }
+
+/* iterator_step for an iterator that wraps another. Wrappers can be nested without limit. */
+ALWAYS_INLINE PyObject *iterator_step_inner(PyObject *inner)
+{
+    return stack_check(" while iterating") < 0 ? NULL : iterator_step(inner);
+}
+
+/* A tuple of an iterator over each of the iterables. */
+PyObject *iterators_of(PyObject *const *iterables, Py_ssize_t count);
+
+/* Returns a tuple of the items, whose references it consumes. It is *last if nobody else holds that, and becomes
+ * *last if there is none yet. */
+ALWAYS_INLINE PyObject *iterator_result_tuple(PyObject **last, PyObject **items, Py_ssize_t count)
+{
+    PyObject *result = *last;
+    if (!result || !tuple_recycle(result)) {
+        result = tuple_from_array_steal(items, count);
+        if (!*last)
+            *last = Py_XNewRef(result);
+        return result;
+    }
+    for (Py_ssize_t at = 0; at < count; at++)
+        Py_SETREF(PyTuple_GET_ITEM(result, at), items[at]);
+    return result;
+}
+
+/* Scratch room for object pointers, on the C stack if they are few. `items` is NULL if memory ran out. */
+typedef struct {
+    PyObject **items;
+    PyObject *on_stack[16];
+} scratch_refs;
+
+ALWAYS_INLINE void scratch_refs_release(scratch_refs *self)
+{
+    if (UNLIKELY(self->items != self->on_stack))
+        heap_free(self->items);
+}
+
+#define SCRATCH_REFS(name, count)                                     \
+    scratch_refs name __attribute__((cleanup(scratch_refs_release))); \
+    name.items = LIKELY((size_t)(count) <= COUNT_OF(name.on_stack)) ? name.on_stack : PyMem_New(PyObject *, count) ?: (void *)PyErr_NoMemory()
+
+/* PyObject_IsTrue, with the commonest values inline. */
+ALWAYS_INLINE int object_truth(PyObject *object)
+{
+    return object == Py_True ? 1 : object == Py_False || object == Py_None ? 0 : PyObject_IsTrue(object);
+}
+
+/* bool(function(item)): 1, 0 or -1. */
+ALWAYS_INLINE int predicate_holds(PyObject *function, PyObject *item)
+{
+    OWNED PyObject *verdict = call_vector(function, &item, 1, NULL);
+    return verdict ? object_truth(verdict) : -1;
+}
+
+/* The layout and workings of filter, which the filters of itertools share. */
+typedef struct {
+    PyObject_HEAD
+    PyObject *function, *iterator;
+    bool passed; /* for dropwhile and takewhile: the function has refused an item */
+} filter_object;
+
+PyObject *filter_object_new(PyTypeObject *type, PyObject *function, PyObject *iterable);
+PyObject *filter_object_next(PyObject *self, bool wanted);

@@ -1,0 +1,33 @@
+/* types/set/table.h: the operations on a set's table, for the code in this folder.
+ *
+ * Comparing keys can run any code, so each of these holds the key it is given, and a walk rereads the table at each
+ * step.
+ */
+#pragma once
+
+#include "types/set/set.h"
+
+ALWAYS_INLINE set_object *as_set(PyObject *self) { return (set_object *)self; }
+
+/* An instance of a subtype of set or frozenset, filled from `iterable` unless that is NULL. */
+PyObject *set_new_of(PyTypeObject *type, PyObject *iterable);
+
+/* The key's hash, or -1 with an error that says what it was wanted for. */
+Py_hash_t set_hash_key(PyObject *key);
+
+/* These give 1 or 0 for whether the key was there, or -1. */
+int set_has_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
+int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
+int set_discard_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
+
+/* As set_hash_key, but a set stands for the frozenset with its keys. */
+Py_hash_t set_hash_sought(PyObject *key);
+Py_hash_t set_hash_contents(PyObject *self);
+
+int set_update(PyObject *self, PyObject *iterable);
+int set_clear(PyObject *self);
+PyObject *set_pop(PyObject *self);
+void set_swap_contents(PyObject *a, PyObject *b);
+
+/* Rebuilds a table that is largely deleted slots. */
+int set_compact(PyObject *self);
