@@ -14,6 +14,42 @@ static void *open_code_data;
 int os_set_inheritable(int fd, bool inheritable) { return fcntl(fd, F_SETFD, inheritable ? 0 : FD_CLOEXEC); }
 int os_set_blocking(int fd, bool blocking) { return ioctl(fd, FIONBIO, &(int){!blocking}); }
 
+int os_close_range(int first, int end)
+{
+    /* Kernels before 5.9, and some sandboxes, refuse close_range. */
+    if (first < end && close_range((unsigned)first, (unsigned)end - 1, 0) < 0) {
+        for (long fd = first, limit = Py_MIN(end, sysconf(_SC_OPEN_MAX)); fd < limit; fd++)
+            close((int)fd);
+    }
+    return 0;
+}
+
+int io_vectors_from(io_vectors *vectors, PyObject *buffers, bool writable)
+{
+    OWNED PyObject *items = PySequence_Tuple(buffers);
+    if (!items)
+        return -1;
+    Py_ssize_t count = PyTuple_GET_SIZE(items);
+    if (count > INT_MAX || !(vectors->parts = PyMem_New(struct iovec, count)) ||
+        !(vectors->views = PyMem_New(Py_buffer, count)))
+        return PyErr_NoMemory(), -1;
+    for (; vectors->count < count; vectors->count++) {
+        Py_buffer *view = &vectors->views[vectors->count];
+        if (!PyArg_Parse(PyTuple_GET_ITEM(items, vectors->count), writable ? "w*" : "y*", view))
+            return -1;
+        vectors->parts[vectors->count] = (struct iovec){view->buf, (size_t)view->len};
+    }
+    return 0;
+}
+
+void io_vectors_release(io_vectors *vectors)
+{
+    for (int i = 0; i < vectors->count; i++)
+        PyBuffer_Release(&vectors->views[i]);
+    PyMem_Free(vectors->parts);
+    PyMem_Free(vectors->views);
+}
+
 PyObject *os_read_stream(FILE *file)
 {
     OWNED PyObject *data = PyBytes_FromStringAndSize(NULL, 32768);

@@ -3,6 +3,8 @@
 
 #include "model/object.h"
 
+#include <sys/uio.h>
+
 /* Evaluates `call` with the GIL released. errno survives. */
 #define BLOCKING(call)                                       \
     ({                                                       \
@@ -39,3 +41,16 @@ int os_set_blocking(int fd, bool blocking);
 
 /* The rest of a stream as bytes. */
 PyObject *os_read_stream(FILE *file);
+
+/* Closes the descriptors from `first` up to `end`. Safe between fork and exec. Returns 0. */
+int os_close_range(int first, int end);
+
+/* The buffers of a scattered read or gathered write, held until the variable goes out of scope. */
+typedef struct {
+    struct iovec *parts;
+    Py_buffer *views;
+    int count;
+} io_vectors;
+#define IO_VECTORS __attribute__((cleanup(io_vectors_release))) io_vectors
+int io_vectors_from(io_vectors *vectors, PyObject *buffers, bool writable);
+void io_vectors_release(io_vectors *vectors);
