@@ -37,3 +37,9 @@ PyObject *super_lookup(PyTypeObject *type, PyObject *self, PyObject *name, bool 
 /* The two parts of the docstring of a builtin called `name`, each None if it is missing. `flags` are METH_ flags. */
 PyObject *docstring_text(const char *name, const char *doc);
 PyObject *docstring_signature(const char *name, const char *doc, int flags);
+
+/* Calls an __annotate__ for the values. Anything that cannot be called stands for no annotations. */
+PyObject *annotations_evaluate(PyObject *annotate);
+
+/* The __isabstractmethod__ of an object that may be NULL: 1, 0 or -1. */
+int object_is_abstract(PyObject *object);

@@ -25,6 +25,15 @@ ALWAYS_INLINE PyObject *bool_from(bool truth) { return truth ? Py_True : Py_Fals
 
 /* Registration. */
 
+/* Opens the initialiser of a static type whose instances are a `layout`. */
+#define TYPE_HEAD(name, layout) PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = (name), .tp_basicsize = sizeof(layout)
+
+/* The row of tp_methods that lets a type be subscripted. */
+#define CLASS_GETITEM_ROW                                                                               \
+    {                                                                                                   \
+        "__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "Make a generic alias of the class." \
+    }
+
 /* Has a static type readied at start-up. A module's own types are readied when it is imported instead. */
 #define CORE_TYPE(type) LINKER_LIST_ADD(krait_core_types, type, &type)
 

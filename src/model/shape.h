@@ -74,3 +74,6 @@ PyObject *instance_copy_attributes(PyObject *self);
 
 /* Turns a shaped instance into one with a real dict. */
 int instance_unshape(PyObject *self);
+
+/* Makes `dict`, which may be NULL, the instance's __dict__. */
+int instance_replace_dict(PyObject *self, PyObject *dict);

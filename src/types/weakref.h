@@ -27,3 +27,8 @@ void weakref_detach(PyWeakReference *reference);
 
 /* Takes the callback from a detached reference, if it has one, and calls it. Reports a failure as unraisable. */
 void weakref_run_callback(PyWeakReference *reference);
+
+/* The slots that references and proxies share. */
+int weakref_traverse(PyObject *self, visitproc visit, void *arg);
+int weakref_clear(PyObject *self);
+void weakref_dealloc(PyObject *self);

@@ -25,6 +25,12 @@ PyObject *error_handled(void);
 /* Clears the error if it matches `type`, and says whether it did. */
 bool error_discard(PyObject *type);
 
+/* For the public tests that cannot fail: turns an `outcome` of -1 into 0, and reports the error as unraisable. */
+int error_ignore_in_test(int outcome, const char *function);
+
+/* For a NULL passed to the public API: keeps the error that made it, or raises SystemError. Returns NULL. */
+__attribute__((cold)) PyObject *error_null_argument(void);
+
 /* Appends a note to the raised exception. */
 void error_add_note(const char *format, ...);
 

@@ -1,0 +1,216 @@
+/* model/lifetime.c: how objects of any type are born, counted, finalized and destroyed. */
+#include "base/vector.h"
+#include "model/type.h"
+
+/* Birth. */
+
+ALWAYS_INLINE PyObject *object_start(PyObject *self, PyTypeObject *type)
+{
+    self->ob_refcnt_full = 1;
+    self->ob_type = type;
+    if (type->tp_flags & Py_TPFLAGS_HEAPTYPE)
+        Py_INCREF(type);
+    return self;
+}
+
+/* The size of an instance with `count` items, or one that no allocator grants. */
+ALWAYS_INLINE size_t size_with_items(PyTypeObject *type, size_t count)
+{
+    size_t size;
+    if (UNLIKELY(__builtin_mul_overflow(count, (size_t)type->tp_itemsize, &size) || size > PY_SSIZE_T_MAX / 2))
+        return PY_SSIZE_T_MAX / 2;
+    return ROUND_UP(size + type->tp_basicsize, sizeof(void *));
+}
+
+ALWAYS_INLINE size_t block_size_for(PyTypeObject *type, size_t size)
+{
+    size += type_preheader_size(type);
+    return PyType_IS_GC(type) && size < HEAP_GRANULE ? HEAP_GRANULE : size;
+}
+
+/* An untracked object of `size` bytes, of which the first `zeroed` are cleared. */
+ALWAYS_INLINE PyObject *allocate(PyTypeObject *type, size_t size, size_t zeroed)
+{
+    size_t before = type_preheader_size(type), total = block_size_for(type, size);
+    char *block = heap_alloc(total);
+    if (UNLIKELY(!block))
+        return PyErr_NoMemory();
+    if (before)
+        memset(block, 0, sizeof(object_preheader));
+    if (zeroed > sizeof(PyObject))
+        memset(block + before + sizeof(PyObject), 0, zeroed - sizeof(PyObject));
+    return object_start((PyObject *)(block + before), type);
+}
+
+PyObject *PyType_GenericAlloc(PyTypeObject *type, Py_ssize_t count)
+{
+    /* Types whose items end with a terminator rely on one spare item. */
+    size_t size = size_with_items(type, (size_t)count + 1);
+    const shape *root = type_root_shape(type);
+    PyObject *self = allocate(type, size + (root ? root->capacity * sizeof(PyObject *) : 0), size);
+    if (UNLIKELY(!self))
+        return NULL;
+    if (root)
+        *instance_word(self) = shape_word(root);
+    if (type->tp_itemsize)
+        Py_SET_SIZE(self, count);
+    if (PyType_IS_GC(type))
+        gc_track_new(self);
+    return self;
+}
+
+PyObject *PyType_GenericNew(PyTypeObject *type, PyObject *args, PyObject *kwargs) { return type->tp_alloc(type, 0); }
+PyObject *_PyObject_New(PyTypeObject *type) { return allocate(type, type->tp_basicsize, 0); }
+PyObject *_PyObject_GC_New(PyTypeObject *type) { return allocate(type, type->tp_basicsize, 0); }
+
+PyVarObject *_PyObject_NewVar(PyTypeObject *type, Py_ssize_t count)
+{
+    PyObject *self = allocate(type, size_with_items(type, count), 0);
+    if (self)
+        Py_SET_SIZE(self, count);
+    return (PyVarObject *)self;
+}
+
+PyVarObject *_PyObject_GC_NewVar(PyTypeObject *type, Py_ssize_t count) { return _PyObject_NewVar(type, count); }
+
+PyObject *PyUnstable_Object_GC_NewWithExtraData(PyTypeObject *type, size_t extra)
+{
+    return allocate(type, type->tp_basicsize + extra, type->tp_basicsize + extra);
+}
+
+PyVarObject *_PyObject_GC_Resize(PyVarObject *self, Py_ssize_t count)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    size_t before = type_preheader_size(type);
+    heap_set_mark(self, MARK_UNTRACKED);
+    char *block = heap_realloc((char *)self - before, block_size_for(type, size_with_items(type, count)));
+    if (!block)
+        return (PyVarObject *)PyErr_NoMemory();
+    Py_SET_SIZE(block + before, count);
+    return (PyVarObject *)(block + before);
+}
+
+PyObject *PyObject_Init(PyObject *self, PyTypeObject *type)
+{
+    return self ? object_start(self, type) : PyErr_NoMemory();
+}
+
+PyVarObject *PyObject_InitVar(PyVarObject *self, PyTypeObject *type, Py_ssize_t count)
+{
+    if (self)
+        self->ob_size = count;
+    return (PyVarObject *)PyObject_Init((PyObject *)self, type);
+}
+
+/* Finalizing. */
+
+int PyObject_IS_GC(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    return PyType_IS_GC(type) && (!type->tp_is_gc || type->tp_is_gc(self));
+}
+
+void PyObject_CallFinalizer(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    if (!type->tp_finalize)
+        return;
+    if (PyType_IS_GC(type)) {
+        uint8_t mark = heap_mark(self);
+        if (mark & MARK_FINALIZED)
+            return;
+        heap_set_mark(self, mark | MARK_FINALIZED);
+    }
+    type->tp_finalize(self);
+}
+
+int PyObject_CallFinalizerFromDealloc(PyObject *self)
+{
+    self->ob_refcnt = 1;
+    PyObject_CallFinalizer(self);
+    return _Py_IsImmortal(self) || --self->ob_refcnt ? -1 : 0;
+}
+
+/* Destroying. While the C stack has room, deallocators simply recurse. Near its end they nest only a little, and
+ * deeper objects wait in a list. Those keep a zero count, so weak references see that they are dead. */
+
+enum { STACK_RESERVE = 256 << 10, MOST_NESTING = 32 };
+
+static NOINLINE void dealloc_on_short_stack(PyObject *self)
+{
+    static _Thread_local VECTOR(PyObject *) waiting;
+    static _Thread_local int nesting;
+    if (nesting >= MOST_NESTING && vector_push(&waiting, self)) {
+        if (PyObject_IS_GC(self))
+            gc_untrack(self);
+        return;
+    }
+    nesting++;
+    Py_TYPE(self)->tp_dealloc(self);
+    if (nesting == 1 && waiting.items) {
+        while (waiting.count) {
+            PyObject *next = vector_pop(&waiting);
+            if (PyObject_IS_GC(next))
+                PyObject_GC_Track(next); /* a finalizer may bring it back */
+            Py_TYPE(next)->tp_dealloc(next);
+        }
+        vector_free(&waiting);
+    }
+    nesting--;
+}
+
+void _Py_Dealloc(PyObject *self)
+{
+    if (UNLIKELY((uintptr_t)__builtin_dwarf_cfa() - STACK_RESERVE < thread_current->stack_limit))
+        dealloc_on_short_stack(self);
+    else
+        Py_TYPE(self)->tp_dealloc(self);
+}
+
+/* Counting, for callers that cannot use the macros. */
+
+void Py_IncRef(PyObject *self) { Py_XINCREF(self); }
+void Py_DecRef(PyObject *self) { Py_XDECREF(self); }
+void _Py_IncRef(PyObject *self) { Py_INCREF(self); }
+void _Py_DecRef(PyObject *self) { Py_DECREF(self); }
+void _Py_SetRefcnt(PyObject *self, Py_ssize_t count) { Py_SET_REFCNT(self, count); }
+void _Py_NewReference(PyObject *self) { self->ob_refcnt_full = 1; }
+void _Py_NewReferenceNoTotal(PyObject *self) { self->ob_refcnt_full = 1; }
+void _Py_ResurrectReference(PyObject *self) {}
+PyObject *(Py_NewRef)(PyObject *self) { return Py_NewRef(self); }
+PyObject *(Py_XNewRef)(PyObject *self) { return Py_XNewRef(self); }
+Py_ssize_t(Py_REFCNT)(PyObject *self) { return Py_REFCNT(self); }
+PyTypeObject *(Py_TYPE)(PyObject *self) { return Py_TYPE(self); }
+int(Py_Is)(PyObject *left, PyObject *right) { return left == right; }
+int(Py_IsNone)(PyObject *self) { return self == Py_None; }
+int PyUnstable_IsImmortal(PyObject *self) { return _Py_IsImmortal(self); }
+int PyUnstable_Object_IsUniquelyReferenced(PyObject *self) { return Py_REFCNT(self) == 1; }
+int PyUnstable_Object_EnableDeferredRefcount(PyObject *self) { return 0; }
+void PyUnstable_EnableTryIncRef(PyObject *self) {}
+int PyUnstable_TryIncRef(PyObject *self) { return Py_REFCNT(self) > 0 && Py_NewRef(self); }
+
+void _Py_SetImmortal(PyObject *self)
+{
+    if (PyObject_IS_GC(self))
+        gc_untrack(self);
+    self->ob_refcnt = _Py_IMMORTAL_INITIAL_REFCNT;
+}
+
+PyObject *Py_GetConstant(unsigned int id)
+{
+    switch (id) {
+    case Py_CONSTANT_NONE: return Py_None;
+    case Py_CONSTANT_FALSE: return Py_False;
+    case Py_CONSTANT_TRUE: return Py_True;
+    case Py_CONSTANT_ELLIPSIS: return Py_Ellipsis;
+    case Py_CONSTANT_NOT_IMPLEMENTED: return Py_NotImplemented;
+    case Py_CONSTANT_ZERO: return PyLong_FromLong(0);
+    case Py_CONSTANT_ONE: return PyLong_FromLong(1);
+    case Py_CONSTANT_EMPTY_STR: return PyUnicode_New(0, 0);
+    case Py_CONSTANT_EMPTY_BYTES: return PyBytes_FromStringAndSize(NULL, 0);
+    case Py_CONSTANT_EMPTY_TUPLE: return PyTuple_New(0);
+    default: PyErr_BadInternalCall(); return NULL;
+    }
+}
+
+PyObject *Py_GetConstantBorrowed(unsigned int id) { return Py_GetConstant(id); /* they are all immortal */ }

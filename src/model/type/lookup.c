@@ -1,0 +1,127 @@
+/* model/type/lookup.c: version tags, the cache of lookups that they guard, and the watchers of types. */
+#include "model/type/internal.h"
+#include "types/dict/dict.h"
+#include "types/exception/exception.h"
+#include "types/str/str.h"
+
+enum { MOST_VERSIONS = 1000, WATCHER_COUNT = 8 };
+
+type_cache_entry type_cache[TYPE_CACHE_SIZE];
+static unsigned last_version;
+static PyType_WatchCallback watchers[WATCHER_COUNT];
+
+unsigned type_assign_version(PyTypeObject *type)
+{
+    if (type->tp_version_tag || !(type->tp_flags & Py_TPFLAGS_READY) || type->_tp_traits & TYPE_HAS_CUSTOM_MRO ||
+        type->tp_versions_used >= MOST_VERSIONS || stack_is_low())
+        return type->tp_version_tag;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(type->tp_bases); i++) {
+        if (!type_assign_version(type_at(type->tp_bases, i)))
+            return 0;
+    }
+    if (last_version == UINT_MAX)
+        return 0;
+    type->tp_versions_used++;
+    return type->tp_version_tag = ++last_version;
+}
+
+void type_notify_watchers(PyTypeObject *type)
+{
+    for (int id = 0; type->tp_watched >> id; id++) {
+        if (type->tp_watched >> id & 1 && watchers[id] && watchers[id](type) < 0)
+            PyErr_FormatUnraisable("Exception ignored in type watcher callback #%d for %R", id, type);
+    }
+}
+
+void PyType_Modified(PyTypeObject *type)
+{
+    if (!type->tp_version_tag)
+        return;
+    EACH_SUBCLASS(link, type)
+    PyType_Modified(link->type);
+    type_notify_watchers(type);
+    type->tp_version_tag = 0;
+}
+
+static PyObject *search_mro(PyTypeObject *type, PyObject *name)
+{
+    Py_hash_t hash = dict_hash(name);
+    /* Comparing with a key that is not a str can run code that replaces the MRO. */
+    OWNED PyObject *mro = Py_XNewRef(type->tp_mro);
+    Py_ssize_t position = hash == -1 ? DICT_FAILED : DICT_ABSENT;
+    for (Py_ssize_t i = 0; mro && position == DICT_ABSENT && i < PyTuple_GET_SIZE(mro); i++) {
+        PyDictObject *dict = (PyDictObject *)type_at(mro, i)->tp_dict;
+        if (dict && (position = dict_find(dict, name, hash)) >= 0)
+            return *dict_value_cell(dict, position);
+    }
+    if (position == DICT_FAILED)
+        PyErr_Clear();
+    return NULL;
+}
+
+PyObject *type_lookup_uncached(PyTypeObject *type, PyObject *name)
+{
+    if (UNLIKELY(!(type->tp_flags & (Py_TPFLAGS_READY | Py_TPFLAGS_READYING))) && PyType_Ready(type) < 0)
+        PyErr_Clear();
+    unsigned version = str_is_interned(name) ? type_assign_version(type) : 0;
+    PyObject *value = search_mro(type, name);
+    if (version && version == type->tp_version_tag) {
+        type_cache_entry *entry = type_cache_entry_for(version, name);
+        entry->version = version;
+        entry->value = value;
+        Py_XSETREF(entry->name, Py_NewRef(name));
+    }
+    return value;
+}
+
+PyObject *_PyType_Lookup(PyTypeObject *type, PyObject *name) { return type_lookup(type, name); }
+PyObject *_PyType_LookupRef(PyTypeObject *type, PyObject *name) { return Py_XNewRef(type_lookup(type, name)); }
+int PyUnstable_Type_AssignVersionTag(PyTypeObject *type) { return type_assign_version(type) != 0; }
+
+unsigned int PyType_ClearCache(void)
+{
+    for (int i = 0; i < TYPE_CACHE_SIZE; i++)
+        Py_CLEAR(type_cache[i].name);
+    return last_version;
+}
+
+static int check_watcher(int id)
+{
+    if (id < 0 || id >= WATCHER_COUNT)
+        return error_format(PyExc_ValueError, "Invalid type watcher ID %d", id);
+    return watchers[id] ? 0 : error_format(PyExc_ValueError, "No type watcher set for ID %d", id);
+}
+
+int PyType_AddWatcher(PyType_WatchCallback callback)
+{
+    for (int id = 1; id < WATCHER_COUNT; id++) {
+        if (!watchers[id]) {
+            watchers[id] = callback;
+            return id;
+        }
+    }
+    return error_format(PyExc_RuntimeError, "no more type watcher IDs available");
+}
+
+int PyType_ClearWatcher(int id)
+{
+    if (check_watcher(id) < 0)
+        return -1;
+    watchers[id] = NULL;
+    return 0;
+}
+
+static int set_watching(int id, PyObject *object, bool watching)
+{
+    if (!PyType_Check(object))
+        return error_format(PyExc_ValueError, "Cannot watch non-type");
+    if (check_watcher(id) < 0)
+        return -1;
+    PyTypeObject *type = (PyTypeObject *)object;
+    type_assign_version(type);
+    type->tp_watched = (type->tp_watched & ~(1 << id)) | watching << id;
+    return 0;
+}
+
+int PyType_Watch(int id, PyObject *type) { return set_watching(id, type, true); }
+int PyType_Unwatch(int id, PyObject *type) { return set_watching(id, type, false); }

@@ -1,0 +1,134 @@
+/* types/dict/iterator.c: the iterators over a dict's keys, values and items. */
+#include "model/signature.h"
+#include "state/upcalls.h"
+#include "types/dict/table.h"
+#include "types/list/list.h"
+
+PyObject *dict_iterator_new(PyTypeObject *type, PyObject *dict, bool reversed)
+{
+    dict_iterator *self = object_alloc_gc(type, sizeof *self);
+    if (LIKELY(self)) {
+        self->dict = (PyDictObject *)Py_NewRef(dict);
+        self->size = self->remaining = self->dict->ma_used;
+        self->position = reversed ? self->dict->ma_table->end : 0;
+        self->pair = NULL;
+    }
+    return (PyObject *)self;
+}
+
+static void iterator_dealloc(PyObject *self)
+{
+    gc_untrack(self);
+    Py_XDECREF(((dict_iterator *)self)->dict);
+    Py_XDECREF(((dict_iterator *)self)->pair);
+    object_free_gc(self);
+}
+
+static int iterator_traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(((dict_iterator *)self)->dict);
+    Py_VISIT(((dict_iterator *)self)->pair);
+    return 0;
+}
+
+static bool size_changed(dict_iterator *self)
+{
+    if (LIKELY(self->dict->ma_used == self->size))
+        return false;
+    self->size = -1; /* so that it goes on failing */
+    PyErr_SetString(PyExc_RuntimeError, "dictionary changed size during iteration");
+    return true;
+}
+
+static dict_entry *finish(dict_iterator *self)
+{
+    self->remaining = 0;
+    Py_CLEAR(self->dict);
+    return NULL;
+}
+
+dict_entry *dict_iterator_stop(dict_iterator *self)
+{
+    if (!self->dict || size_changed(self))
+        return NULL;
+    if (UNLIKELY(dict_next(self->dict, &self->position) != NULL))
+        PyErr_SetString(PyExc_RuntimeError, "dictionary keys changed during iteration");
+    return finish(self);
+}
+
+static dict_entry *step_back(dict_iterator *self)
+{
+    if (!self->dict || size_changed(self))
+        return NULL;
+    dict_table *table = self->dict->ma_table;
+    for (self->position = Py_MIN(self->position, table->end); self->position > table->first;) {
+        dict_entry *entry = &table->entries[--self->position];
+        if (entry->key) {
+            self->remaining -= self->remaining > 0;
+            return entry;
+        }
+    }
+    return finish(self);
+}
+
+ALWAYS_INLINE PyObject *give_key(dict_iterator *self, dict_entry *entry) { return Py_NewRef(entry->key); }
+ALWAYS_INLINE PyObject *give_value(dict_iterator *self, dict_entry *entry) { return Py_NewRef(entry->value); }
+
+ALWAYS_INLINE PyObject *give_item(dict_iterator *self, dict_entry *entry)
+{
+    PyObject *pair = self->pair, *parts[] = {entry->key, entry->value};
+    if (!pair || !tuple_recycle(pair)) {
+        PyObject *fresh = tuple_from_array(parts, 2);
+        if (!pair)
+            self->pair = Py_XNewRef(fresh);
+        return fresh;
+    }
+    PyObject *old[] = {PyTuple_GET_ITEM(pair, 1), PyTuple_GET_ITEM(pair, 0)};
+    refs_copy(_PyTuple_ITEMS(pair), parts, 2);
+    refs_release(old, 2);
+    return pair;
+}
+
+BUILTIN_METHOD_NOARGS(dict_iterator, __length_hint__, "Give the number of items that are left.")
+{
+    dict_iterator *iterator = (dict_iterator *)self;
+    return PyLong_FromSsize_t(iterator->dict && iterator->dict->ma_used == iterator->size ? iterator->remaining : 0);
+}
+
+BUILTIN_METHOD_NOARGS(dict_iterator, __reduce__, "Describe the items that are left, for pickle.")
+{
+    OWNED dict_iterator *copy = object_alloc_gc(Py_TYPE(self), sizeof *copy);
+    if (!copy)
+        return NULL;
+    const dict_iterator *original = (dict_iterator *)self;
+    *copy = (dict_iterator){copy->ob_base, (PyDictObject *)Py_XNewRef(original->dict), original->size,
+                            original->position, original->remaining};
+    OWNED PyObject *items = list_from_iterable((PyObject *)copy);
+    return items ? Py_BuildValue("N(O)", builtins_lookup(NAME(iter)), items) : NULL;
+}
+
+static PyMethodDef iterator_methods[] = {
+    BUILTIN_ROW(dict_iterator, __length_hint__),
+    BUILTIN_ROW(dict_iterator, __reduce__),
+    {0},
+};
+
+#define ITERATOR_TYPE(type, name, step, give)                                                             \
+    static PyObject *name##_next(PyObject *self)                                                          \
+    {                                                                                                     \
+        dict_entry *entry = step((dict_iterator *)self);                                                  \
+        return entry ? give((dict_iterator *)self, entry) : NULL;                                         \
+    }                                                                                                     \
+    PyTypeObject type = {                                                                                 \
+        TYPE_HEAD(#name, dict_iterator),  .tp_flags = Py_TPFLAGS_HAVE_GC, .tp_dealloc = iterator_dealloc, \
+        .tp_traverse = iterator_traverse, .tp_iter = PyObject_SelfIter,   .tp_iternext = name##_next,     \
+        .tp_methods = iterator_methods,                                                                   \
+    };                                                                                                    \
+    CORE_TYPE(type)
+
+ITERATOR_TYPE(PyDictIterKey_Type, dict_keyiterator, dict_iterator_step, give_key);
+ITERATOR_TYPE(PyDictIterValue_Type, dict_valueiterator, dict_iterator_step, give_value);
+ITERATOR_TYPE(PyDictIterItem_Type, dict_itemiterator, dict_iterator_step, give_item);
+ITERATOR_TYPE(PyDictRevIterKey_Type, dict_reversekeyiterator, step_back, give_key);
+ITERATOR_TYPE(PyDictRevIterValue_Type, dict_reversevalueiterator, step_back, give_value);
+ITERATOR_TYPE(PyDictRevIterItem_Type, dict_reverseitemiterator, step_back, give_item);
