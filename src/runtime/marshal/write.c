@@ -1,0 +1,348 @@
+/* runtime/marshal/write.c: writes values in the marshal format.
+ *
+ * The first failure sets an exception and `failed`, after which nothing more is written.
+ */
+#include "runtime/marshal/marshal.h"
+
+#include "types/code/code.h"
+#include "types/int/int.h"
+#include "types/str/str.h"
+
+typedef struct {
+    PyObject *object; /* owned, so that its address is not used again */
+    int number;
+    bool unfinished; /* being written, and of a type that can be made only from finished parts */
+} shared_value;
+
+typedef struct {
+    text_builder out;
+    int version, depth;
+    bool allow_code, failed;
+    shared_value *shared;
+    size_t shared_count, shared_capacity;
+} writer;
+
+static void write_value(writer *w, PyObject *value);
+static void write_held(writer *w, PyObject *value, bool is_shared);
+
+static void fail(writer *w, const char *message)
+{
+    if (!w->failed && message)
+        PyErr_SetString(PyExc_ValueError, message);
+    w->failed = true;
+}
+
+static inline void write_raw(writer *w, const void *data, Py_ssize_t size)
+{
+    if (!builder_reserve(&w->out, size, 0))
+        return;
+    memcpy(builder_end(&w->out), data, size);
+    w->out.length += size;
+}
+
+static inline void write_byte(writer *w, uint8_t byte) { write_raw(w, &byte, 1); }
+static inline void write_int32(writer *w, int32_t value) { write_raw(w, &value, sizeof value); }
+
+static void write_size(writer *w, int code, Py_ssize_t size)
+{
+    if (size > INT32_MAX)
+        return fail(w, "unmarshallable object");
+    write_byte(w, code);
+    write_int32(w, size);
+}
+
+static void write_sized(writer *w, int code, const void *data, Py_ssize_t size)
+{
+    write_size(w, code, size);
+    if (!w->failed)
+        write_raw(w, data, size);
+}
+
+/* Numbers */
+
+static void write_int(writer *w, PyObject *value, int shared)
+{
+    int64_t small;
+    if (int_to_int64(value, &small) && small == (int32_t)small) {
+        write_byte(w, MARSHAL_INT32 | shared);
+        return write_int32(w, small);
+    }
+    const digit *digits = int_digits(value);
+    Py_ssize_t count = int_digit_count(value), halves = 2 * count - !(digits[count - 1] >> MARSHAL_DIGIT_BITS);
+    if (halves > INT32_MAX)
+        return fail(w, "unmarshallable object");
+    write_size(w, MARSHAL_LONG | shared, int_sign(value) * halves);
+    for (Py_ssize_t i = 0; i < halves; i++)
+        write_raw(w, &(uint16_t){digits[i / 2] >> i % 2 * MARSHAL_DIGIT_BITS & 0x7FFF}, sizeof(uint16_t));
+}
+
+static void write_double(writer *w, double value)
+{
+    if (w->version > 1)
+        return write_raw(w, &value, sizeof value);
+    char *text = PyOS_double_to_string(value, 'g', 17, 0, NULL);
+    if (!text)
+        return fail(w, NULL);
+    write_byte(w, strlen(text));
+    write_raw(w, text, strlen(text));
+    PyMem_Free(text);
+}
+
+/* Text */
+
+static void write_str(writer *w, PyObject *value, int shared)
+{
+    bool interned = w->version >= 3 && str_is_interned(value);
+    Py_ssize_t length = PyUnicode_GET_LENGTH(value);
+    if (w->version >= 4 && PyUnicode_IS_ASCII(value)) {
+        if (length > UINT8_MAX)
+            return write_sized(w, (interned ? MARSHAL_ASCII_INTERNED : MARSHAL_ASCII) | shared, PyUnicode_DATA(value),
+                               length);
+        write_byte(w, (interned ? MARSHAL_SHORT_ASCII_INTERNED : MARSHAL_SHORT_ASCII) | shared);
+        write_byte(w, length);
+        return write_raw(w, PyUnicode_DATA(value), length);
+    }
+    OWNED PyObject *utf8 = PyUnicode_AsEncodedString(value, "utf-8", "surrogatepass");
+    if (!utf8)
+        return fail(w, NULL);
+    write_sized(w, (interned ? MARSHAL_UTF8_INTERNED : MARSHAL_UTF8) | shared, PyBytes_AS_STRING(utf8),
+                PyBytes_GET_SIZE(utf8));
+}
+
+static void write_buffer(writer *w, PyObject *value, int shared)
+{
+    Py_buffer view;
+    if (!PyObject_CheckBuffer(value) || PyObject_GetBuffer(value, &view, PyBUF_SIMPLE) < 0)
+        return fail(w, "unmarshallable object");
+    write_sized(w, MARSHAL_BYTES | shared, view.buf, view.len);
+    PyBuffer_Release(&view);
+}
+
+/* Containers. Asking an item for its buffer can run any code, so mutable ones are checked as they are read. */
+
+static void write_tuple(writer *w, PyObject *tuple, int shared)
+{
+    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+    if (w->version >= 4 && count <= UINT8_MAX) {
+        write_byte(w, MARSHAL_SHORT_TUPLE | shared);
+        write_byte(w, count);
+    } else {
+        write_size(w, MARSHAL_TUPLE | shared, count);
+    }
+    for (Py_ssize_t i = 0; i < count; i++)
+        write_value(w, PyTuple_GET_ITEM(tuple, i));
+}
+
+static void write_list(writer *w, PyObject *list, int shared)
+{
+    Py_ssize_t count = PyList_GET_SIZE(list);
+    write_size(w, MARSHAL_LIST | shared, count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (PyList_GET_SIZE(list) != count)
+            return fail(w, "list changed size while it was marshalled");
+        write_value(w, PyList_GET_ITEM(list, i));
+    }
+}
+
+static void write_dict(writer *w, PyObject *dict, int shared)
+{
+    write_byte(w, MARSHAL_DICT | shared);
+    PyObject *key, *value;
+    for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, &value);) {
+        bool is_shared = Py_REFCNT(value) > 1;
+        OWNED PyObject *held = Py_NewRef(value);
+        write_value(w, key);
+        write_held(w, value, is_shared);
+    }
+    write_byte(w, MARSHAL_END);
+}
+
+static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth);
+
+/* Members are written in the order of their own marshalled bytes, so that output does not depend on hashes. */
+static void write_set(writer *w, PyObject *set, int shared)
+{
+    OWNED PyObject *members = PySequence_List(set);
+    if (!members)
+        return fail(w, NULL);
+    Py_ssize_t count = PyList_GET_SIZE(members);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *member = PyList_GET_ITEM(members, i);
+        PyObject *entry = Py_BuildValue(
+            "NnO", count > 1 ? dump_at_depth(member, w->version, w->allow_code, w->depth) : Py_None, i, member);
+        if (!entry || PyList_SetItem(members, i, entry) < 0)
+            return fail(w, NULL);
+    }
+    if (PyList_Sort(members) < 0)
+        return fail(w, NULL);
+    write_size(w, (PyFrozenSet_CheckExact(set) ? MARSHAL_FROZENSET : MARSHAL_SET) | shared, count);
+    for (Py_ssize_t i = 0; i < count; i++)
+        write_value(w, PyTuple_GET_ITEM(PyList_GET_ITEM(members, i), 2));
+}
+
+static void write_slice(writer *w, PySliceObject *slice, int shared)
+{
+    write_byte(w, MARSHAL_SLICE | shared);
+    write_value(w, slice->start);
+    write_value(w, slice->stop);
+    write_value(w, slice->step);
+}
+
+static void write_code(writer *w, PyCodeObject *code, int shared)
+{
+    if (!w->allow_code)
+        return fail(w, "marshalling code objects is disallowed");
+    code_parts parts;
+    code_get_parts(code, &parts);
+    write_byte(w, MARSHAL_CODE | shared);
+    int32_t counts[] = {parts.argcount, parts.posonlyargcount, parts.kwonlyargcount, parts.stacksize, parts.flags};
+    write_raw(w, counts, sizeof counts);
+    PyObject *objects[] = {parts.bytecode,        parts.consts,   parts.names, parts.localsplusnames,
+                           parts.localspluskinds, parts.filename, parts.name,  parts.qualname};
+    for (size_t i = 0; i < COUNT_OF(objects); i++)
+        write_value(w, objects[i]);
+    write_int32(w, parts.firstlineno);
+    write_value(w, parts.linetable);
+    write_value(w, parts.exceptiontable);
+}
+
+static void write_contents(writer *w, PyObject *value, int shared)
+{
+    PyTypeObject *type = Py_TYPE(value);
+    if (type == &PyUnicode_Type) {
+        write_str(w, value, shared);
+    } else if (type == &PyLong_Type) {
+        write_int(w, value, shared);
+    } else if (type == &PyTuple_Type) {
+        write_tuple(w, value, shared);
+    } else if (type == &PyBytes_Type) {
+        write_sized(w, MARSHAL_BYTES | shared, PyBytes_AS_STRING(value), PyBytes_GET_SIZE(value));
+    } else if (type == &PyFloat_Type) {
+        write_byte(w, (w->version > 1 ? MARSHAL_FLOAT : MARSHAL_FLOAT_TEXT) | shared);
+        write_double(w, PyFloat_AS_DOUBLE(value));
+    } else if (type == &PyComplex_Type) {
+        write_byte(w, (w->version > 1 ? MARSHAL_COMPLEX : MARSHAL_COMPLEX_TEXT) | shared);
+        write_double(w, PyComplex_RealAsDouble(value));
+        write_double(w, PyComplex_ImagAsDouble(value));
+    } else if (type == &PyList_Type) {
+        write_list(w, value, shared);
+    } else if (type == &PyDict_Type) {
+        write_dict(w, value, shared);
+    } else if (type == &PySet_Type || type == &PyFrozenSet_Type) {
+        write_set(w, value, shared);
+    } else if (type == &PyCode_Type) {
+        write_code(w, (PyCodeObject *)value, shared);
+    } else if (type == &PySlice_Type && w->version >= 5) {
+        write_slice(w, (PySliceObject *)value, shared);
+    } else {
+        write_buffer(w, value, shared);
+    }
+}
+
+/* Values that are met more than once */
+
+static shared_value *find_slot(shared_value *slots, size_t capacity, PyObject *object)
+{
+    for (size_t i = (uintptr_t)object * 0x9E3779B97F4A7C15u >> 32;; i++)
+        if (slots[i & (capacity - 1)].object == object || !slots[i & (capacity - 1)].object)
+            return &slots[i & (capacity - 1)];
+}
+
+static bool grow_shared(writer *w)
+{
+    size_t capacity = w->shared_capacity ? 4 * w->shared_capacity : 16;
+    shared_value *slots = PyMem_Calloc(capacity, sizeof *slots);
+    if (!slots)
+        return PyErr_NoMemory(), fail(w, NULL), false;
+    for (size_t i = 0; i < w->shared_capacity; i++)
+        if (w->shared[i].object)
+            *find_slot(slots, capacity, w->shared[i].object) = w->shared[i];
+    PyMem_Free(w->shared);
+    w->shared = slots;
+    w->shared_capacity = capacity;
+    return true;
+}
+
+static void write_shared(writer *w, PyObject *value)
+{
+    if (2 * w->shared_count >= w->shared_capacity && !grow_shared(w))
+        return;
+    shared_value *slot = find_slot(w->shared, w->shared_capacity, value);
+    if (slot->unfinished)
+        return PyErr_Format(PyExc_ValueError, "cannot marshal recursion %T objects", value), fail(w, NULL);
+    if (slot->object)
+        return write_size(w, MARSHAL_REFERENCE, slot->number);
+    if (w->shared_count == INT32_MAX)
+        return fail(w, "too many objects");
+    bool made_last = PyCode_Check(value) || PySlice_Check(value) || PyFrozenSet_CheckExact(value);
+    *slot = (shared_value){Py_NewRef(value), w->shared_count++, made_last};
+    write_contents(w, value, MARSHAL_SHARED);
+    if (made_last)
+        find_slot(w->shared, w->shared_capacity, value)->unfinished = false;
+}
+
+static int singleton_code(PyObject *value)
+{
+    return value == Py_None               ? MARSHAL_NONE
+           : value == Py_True             ? MARSHAL_TRUE
+           : value == Py_False            ? MARSHAL_FALSE
+           : value == Py_Ellipsis         ? MARSHAL_ELLIPSIS
+           : value == PyExc_StopIteration ? MARSHAL_STOP_ITERATION
+                                          : 0;
+}
+
+/* The caller holds a reference of its own to value; is_shared says whether there were several before it took that. */
+static void write_held(writer *w, PyObject *value, bool is_shared)
+{
+    if (w->failed)
+        return;
+    int code = singleton_code(value);
+    if (++w->depth > MARSHAL_MAX_DEPTH || stack_is_low())
+        fail(w, "object too deeply nested to marshal");
+    else if (code)
+        write_byte(w, code);
+    else if (w->version >= 3 && (is_shared || (PyUnicode_CheckExact(value) && str_is_interned(value))))
+        write_shared(w, value);
+    else
+        write_contents(w, value, 0);
+    w->depth--;
+}
+
+static void write_value(writer *w, PyObject *value)
+{
+    bool is_shared = Py_REFCNT(value) > 1;
+    OWNED PyObject *held = Py_NewRef(value);
+    write_held(w, value, is_shared);
+}
+
+static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth)
+{
+    writer w = {.version = version, .depth = depth, .allow_code = allow_code};
+    builder_init(&w.out, true);
+    write_value(&w, value);
+    for (size_t i = 0; i < w.shared_capacity; i++)
+        Py_XDECREF(w.shared[i].object);
+    PyMem_Free(w.shared);
+    PyObject *result = w.failed ? NULL : builder_finish(&w.out);
+    builder_release(&w.out);
+    return result;
+}
+
+PyObject *marshal_dumps(PyObject *value, int version, bool allow_code)
+{
+    return PySys_Audit("marshal.dumps", "Oi", value, version) < 0 ? NULL : dump_at_depth(value, version, allow_code, 0);
+}
+
+PyObject *PyMarshal_WriteObjectToString(PyObject *value, int version) { return marshal_dumps(value, version, true); }
+
+void PyMarshal_WriteLongToFile(long value, FILE *file, int version)
+{
+    fwrite(&(int32_t){value}, sizeof(int32_t), 1, file);
+}
+
+void PyMarshal_WriteObjectToFile(PyObject *value, FILE *file, int version)
+{
+    OWNED PyObject *bytes = marshal_dumps(value, version, true);
+    if (bytes)
+        fwrite(PyBytes_AS_STRING(bytes), 1, PyBytes_GET_SIZE(bytes), file);
+}
