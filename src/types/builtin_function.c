@@ -5,7 +5,7 @@
 #include "state/upcalls.h"
 
 #define DEFINE_CALL(name, convention)                                                                                 \
-    static PyObject *call_##name(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)             \
+    static PyObject *invoke_##name(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)           \
     {                                                                                                                 \
         PyTypeObject *owner = (convention)&METH_METHOD ? ((PyCMethodObject *)self)->mm_class : NULL;                  \
         return native_call(convention, self, PyCFunction_GET_FUNCTION(self), PyCFunction_GET_SELF(self), owner, args, \
@@ -18,7 +18,7 @@ PyObject *PyCMethod_New(PyMethodDef *def, PyObject *receiver, PyObject *module, 
     vectorcallfunc call;
     switch (def->ml_flags & CONVENTION_BITS) {
 #define CHOOSE_CALL(name, convention) \
-    case convention: call = call_##name; break;
+    case convention: call = invoke_##name; break;
         EACH_CONVENTION(CHOOSE_CALL)
     default: return PyErr_Format(PyExc_SystemError, "%s() method: bad call flags", def->ml_name);
     }

@@ -120,7 +120,7 @@ COLD static PyObject *refuse_unbound(PyObject *self)
 }
 
 #define DEFINE_CALL(name, convention)                                                                         \
-    static PyObject *call_##name(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)     \
+    static PyObject *invoke_##name(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)   \
     {                                                                                                         \
         Py_ssize_t count = PyVectorcall_NARGS(nargsf);                                                        \
         if (UNLIKELY(!count) || check_instance(self, args[0]) < 0)                                            \
@@ -135,7 +135,7 @@ PyObject *PyDescr_NewMethod(PyTypeObject *owner, PyMethodDef *method)
     vectorcallfunc call;
     switch (method->ml_flags & CONVENTION_BITS) {
 #define CHOOSE_CALL(name, convention) \
-    case convention: call = call_##name; break;
+    case convention: call = invoke_##name; break;
         EACH_CONVENTION(CHOOSE_CALL)
     default: return PyErr_Format(PyExc_SystemError, "%s() method: bad call flags", method->ml_name);
     }
