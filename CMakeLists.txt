@@ -42,6 +42,13 @@ add_custom_command(OUTPUT stamp.c DEPENDS scripts/stamp ${compiler_sources} COMM
 
 # Plain objects rather than an archive: types and modules register themselves through linker sections.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+# The handlers of instructions jump to each other by tail calls, which sanitizers and profile counters prevent.
+if(NOT FLAVOUR STREQUAL debug)
+    file(GLOB handlers CONFIGURE_DEPENDS src/vm/ops/*.c)
+    set(handler_flags -O2 -DVM_TAIL_CALLS -fno-lto -fno-profile-arcs -fno-profile-values -fno-branch-probabilities
+                      -fno-stack-protector -fcf-protection=none -fno-tree-vectorize)
+    set_source_files_properties(${handlers} PROPERTIES COMPILE_OPTIONS "${handler_flags}")
+endif()
 add_library(core OBJECT ${sources} stamp.c)
 
 if(FLAVOUR STREQUAL dev OR PROFILE STREQUAL generate)

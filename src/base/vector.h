@@ -25,5 +25,5 @@ bool vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 
 /* Loops over pointers to the items. The body must not grow the vector. */
 #define VECTOR_EACH(item, vector)                                                                                   \
-    for (__typeof__(&(vector)->items[0]) item = (vector)->items, item##_end = item ? item + (vector)->count : NULL; \
+    for (__typeof__((vector)->items + 0) item = (vector)->items, item##_end = item ? item + (vector)->count : NULL; \
          item != item##_end; item++)

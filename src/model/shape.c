@@ -1,6 +1,7 @@
 /* model/shape.c: the trees of shapes, and an instance's own attributes in whichever form it keeps them. */
 #include "model/shape.h"
 
+#include "model/type.h"
 #include "types/dict/table.h"
 #include "types/exception/exception.h"
 #include "types/str/str.h"
@@ -70,14 +71,26 @@ static NOINLINE shape *add_child(shape *parent, PyObject *name)
     return parent->first_child = child;
 }
 
-shape *shape_extend(shape *layout, PyObject *name)
+shape *shape_extend(PyTypeObject *type, shape *layout, PyObject *name)
 {
     for (shape *child = layout->first_child; child; child = child->next_sibling) {
         if (child->name == name)
             return child;
     }
-    return add_child(layout, name);
+    shape *child = add_child(layout, name);
+    if (child && type_lookup(type, name))
+        PyType_Modified(type);
+    return child;
 }
+
+static bool siblings_have(const shape *first, PyObject *name)
+{
+    while (first && first->name != name && !siblings_have(first->first_child, name))
+        first = first->next_sibling;
+    return first;
+}
+
+bool shape_any_has(PyTypeObject *type, PyObject *name) { return siblings_have(type_root_shape(type), name); }
 
 /* An instance has just grown to `count` attributes. If that is one too many for new instances, makes room in them. */
 static void learn(PyTypeObject *type, Py_ssize_t count)
@@ -194,7 +207,7 @@ static int set_in_slots(PyObject *self, shape *layout, PyObject *name, PyObject 
     } else if (slot >= 0) {
         Py_SETREF(slots[slot], Py_NewRef(value));
     } else {
-        shape *extended = shape_extend(layout, name);
+        shape *extended = shape_extend(Py_TYPE(self), layout, name);
         if (!extended)
             return -1;
         slots[layout->count] = Py_NewRef(value);

@@ -54,7 +54,11 @@ ALWAYS_INLINE int shape_find(const shape *layout, PyObject *name)
 }
 
 /* The shape with `name` appended. NULL, with no exception, if there is no room or the tree is too large. */
-shape *shape_extend(shape *layout, PyObject *name);
+shape *shape_extend(PyTypeObject *type, shape *layout, PyObject *name);
+
+/* Whether any shape of the type has `name`. For a name that the class has too, "no" holds as long as the version tag.
+ */
+bool shape_any_has(PyTypeObject *type, PyObject *name);
 
 /* Gives a new class its root shape, with room for at least `expected` attributes. */
 int shape_plant(PyTypeObject *type, Py_ssize_t expected);

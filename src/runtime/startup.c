@@ -1,5 +1,6 @@
 /* runtime/startup.c: brings the interpreter up, from the heap to the site module. */
 #include "base/hash.h"
+#include "gc/gc.h"
 #include "model/type.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
@@ -39,6 +40,12 @@ const char *Py_GetVersion(void)
 }
 
 PyObject *runtime_builtins(void) { return runtime.builtins; }
+
+PyObject *runtime_original_builtin(PyObject *name)
+{
+    return PyObject_GetItem(runtime.original_builtins ? runtime.original_builtins : runtime.builtins, name);
+}
+
 int Py_IsInitialized(void) { return runtime.initialized; }
 
 static int start_core(void)
@@ -120,6 +127,7 @@ void Py_InitializeEx(int install_signal_handlers)
         signals_install_defaults();
     require(streams_open(), "can't initialize sys standard streams");
     require(add_main_module(), "can't create __main__ module");
+    gc_set_pace();
     require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
     runtime.initialized = true;
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");

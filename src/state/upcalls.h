@@ -20,6 +20,8 @@ int runtime_handle_poll(void);
 /* runtime/: the dict of the builtins module and the running sys.modules (both borrowed). */
 PyObject *runtime_builtins(void);
 PyObject *runtime_modules(void);
+/* runtime/: a built-in as it was at start-up (new reference). */
+PyObject *runtime_original_builtin(PyObject *name);
 
 /* runtime/: runs a codec that must be a text encoding; PyCodec_Encode and PyCodec_Decode accept any. */
 PyObject *codec_run_text(PyObject *object, const char *encoding, const char *errors, bool encodes);

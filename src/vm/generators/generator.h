@@ -1,0 +1,139 @@
+/* vm/generators/generator.h: generators, coroutines and async generators, which share one layout.
+ *
+ * Invariants:
+ *  - While one is suspended, its frame's `ip` is the instruction that suspended it, and all its temporaries are owned.
+ *  - It holds the code of its frame until it dies, and the rest of the frame until it finishes.
+ */
+#pragma once
+
+#include "vm/frames/frame.h"
+
+typedef enum {
+    GENERATOR_NEW,
+    GENERATOR_SUSPENDED,  /* at a yield of its own */
+    GENERATOR_DELEGATING, /* at a `yield from` or an `await`, whose iterator is the topmost temporary */
+    GENERATOR_RUNNING,
+    GENERATOR_FINISHED,
+} generator_state;
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *weak_list, *name, *qualname;
+    _PyErr_StackItem handled;
+    PyObject *extra; /* a coroutine's origin, or an async generator's finalizer hook */
+    uint8_t state;
+    bool has_called_hooks, is_closing, is_stepping; /* for an async generator */
+    vm_frame frame;
+} generator;
+
+ALWAYS_INLINE generator *generator_of(const vm_frame *frame)
+{
+    return (generator *)((char *)frame - offsetof(generator, frame));
+}
+
+/* Makes its frame the thread's current one. `from_c` is FRAME_FROM_C or zero. */
+ALWAYS_INLINE void generator_link(generator *self, uint32_t from_c)
+{
+    PyThreadState *thread = &thread_current->base;
+    self->state = GENERATOR_RUNNING;
+    self->frame.flags = (self->frame.flags & ~FRAME_FROM_C) | from_c;
+    self->frame.previous = thread->current_frame;
+    self->handled.previous_item = thread->exc_info;
+    thread->current_frame = &self->frame;
+    thread->exc_info = &self->handled;
+    thread->py_recursion_remaining--;
+}
+
+ALWAYS_INLINE void generator_unlink(generator *self, generator_state state)
+{
+    PyThreadState *thread = &thread_current->base;
+    self->state = state;
+    thread->current_frame = self->frame.previous;
+    thread->exc_info = self->handled.previous_item;
+    thread->py_recursion_remaining++;
+    self->frame.previous = NULL;
+}
+
+/* Moves the contents of the running frame into a new generator, and leaves it empty but for its code. */
+PyObject *generator_from_frame(vm_frame *frame);
+
+/* Unlinks and clears a generator whose frame has returned or raised. */
+void generator_finish(generator *self);
+
+/* Tell the ITERATE or SEND that resumed a generator that it has returned `value` (consumed), or has raised. */
+vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value);
+void generator_deliver_error(vm_instruction *ip, vm_frame *frame);
+
+PySendResult generator_send(PyObject *self, PyObject *value, PyObject **result);
+
+/* The arguments of a call of throw(). */
+typedef struct {
+    PyObject *const *items;
+    Py_ssize_t count;
+} throw_arguments;
+
+/* Checks their number, and warns about the old form. */
+int generator_check_throw(const char *name, throw_arguments arguments, PyObject *kwnames);
+
+/* With `closes_delegate`, a GeneratorExit closes the iterator that is being delegated to instead of being thrown into
+ * it. */
+PySendResult generator_throw(generator *self, throw_arguments arguments, bool closes_delegate, PyObject **result);
+PyObject *generator_close(generator *self);
+
+/* The outcome of a send as the methods give it: a return becomes StopIteration. */
+PyObject *generator_result(PyObject *self, PySendResult outcome, PyObject *result);
+
+/* The iterator being delegated to (borrowed), or NULL. */
+PyObject *generator_delegate(generator *self);
+
+/* Slots and attributes that the three types share. */
+void generator_dealloc(PyObject *self);
+void generator_finalize(PyObject *self);
+int generator_traverse(PyObject *self, visitproc visit, void *arg);
+PyObject *generator_repr(PyObject *self);
+PyObject *generator_get_text(PyObject *self, void *offset);
+int generator_set_text(PyObject *self, PyObject *value, void *offset);
+PyObject *generator_get_frame(PyObject *self, void *attribute);
+PyObject *generator_get_code(PyObject *self, void *attribute);
+PyObject *generator_get_delegate(PyObject *self, void *unused);
+PyObject *generator_get_running(PyObject *self, void *unused);
+PyObject *generator_get_suspended(PyObject *self, void *unused);
+
+// clang-format off
+#define GENERATOR_ATTRIBUTES(prefix, delegate, get_running)                                     \
+    {"__name__", generator_get_text, generator_set_text, NULL, (void *)offsetof(generator, name)},         \
+    {"__qualname__", generator_get_text, generator_set_text, NULL, (void *)offsetof(generator, qualname)}, \
+    {prefix delegate, generator_get_delegate},                                                  \
+    {prefix "running", get_running},                                                            \
+    {prefix "suspended", generator_get_suspended},                                              \
+    {prefix "frame", generator_get_frame, NULL, NULL, prefix "frame"},                          \
+    {prefix "code", generator_get_code, NULL, NULL, prefix "code"}
+
+#define GENERATOR_SLOTS                                   \
+    .tp_basicsize = sizeof(generator),                    \
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,  \
+    .tp_weaklistoffset = offsetof(generator, weak_list),  \
+    .tp_dealloc = generator_dealloc,                      \
+    .tp_finalize = generator_finalize,                    \
+    .tp_traverse = generator_traverse,                    \
+    .tp_repr = generator_repr
+// clang-format on
+
+/* What `await` iterates over for an object. */
+PyObject *awaitable_iterator(PyObject *object);
+
+/* The awaitable that asend(), athrow() or aclose() returns: one step of an async generator. */
+typedef enum { STEP_NEW, STEP_UNDER_WAY, STEP_ENDED } step_progress;
+
+typedef struct {
+    PyObject_HEAD
+    generator *target;
+    PyObject *value; /* what asend() sends, the tuple that athrow() throws, or NULL for aclose() */
+    step_progress progress;
+} async_step;
+
+ALWAYS_INLINE void async_step_end(async_step *self)
+{
+    self->progress = STEP_ENDED;
+    self->target->is_stepping = false;
+}

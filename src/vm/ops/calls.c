@@ -1,0 +1,506 @@
+/* vm/ops/calls.c: handlers of calls and returns.
+ *
+ * A call of Python code pushes a frame and goes on in it, using no C stack. The guards look only at the callable, so
+ * one handler serves a site that calls many functions of the same kind.
+ */
+#include "vm/ops/calls.h"
+
+#include "model/call.h"
+#include "model/type.h"
+#include "types/dict/dict.h"
+#include "types/exception/exception.h"
+#include "types/list/list.h"
+#include "types/tuple.h"
+#include "vm/routines/routines.h"
+
+enum { CALLABLE, SELF, FIRST_ARGUMENT };
+
+ALWAYS_INLINE PyObject *self_operand(const vm_instruction *ip, const vm_frame *frame, unsigned form)
+{
+    return form & FORM_NO_SELF ? NULL : frame->slots[ip->b + SELF];
+}
+
+ALWAYS_INLINE size_t argument_count(const vm_instruction *ip)
+{
+    return ip->c - FIRST_ARGUMENT - (ip->op == VM_CALL_KEYWORDS);
+}
+
+ALWAYS_INLINE void release_call(vm_instruction *ip, vm_frame *frame, unsigned form)
+{
+    list_release_from(ip, frame, FIRST_ARGUMENT);
+    if (self_operand(ip, frame, form))
+        vm_release(frame->slots[ip->b + SELF]);
+    listed_release(ip, frame, CALLABLE);
+}
+
+/* The general path. */
+
+typedef struct {
+    PyObject *callable, **args, *kwnames;
+    size_t count;
+} call_site;
+
+ALWAYS_INLINE call_site gather_call(vm_instruction *ip, vm_frame *frame, unsigned form)
+{
+    PyObject **operands = list_gather(ip, frame);
+    bool has_self = self_operand(ip, frame, form);
+    call_site call = {operands[CALLABLE], operands + FIRST_ARGUMENT - has_self, NULL, argument_count(ip) + has_self};
+    if (ip->op == VM_CALL_KEYWORDS) {
+        call.kwnames = operands[ip->c - 1];
+        call.count -= PyTuple_GET_SIZE(call.kwnames);
+    }
+    return call;
+}
+
+static bool is_inlinable(PyObject *function)
+{
+    return PyFunction_Check(function) && ((PyFunctionObject *)function)->vectorcall == vm_call_function;
+}
+
+/* The __init__ (borrowed) that does all the work of calling `callable` but the allocation, or NULL. */
+ALWAYS_INLINE PyObject *plain_initialiser(PyObject *callable)
+{
+    PyTypeObject *type = (PyTypeObject *)callable;
+    if (Py_TYPE(callable)->tp_call != type_call || !PyType_Check(callable) || !type_makes_plain_instances(type))
+        return NULL;
+    return type_special_function(type, NAME(__init__));
+}
+
+/* Pushes a frame if the call comes down to one of Python code. Returns NULL otherwise, or if that failed. */
+static vm_frame *push_if_python(PyObject *callable, PyObject *const *args, size_t count, PyObject *kwnames,
+                                PyObject **instance)
+{
+    PyObject *function = callable, *first = NULL;
+    bool initialises = false;
+    if (PyMethod_Check(callable)) {
+        function = PyMethod_GET_FUNCTION(callable);
+        first = PyMethod_GET_SELF(callable);
+    } else if (!PyFunction_Check(callable)) {
+        function = plain_initialiser(callable);
+        initialises = function;
+        if (!function)
+            function = type_special_function(Py_TYPE(callable), NAME(__call__));
+        first = callable;
+    }
+    if (!function || !is_inlinable(function))
+        return NULL;
+    OWNED PyObject *held = Py_NewRef(function);
+    OWNED PyObject *made = NULL;
+    if (initialises && !(first = made = instance_new((PyTypeObject *)callable)))
+        return NULL;
+    vm_frame *callee = frame_push_call(held, first, args, count, kwnames);
+    if (callee && made) {
+        callee->flags |= FRAME_INITIALISES;
+        *instance = ref_take(&made);
+    }
+    return callee;
+}
+
+static PyObject *check_result(PyObject *callable, PyObject *result)
+{
+    return LIKELY(!result == error_occurred()) ? result
+                                               : _Py_CheckFunctionResult(&thread_current->base, callable, result, NULL);
+}
+
+static bool keywords_are_sound(const vm_instruction *ip, const vm_frame *frame)
+{
+    PyObject *names = ip->op == VM_CALL_KEYWORDS ? listed(ip, frame, ip->c - 1) : NULL;
+    return !names || (PyTuple_CheckExact(names) && (size_t)PyTuple_GET_SIZE(names) <= argument_count(ip));
+}
+
+/* Ends a call whose operands are released, and which made either a frame or a result. */
+static vm_instruction *proceed(vm_instruction *ip, vm_frame *frame, vm_frame *callee, PyObject *outcome)
+{
+    if (!callee)
+        return outcome ? vm_store_result(ip, frame, outcome) : vm_raise(ip, frame);
+    frame->slots[ip->b] = outcome;
+    callee->previous = frame;
+    thread_current->base.current_frame = callee;
+    return callee->ip;
+}
+
+NOINLINE static HANDLER(call_anything)
+{
+    frame->ip = ip;
+    PyObject *outcome = NULL;
+    vm_frame *callee = NULL;
+    if (keywords_are_sound(ip, frame)) {
+        call_site call = gather_call(ip, frame, ip->form);
+        callee = push_if_python(call.callable, call.args, call.count, call.kwnames, &outcome);
+        if (!callee && !error_occurred())
+            outcome = vm_call_natively(ip, frame);
+    } else {
+        PyErr_BadInternalCall();
+    }
+    release_call(ip, frame, ip->form);
+    return proceed(ip, frame, callee, outcome);
+}
+
+/* Python functions. */
+
+/* Moves the arguments into a frame, after `first` and the self operand, either of which may be NULL. */
+ALWAYS_INLINE PyObject **pass_arguments(vm_instruction *ip, vm_frame *frame, vm_frame *callee, PyObject *first,
+                                        PyObject *self, size_t count)
+{
+    PyObject **slot = callee->slots;
+    if (first)
+        *slot++ = first;
+    if (self)
+        *slot++ = self;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        slot[i] = listed_take(ip, frame, FIRST_ARGUMENT + i);
+    return slot + count;
+}
+
+/* Like vm_try_frame, but the last parameters may be left to their defaults, which are filled in. */
+ALWAYS_INLINE vm_frame *try_frame_with_defaults(PyObject *function, size_t given)
+{
+    const vm_unit *unit = ((function_object *)function)->unit;
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function);
+    Py_ssize_t missing = unit ? unit->plain_arguments - (Py_ssize_t)given : -1;
+    if (UNLIKELY(missing < 0 || (missing && (!defaults || missing > PyTuple_GET_SIZE(defaults)))))
+        return NULL;
+    vm_frame *callee = vm_try_frame(function, given + missing);
+    if (callee && missing)
+        refs_copy(callee->slots + given, _PyTuple_ITEMS(defaults) + PyTuple_GET_SIZE(defaults) - missing, missing);
+    return callee;
+}
+
+OPERATION(call_function, size_t count, bool with_defaults, vm_handler otherwise)
+{
+    PyObject *function = listed(ip, frame, CALLABLE), *self = self_operand(ip, frame, form);
+    if (UNLIKELY(!PyFunction_Check(function)))
+        return op_call(ip, frame);
+    vm_frame *callee = (with_defaults ? try_frame_with_defaults : vm_try_frame)(function, count + (self != NULL));
+    if (UNLIKELY(!callee))
+        return otherwise(ip, frame);
+    listed_take(ip, frame, CALLABLE);
+    pass_arguments(ip, frame, callee, NULL, self, count);
+    return vm_enter(ip, frame, callee);
+}
+
+NOINLINE static HANDLER(call_with_defaults)
+{
+    return call_function(ip, frame, ip->form, ip->c - FIRST_ARGUMENT, true, call_anything);
+}
+
+VARIANTS(FORMS_OPERAND, calls_of_0, call_function, 0, false, call_with_defaults);
+VARIANTS(FORMS_OPERAND, calls_of_1, call_function, 1, false, call_with_defaults);
+VARIANTS(FORMS_OPERAND, calls_of_2, call_function, 2, false, call_with_defaults);
+VARIANTS(FORMS_OPERAND, calls_of_3, call_function, 3, false, call_with_defaults);
+VARIANTS(FORMS_OPERAND, calls_of_4, call_function, 4, false, call_with_defaults);
+
+static HANDLER(call_bound_method)
+{
+    PyObject *method = listed(ip, frame, CALLABLE);
+    if (UNLIKELY(!PyMethod_Check(method) || self_operand(ip, frame, ip->form)))
+        return op_call(ip, frame);
+    PyObject *function = PyMethod_GET_FUNCTION(method);
+    size_t count = ip->c - FIRST_ARGUMENT;
+    vm_frame *callee = PyFunction_Check(function) ? try_frame_with_defaults(function, count + 1) : NULL;
+    if (UNLIKELY(!callee))
+        return call_anything(ip, frame);
+    Py_INCREF(function);
+    pass_arguments(ip, frame, callee, Py_NewRef(PyMethod_GET_SELF(method)), NULL, count);
+    frame->ip = ip;
+    listed_release(ip, frame, CALLABLE);
+    return vm_enter(ip, frame, callee);
+}
+
+static HANDLER(call_class)
+{
+    PyObject *type = listed(ip, frame, CALLABLE), *function = plain_initialiser(type);
+    if (UNLIKELY(!function || self_operand(ip, frame, ip->form)))
+        return op_call(ip, frame);
+    size_t count = ip->c - FIRST_ARGUMENT;
+    vm_frame *callee = try_frame_with_defaults(function, count + 1);
+    if (UNLIKELY(!callee))
+        return call_anything(ip, frame);
+    Py_INCREF(function);
+    PyObject *instance = instance_new((PyTypeObject *)type);
+    pass_arguments(ip, frame, callee, Py_None, NULL, count);
+    if (UNLIKELY(!instance)) {
+        frame->ip = ip;
+        frame_pop(callee);
+        listed_release(ip, frame, CALLABLE);
+        return vm_raise(ip, frame);
+    }
+    if (!listed_is_borrowed(ip, CALLABLE))
+        ref_drop(type); /* the instance holds it now */
+    callee->slots[0] = Py_NewRef(instance);
+    callee->flags = FRAME_INITIALISES;
+    frame->slots[ip->b] = instance;
+    return vm_enter(ip, frame, callee);
+}
+
+/* Functions written in C. */
+
+static HANDLER(call_by_vector)
+{
+    PyObject *callable = listed(ip, frame, CALLABLE);
+    if (UNLIKELY(PyFunction_Check(callable) || PyMethod_Check(callable) ||
+                 (Py_TYPE(callable)->_tp_traits & TYPE_IS_CLASS) ||
+                 (PyType_Check(callable) && type_makes_plain_instances((PyTypeObject *)callable))))
+        return call_anything(ip, frame);
+    frame->ip = ip;
+    call_site call = gather_call(ip, frame, ip->form);
+    PyObject *result = call_vector(callable, call.args, call.count | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
+    result = check_result(callable, result);
+    release_call(ip, frame, ip->form);
+    return deliver_checked(ip, frame, ip->form, result);
+}
+
+enum { CONVENTION_BITS = METH_VARARGS | METH_KEYWORDS | METH_NOARGS | METH_O | METH_FASTCALL | METH_METHOD };
+enum { VECTOR_CONVENTION = METH_FASTCALL | METH_KEYWORDS };
+
+/* A built-in function, or with `unbound` a method descriptor with its self operand. `count` is known for the
+ * conventions that fix it. */
+ALWAYS_INLINE vm_instruction *call_definition(vm_instruction *ip, vm_frame *frame, bool unbound, int convention)
+{
+    PyObject *callable = listed(ip, frame, CALLABLE), *self = self_operand(ip, frame, unbound ? 0 : ip->form);
+    if (UNLIKELY(!Py_IS_TYPE(callable, unbound ? &PyMethodDescr_Type : &PyCFunction_Type) || unbound != (self != NULL)))
+        return op_call(ip, frame);
+    const PyMethodDef *definition =
+        unbound ? ((PyMethodDescrObject *)callable)->d_method : ((PyCFunctionObject *)callable)->m_ml;
+    if (UNLIKELY((definition->ml_flags & (CONVENTION_BITS | METH_STATIC)) != convention))
+        return op_call(ip, frame);
+    if (!unbound)
+        self = ((PyCFunctionObject *)callable)->m_self;
+    else if (UNLIKELY(!Py_IS_TYPE(self, ((PyDescrObject *)callable)->d_type)))
+        return call_by_vector(ip, frame);
+    frame->ip = ip;
+    PyObject *result;
+    if (convention == METH_NOARGS) {
+        result = definition->ml_meth(self, NULL);
+    } else if (convention == METH_O) {
+        result = definition->ml_meth(self, listed(ip, frame, FIRST_ARGUMENT));
+        listed_release(ip, frame, FIRST_ARGUMENT);
+    } else {
+        PyObject **args = list_gather(ip, frame) + FIRST_ARGUMENT;
+        result = ((PyCFunctionFastWithKeywords)(void (*)(void))definition->ml_meth)(self, args, ip->c - FIRST_ARGUMENT,
+                                                                                    NULL);
+        list_release_from(ip, frame, FIRST_ARGUMENT);
+    }
+    if (unbound)
+        vm_release(frame->slots[ip->b + SELF]);
+    listed_release(ip, frame, CALLABLE);
+    return deliver_checked(ip, frame, ip->form, result);
+}
+
+static HANDLER(call_builtin_0) { return call_definition(ip, frame, false, METH_NOARGS); }
+static HANDLER(call_builtin_1) { return call_definition(ip, frame, false, METH_O); }
+static HANDLER(call_builtin_n) { return call_definition(ip, frame, false, VECTOR_CONVENTION); }
+static HANDLER(call_method_0) { return call_definition(ip, frame, true, METH_NOARGS); }
+static HANDLER(call_method_1) { return call_definition(ip, frame, true, METH_O); }
+static HANDLER(call_method_n) { return call_definition(ip, frame, true, VECTOR_CONVENTION); }
+
+/* The commonest builtins have their commonest cases inline. They are immortal once a site has met them. */
+static PyObject *builtin_len, *builtin_isinstance, *list_append_method;
+
+static bool recognise(PyObject *callable, const char *name, PyObject **known)
+{
+    if (!*known && PyCFunction_CheckExact(callable)) {
+        const PyCFunctionObject *function = (PyCFunctionObject *)callable;
+        if (strcmp(function->m_ml->ml_name, name) == 0 && function->m_self && PyModule_CheckExact(function->m_self) &&
+            PyModule_GetDict(function->m_self) == runtime_builtins())
+            _Py_SetImmortal(*known = callable);
+    }
+    return callable == *known;
+}
+
+static HANDLER(call_len)
+{
+    PyObject *object = listed(ip, frame, FIRST_ARGUMENT);
+    const PyTypeObject *type = Py_TYPE(object);
+    if (UNLIKELY(listed(ip, frame, CALLABLE) != builtin_len))
+        return op_call(ip, frame);
+    bool owned = !listed_is_borrowed(ip, FIRST_ARGUMENT);
+    if (!has_inline_length(type) || (owned && object->ob_refcnt == 1))
+        return call_builtin_1(ip, frame);
+    if (owned)
+        ref_drop(object);
+    return deliver_int_to(ip, frame, ip->form & ~FORM_NO_SELF, Py_SIZE(object), ip + 1);
+}
+
+static HANDLER(call_isinstance)
+{
+    if (UNLIKELY(listed(ip, frame, CALLABLE) != builtin_isinstance))
+        return op_call(ip, frame);
+    PyObject *object = listed(ip, frame, FIRST_ARGUMENT), *type = listed(ip, frame, FIRST_ARGUMENT + 1);
+    frame->ip = ip;
+    int answer = Py_IS_TYPE(object, (PyTypeObject *)type) ? 1 : PyObject_IsInstance(object, type);
+    listed_release(ip, frame, FIRST_ARGUMENT + 1);
+    listed_release(ip, frame, FIRST_ARGUMENT);
+    return answer < 0 ? vm_raise(ip, frame) : deliver(ip, frame, ip->form, bool_from(answer));
+}
+
+static HANDLER(call_list_append)
+{
+    PyListObject *list = (PyListObject *)frame->slots[ip->b + SELF];
+    if (UNLIKELY(listed(ip, frame, CALLABLE) != list_append_method || !list))
+        return op_call(ip, frame);
+    if (UNLIKELY(!PyList_CheckExact(list) || Py_SIZE(list) >= list->allocated))
+        return call_method_1(ip, frame);
+    list->ob_item[list->ob_base.ob_size++] = listed_take(ip, frame, FIRST_ARGUMENT);
+    return release_and_go(ip, frame, (PyObject *)list, ip + 1);
+}
+
+static vm_handler choose_for_definition(const PyMethodDef *definition, size_t count, bool unbound)
+{
+    int convention = definition->ml_flags & (CONVENTION_BITS | METH_STATIC);
+    if (convention == METH_NOARGS && count == 0)
+        return unbound ? call_method_0 : call_builtin_0;
+    if (convention == METH_O && count == 1)
+        return unbound ? call_method_1 : call_builtin_1;
+    if (convention == VECTOR_CONVENTION)
+        return unbound ? call_method_n : call_builtin_n;
+    return call_by_vector;
+}
+
+static vm_handler choose_call(vm_instruction *ip, PyObject *callable, bool has_self)
+{
+    static const vm_handler *const by_count[] = {calls_of_0, calls_of_1, calls_of_2, calls_of_3, calls_of_4};
+    size_t count = argument_count(ip);
+    if (PyFunction_Check(callable))
+        return count < COUNT_OF(by_count) ? by_count[count][ip->form & FORM_NO_SELF] : call_with_defaults;
+    if (has_self) {
+        if (!list_append_method)
+            _Py_SetImmortal(list_append_method = type_lookup(&PyList_Type, NAME(append)));
+        if (callable == list_append_method && count == 1 && (ip->form & FORM_DISCARD))
+            return call_list_append;
+        bool is_descriptor = Py_IS_TYPE(callable, &PyMethodDescr_Type);
+        return is_descriptor ? choose_for_definition(((PyMethodDescrObject *)callable)->d_method, count, true)
+                             : call_by_vector;
+    }
+    if ((ip->form & FORM_NO_SELF) && count == 1 && recognise(callable, "len", &builtin_len))
+        return call_len;
+    if ((ip->form & FORM_NO_SELF) && count == 2 && recognise(callable, "isinstance", &builtin_isinstance))
+        return call_isinstance;
+    if (PyCFunction_CheckExact(callable))
+        return choose_for_definition(((PyCFunctionObject *)callable)->m_ml, count, false);
+    if (PyMethod_Check(callable))
+        return call_bound_method;
+    return plain_initialiser(callable) ? call_class : call_by_vector;
+}
+
+/* For a site that meets several kinds of callable: chooses at each call. */
+static HANDLER(call_varied)
+{
+    if (site_may_retry(ip))
+        return op_call(ip, frame);
+    return choose_call(ip, listed(ip, frame, CALLABLE), self_operand(ip, frame, ip->form))(ip, frame);
+}
+
+HANDLER(op_call)
+{
+    if (site_is_restless(ip))
+        return vm_become(ip, frame, call_varied);
+    return vm_become(ip, frame, choose_call(ip, listed(ip, frame, CALLABLE), self_operand(ip, frame, ip->form)));
+}
+
+HANDLER(op_call_keywords)
+{
+    return keywords_are_sound(ip, frame) ? call_by_vector(ip, frame) : call_anything(ip, frame);
+}
+
+/* Calls with * and **. */
+
+enum { SPREAD_ARGUMENTS = 2, SPREAD_KEYWORDS };
+
+static PyObject *spread_arguments(PyObject **operands)
+{
+    PyObject *iterable = operands[SPREAD_ARGUMENTS];
+    if (operands[SPREAD_KEYWORDS] && !PyDict_Check(operands[SPREAD_KEYWORDS]))
+        return PyErr_Format(PyExc_SystemError, "the keywords of a call are not a dict");
+    if (PyTuple_CheckExact(iterable))
+        return Py_NewRef(iterable);
+    if (Py_TYPE(iterable)->tp_iter || PySequence_Check(iterable))
+        return PySequence_Tuple(iterable);
+    OWNED PyObject *name = _PyObject_FunctionStr(operands[CALLABLE]);
+    return name ? PyErr_Format(PyExc_TypeError, "%U argument after * must be an iterable, not %.200s", name,
+                               Py_TYPE(iterable)->tp_name)
+                : NULL;
+}
+
+/* A keyword that is not a str is left for the callee to refuse. */
+static vm_frame *push_spread_if_python(PyObject *callable, PyObject *arguments, PyObject *keywords, PyObject **instance)
+{
+    Py_ssize_t count = PyTuple_GET_SIZE(arguments), named = keywords ? PyDict_GET_SIZE(keywords) : 0;
+    if (!named)
+        return push_if_python(callable, _PyTuple_ITEMS(arguments), count, NULL, instance);
+    if (PyCFunction_Check(callable) || !dict_has_only_str_keys((PyDictObject *)keywords))
+        return NULL;
+    OWNED PyObject *names = PyTuple_New(named);
+    OWNED PyObject *values = names ? tuple_alloc(count + named) : NULL;
+    if (!values)
+        return NULL;
+    refs_copy(_PyTuple_ITEMS(values), _PyTuple_ITEMS(arguments), count);
+    for (Py_ssize_t i = 0, position = 0; i < named; i++) {
+        const dict_entry *entry = dict_next(keywords, &position);
+        PyTuple_SET_ITEM(names, i, Py_NewRef(entry->key));
+        PyTuple_SET_ITEM(values, count + i, Py_NewRef(entry->value));
+    }
+    return push_if_python(callable, _PyTuple_ITEMS(values), count, names, instance);
+}
+
+HANDLER(op_call_spread)
+{
+    frame->ip = ip;
+    PyObject **operands = list_gather(ip, frame), *outcome = NULL, *arguments = spread_arguments(operands);
+    vm_frame *callee =
+        arguments ? push_spread_if_python(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS], &outcome) : NULL;
+    if (!callee && !error_occurred())
+        outcome = PyObject_Call(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS]);
+    Py_XDECREF(arguments);
+    list_release_from(ip, frame, 0);
+    return proceed(ip, frame, callee, outcome);
+}
+
+PyObject *vm_call_natively(vm_instruction *ip, vm_frame *frame)
+{
+    if (ip->op == VM_CALL_SPREAD) {
+        PyObject **operands = list_gather(ip, frame);
+        OWNED PyObject *arguments = spread_arguments(operands);
+        return arguments ? PyObject_Call(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS]) : NULL;
+    }
+    if (!keywords_are_sound(ip, frame))
+        return PyErr_Format(PyExc_SystemError, "the keywords of a call are not a tuple");
+    call_site call = gather_call(ip, frame, ip->form);
+    return check_result(call.callable, call_vector(call.callable, call.args,
+                                                   call.count | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames));
+}
+
+/* Returning. */
+
+OPERATION(return_value)
+{
+    if (UNLIKELY(frame->flags & ~(FRAME_FROM_C | FRAME_INITIALISES))) {
+        frame->ip = ip;
+        return vm_leave(frame, take_b(ip, frame, form));
+    }
+    PyObject *value = form & FORM_CONSTANT ? Py_NewRef(ip->constant) : ref_take(&frame->slots[ip->b]);
+    if (UNLIKELY((frame->flags & FRAME_INITIALISES) && value != Py_None))
+        return vm_leave(frame, value);
+    PyThreadState *thread = &thread_current->base;
+    vm_frame *caller = thread->current_frame = frame->previous;
+    thread->py_recursion_remaining++;
+    for (PyObject **slot = frame->slots, **end = frame_temporaries(frame); slot < end; slot++) {
+        if (*slot)
+            vm_release(*slot);
+    }
+    Py_DECREF(frame->function);
+    Py_DECREF(frame->unit->code);
+    thread->datastack_top = (PyObject **)frame;
+    if (frame->flags & FRAME_FROM_C) {
+        vm_result = value;
+        return NULL;
+    }
+    ip = caller->ip;
+    return deliver(ip, caller, ip->form, frame->flags ? caller->slots[ip->b] : value);
+}
+
+static HANDLER(return_slot) { return return_value(ip, frame, ip->form & FORM_B_OWNED); }
+static HANDLER(return_constant) { return return_value(ip, frame, FORM_CONSTANT); }
+
+HANDLER(op_return_value) { return vm_become(ip, frame, ip->form & FORM_CONSTANT ? return_constant : return_slot); }

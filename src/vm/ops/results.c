@@ -1,0 +1,50 @@
+/* vm/ops/results.c: the rare endings that handlers share. */
+#include "types/float/float.h"
+#include "vm/ops/handler.h"
+
+unsigned vm_retry_countdown = RETRY_PERIOD;
+
+NOINLINE static vm_instruction *dealloc_and_go(vm_instruction *ip, vm_frame *frame, PyObject *dead,
+                                               vm_instruction *next)
+{
+    frame->ip = ip;
+    _Py_Dealloc(dead);
+    return vm_go(next, frame);
+}
+
+vm_instruction *vm_free_and_go(vm_instruction *ip, vm_frame *frame, PyObject *dead, vm_instruction *next)
+{
+    if (!is_boxed_number(dead))
+        return dealloc_and_go(ip, frame, dead, next);
+    number_free(dead);
+    return vm_go(next, frame);
+}
+
+vm_instruction *vm_free_and_deliver(vm_instruction *ip, vm_frame *frame, PyObject *dead, PyObject *value)
+{
+    frame->ip = ip;
+    _Py_Dealloc(dead);
+    return deliver(ip, frame, ip->form, value);
+}
+
+vm_instruction *vm_store_result(vm_instruction *ip, vm_frame *frame, PyObject *value)
+{
+    if (ip->form & FORM_DISCARD)
+        Py_DECREF(value);
+    else if (ip->form & FORM_TO_VARIABLE)
+        Py_XSETREF(frame->slots[ip->a], value);
+    else
+        frame->slots[ip->a] = value;
+    return ip + 1;
+}
+
+vm_instruction *vm_deliver_int(vm_instruction *ip, vm_frame *frame, int64_t value, vm_instruction *next)
+{
+    PyObject *box = int_from_int64(value);
+    return box ? deliver_to(ip, frame, ip->form, box, next) : vm_raise(ip, frame);
+}
+
+vm_instruction *vm_deliver_float(vm_instruction *ip, vm_frame *frame, double value)
+{
+    return deliver_checked(ip, frame, ip->form, float_new(value));
+}

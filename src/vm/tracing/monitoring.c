@@ -1,0 +1,264 @@
+/* vm/tracing/monitoring.c: sys.monitoring. */
+#include "model/signature.h"
+#include "types/exception/exception.h"
+#include "types/namespace.h"
+#include "vm/tracing/tracing.h"
+#include "vm/vm.h"
+
+enum {
+    LOCAL_EVENTS = EVENT_BIT(RAISE) - 1,
+    CALL_EVENTS = EVENT_BIT(CALL) | EVENT_BIT(C_RETURN) | EVENT_BIT(C_RAISE),
+    BRANCH_SIDES = EVENT_BIT(BRANCH_LEFT) | EVENT_BIT(BRANCH_RIGHT),
+};
+
+static struct {
+    PyObject *name;
+    uint32_t events;
+    PyObject *callbacks[EVENT_COUNT];
+} tools[MONITORING_TOOLS];
+
+static PyObject *disable_marker, *missing_marker;
+static uint32_t generation;
+
+uint32_t monitoring_events(void)
+{
+    uint32_t events = 0;
+    for (int tool = 0; tool < MONITORING_TOOLS; tool++)
+        events |= tools[tool].events;
+    return events;
+}
+
+static vm_monitors *monitors_of(PyCodeObject *code)
+{
+    vm_unit *unit = vm_unit_of(code);
+    if (unit && !unit->monitors && !(unit->monitors = heap_alloc_zeroed(sizeof *unit->monitors)))
+        PyErr_NoMemory();
+    if (unit && unit->twin)
+        unit->twin->monitors = unit->monitors;
+    return unit ? unit->monitors : NULL;
+}
+
+static int disable(PyCodeObject *code, int tool, const vm_event *event)
+{
+    if (!(1u << event->kind & LOCAL_EVENTS)) {
+#define X(name) #name,
+        static const char *const names[] = {EVENT_LIST(X)};
+#undef X
+        Py_CLEAR(tools[tool].callbacks[event->kind]);
+        return error_format(PyExc_ValueError, "Cannot disable %s events. Callback removed.", names[event->kind]);
+    }
+    vm_monitors *monitors = monitors_of(code);
+    if (!monitors)
+        return -1;
+    if (!monitors->disabled || monitors->generation != generation) {
+        heap_free(monitors->disabled);
+        monitors->generation = generation;
+        if (!(monitors->disabled = heap_alloc_zeroed((Py_SIZE(code) + 1) * sizeof *monitors->disabled)))
+            return PyErr_NoMemory(), -1;
+    }
+    bool both_sides = (1u << event->kind & BRANCH_SIDES) && tools[tool].callbacks[EVENT_BRANCH];
+    monitors->disabled[event->offset][tool] |= both_sides ? BRANCH_SIDES : 1u << event->kind;
+    return 0;
+}
+
+static bool wants(const vm_monitors *monitors, int tool, const vm_event *event)
+{
+    uint32_t events = tools[tool].events | (monitors ? monitors->events_by_tool[tool] : 0);
+    if (monitors && monitors->disabled && monitors->generation == generation)
+        events &= ~(uint32_t)monitors->disabled[event->offset][tool];
+    return events & (1u << event->kind & CALL_EVENTS ? EVENT_BIT(CALL) : 1u << event->kind);
+}
+
+int monitoring_notify(vm_frame *frame, const vm_event *event)
+{
+    bool is_line = event->kind == EVENT_LINE;
+    if (is_line && event->first)
+        return 0;
+    for (int tool = MONITORING_TOOLS; tool-- > 0;) {
+        OWNED PyObject *callback = Py_XNewRef(tools[tool].callbacks[event->kind]);
+        if (!callback || !wants(frame->unit->monitors, tool, event))
+            continue;
+        OWNED PyObject *place = PyLong_FromLong(is_line ? event->line : 2L * event->offset);
+        PyObject *args[] = {(PyObject *)frame_code(frame), place, event->first,
+                            event->second ? event->second : missing_marker};
+        size_t count = 1u << event->kind & CALL_EVENTS ? 4 : event->first ? 3 : 2;
+        OWNED PyObject *result = place ? PyObject_Vectorcall(callback, args, count, NULL) : NULL;
+        if (!result || (result == disable_marker && disable(frame_code(frame), tool, event) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+ARG_KIND(tool, int)
+
+static int arg_convert_tool(PyObject *value, int *tool, arg_place place)
+{
+    if (arg_convert_int(value, tool, place) < 0)
+        return -1;
+    return *tool >= 0 && *tool < MONITORING_TOOLS
+               ? 0
+               : error_format(PyExc_ValueError, "invalid tool %d (must be between 0 and 5)", *tool);
+}
+
+#define tool_signature(PARAM, MARK) PARAM(tool, tool_id) MARK(/)
+
+#define monitoring_use_tool_id_signature(PARAM, MARK) PARAM(tool, tool_id) PARAM(object, name) MARK(/)
+BUILTIN_FUNCTION(monitoring, use_tool_id, "Claim a tool's number.")
+{
+    if (!PyUnicode_Check(args.name))
+        return PyErr_Format(PyExc_ValueError, "tool name must be a str");
+    if (tools[args.tool_id].name)
+        return PyErr_Format(PyExc_ValueError, "tool %d is already in use", args.tool_id);
+    tools[args.tool_id].name = Py_NewRef(args.name);
+    return Py_None;
+}
+
+static void clear_tool(int tool)
+{
+    tools[tool].events = 0;
+    tracing_refresh();
+    for (int event = 0; event < EVENT_COUNT; event++)
+        Py_CLEAR(tools[tool].callbacks[event]);
+}
+
+#define monitoring_clear_tool_id_signature tool_signature
+BUILTIN_FUNCTION(monitoring, clear_tool_id, "Remove a tool's events and callbacks.")
+{
+    clear_tool(args.tool_id);
+    return Py_None;
+}
+
+#define monitoring_free_tool_id_signature tool_signature
+BUILTIN_FUNCTION(monitoring, free_tool_id, "Clear a tool and give up its number.")
+{
+    clear_tool(args.tool_id);
+    Py_CLEAR(tools[args.tool_id].name);
+    return Py_None;
+}
+
+#define monitoring_get_tool_signature tool_signature
+BUILTIN_FUNCTION(monitoring, get_tool, "The name of the tool with this number, or None.")
+{
+    return tools[args.tool_id].name ? Py_NewRef(tools[args.tool_id].name) : Py_None;
+}
+
+#define monitoring_register_callback_signature(PARAM, MARK) \
+    PARAM(tool, tool_id) PARAM(int, event) PARAM(object, func) MARK(/)
+BUILTIN_FUNCTION(monitoring, register_callback, "Set a tool's callback for one event, and return the one before.")
+{
+    if (__builtin_popcount(args.event) != 1)
+        return PyErr_Format(PyExc_ValueError, "The callback can only be set for one event at a time");
+    int event = __builtin_ctz(args.event);
+    if (event >= EVENT_COUNT)
+        return PyErr_Format(PyExc_ValueError, "invalid event %d", args.event);
+    if (PySys_Audit("sys.monitoring.register_callback", "O", args.func) < 0)
+        return NULL;
+    PyObject **callbacks = tools[args.tool_id].callbacks, *callback = args.func == Py_None ? NULL : args.func;
+    PyObject *old = callbacks[event];
+    callbacks[event] = Py_XNewRef(callback);
+    if (event == EVENT_BRANCH) {
+        Py_XSETREF(callbacks[EVENT_BRANCH_LEFT], Py_XNewRef(callback));
+        Py_XSETREF(callbacks[EVENT_BRANCH_RIGHT], Py_XNewRef(callback));
+    }
+    return old ? old : Py_None;
+}
+
+/* Turns a set of events as a tool gives it into the events that are raised. */
+static int normalise(int tool, int *events, uint32_t allowed, const char *kind)
+{
+    uint32_t call_ends = CALL_EVENTS & ~EVENT_BIT(CALL), set = *events;
+    if ((set & call_ends) && (set & CALL_EVENTS) != CALL_EVENTS)
+        return error_format(PyExc_ValueError, "cannot set C_RETURN or C_RAISE events independently");
+    set = (set & ~call_ends & ~EVENT_BIT(BRANCH)) | (set & EVENT_BIT(BRANCH) ? BRANCH_SIDES : 0);
+    if (set & ~allowed)
+        return error_format(PyExc_ValueError, "invalid %sevent set 0x%x", kind, *events);
+    *events = (int)set;
+    return tools[tool].name ? 0 : error_format(PyExc_ValueError, "tool %d is not in use", tool);
+}
+
+#define monitoring_get_events_signature tool_signature
+BUILTIN_FUNCTION(monitoring, get_events, "The events that a tool wants from all code.")
+{
+    return PyLong_FromLong(tools[args.tool_id].events);
+}
+
+#define monitoring_set_events_signature(PARAM, MARK) PARAM(tool, tool_id) PARAM(int, event_set) MARK(/)
+BUILTIN_FUNCTION(monitoring, set_events, "Choose the events that a tool wants from all code.")
+{
+    if (normalise(args.tool_id, &args.event_set, (1u << EVENT_COUNT) - 1, "") < 0)
+        return NULL;
+    tools[args.tool_id].events = args.event_set;
+    tracing_refresh();
+    return Py_None;
+}
+
+static vm_monitors *monitors_of_argument(PyObject *code)
+{
+    return PyCode_Check(code) ? monitors_of((PyCodeObject *)code)
+                              : (void *)PyErr_Format(PyExc_TypeError, "code must be a code object");
+}
+
+#define monitoring_get_local_events_signature(PARAM, MARK) PARAM(tool, tool_id) PARAM(object, code) MARK(/)
+BUILTIN_FUNCTION(monitoring, get_local_events, "The events that a tool wants from one code object.")
+{
+    const vm_monitors *monitors = monitors_of_argument(args.code);
+    return monitors ? PyLong_FromLong(monitors->events_by_tool[args.tool_id]) : NULL;
+}
+
+#define monitoring_set_local_events_signature(PARAM, MARK) \
+    PARAM(tool, tool_id) PARAM(object, code) PARAM(int, event_set) MARK(/)
+BUILTIN_FUNCTION(monitoring, set_local_events, "Choose the events that a tool wants from one code object.")
+{
+    vm_monitors *monitors = monitors_of_argument(args.code);
+    if (!monitors || normalise(args.tool_id, &args.event_set, LOCAL_EVENTS, "local ") < 0)
+        return NULL;
+    monitors->events_by_tool[args.tool_id] = args.event_set;
+    monitors->events = 0;
+    for (int tool = 0; tool < MONITORING_TOOLS; tool++)
+        monitors->events |= monitors->events_by_tool[tool];
+    tracing_divert(((code_object *)args.code)->unit);
+    return Py_None;
+}
+
+BUILTIN_FUNCTION_NOARGS(monitoring, restart_events, "Switch on again every event that a callback has disabled.")
+{
+    generation++;
+    return Py_None;
+}
+
+static PyMethodDef functions[] = {
+    BUILTIN_ROW(monitoring, use_tool_id),
+    BUILTIN_ROW(monitoring, clear_tool_id),
+    BUILTIN_ROW(monitoring, free_tool_id),
+    BUILTIN_ROW(monitoring, get_tool),
+    BUILTIN_ROW(monitoring, register_callback),
+    BUILTIN_ROW(monitoring, get_events),
+    BUILTIN_ROW(monitoring, set_events),
+    BUILTIN_ROW(monitoring, get_local_events),
+    BUILTIN_ROW(monitoring, set_local_events),
+    BUILTIN_ROW(monitoring, restart_events),
+    {0},
+};
+
+static PyObject *event_names(void)
+{
+#define X(name) , #name, EVENT_BIT(name)
+    OWNED PyObject *bits = Py_BuildValue("{sisisisisisisisisisisisisisisisisisisisi}" EVENT_LIST(X), "NO_EVENTS", 0);
+#undef X
+    return bits ? _PyNamespace_New(bits) : NULL;
+}
+
+PyObject *vm_monitoring_module(void)
+{
+    OWNED PyObject *module = PyModule_New("sys.monitoring");
+    disable_marker = PyType_GenericAlloc(&PyBaseObject_Type, 0);
+    missing_marker = PyType_GenericAlloc(&PyBaseObject_Type, 0);
+    bool failed =
+        !module || PyModule_AddFunctions(module, functions) < 0 || PyModule_Add(module, "events", event_names()) < 0 ||
+        PyModule_AddObjectRef(module, "DISABLE", disable_marker) < 0 ||
+        PyModule_AddObjectRef(module, "MISSING", missing_marker) < 0 ||
+        PyModule_AddIntConstant(module, "DEBUGGER_ID", 0) < 0 ||
+        PyModule_AddIntConstant(module, "COVERAGE_ID", 1) < 0 ||
+        PyModule_AddIntConstant(module, "PROFILER_ID", 2) < 0 || PyModule_AddIntConstant(module, "OPTIMIZER_ID", 5) < 0;
+    return failed ? NULL : ref_take(&module);
+}

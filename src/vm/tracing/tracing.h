@@ -1,0 +1,80 @@
+/* vm/tracing/tracing.h: the events that debuggers, profilers and coverage tools ask for.
+ *
+ * Plain register code has no checks for events. When some are wanted, a unit is diverted: each of its instructions at
+ * which the state is the same in every translation gets a handler that moves the frame over to the traced twin. That
+ * handler undoes the diversion when it finds that no events are wanted any more.
+ */
+#pragma once
+
+#include "vm/frames/frame.h"
+
+/* In the order of sys.monitoring's bits. Those up to STOP_ITERATION belong to an instruction, and can be disabled
+ * there. */
+#define EVENT_LIST(X)                                                                                              \
+    X(PY_START)                                                                                                    \
+    X(PY_RESUME) X(PY_RETURN) X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT)    \
+        X(STOP_ITERATION) X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) \
+            X(BRANCH)
+
+#define X(name) EVENT_##name,
+typedef enum { EVENT_LIST(X) EVENT_COUNT } event_kind;
+#undef X
+
+#define EVENT_BIT(name) (1u << EVENT_##name)
+
+/* The events that something wants from all code. */
+extern uint32_t tracing_global_events;
+
+enum { MONITORING_TOOLS = 6 };
+
+/* What sys.monitoring has asked of one code object. It hangs off the plain unit and is shared with the twin. */
+typedef struct vm_monitors {
+    uint32_t events, events_by_tool[MONITORING_TOOLS];
+    uint32_t generation;                    /* of `disabled`, which restart_events() makes stale */
+    uint16_t (*disabled)[MONITORING_TOOLS]; /* for each offset and tool, the events that it has switched off; or NULL */
+} vm_monitors;
+
+ALWAYS_INLINE uint32_t tracing_wanted(const vm_unit *unit)
+{
+    return tracing_global_events | (unit->monitors ? unit->monitors->events : 0);
+}
+
+/* For units as they are made and freed. */
+void tracing_adopt(vm_unit *unit);
+void tracing_forget(vm_unit *unit);
+
+/* Call these after asking for more events, from all code or from one plain unit. */
+void tracing_refresh(void);
+void tracing_divert(vm_unit *unit);
+
+/* The events that can arise at a bytecode. */
+uint32_t tracing_events_at(int op, uint32_t arg, bool begins_line);
+
+/* These report the raised exception, which a hook that fails replaces. `offset` is where the frame will be said to be.
+ */
+void tracing_report_exception(vm_frame *frame, bool is_reraise, const vm_catch *handler, uint32_t offset);
+void tracing_report_throw(vm_frame *frame);
+void tracing_report_stop_iteration(vm_frame *frame);
+
+/* A generator that the frame was driving has returned `value`. */
+int tracing_report_generator_end(vm_frame *frame, PyObject *value);
+
+/* Assigns to f_lineno. */
+int tracing_jump(vm_frame *frame, PyObject *line);
+
+/* The two kinds of listener. An event has up to two details, which are NULL if it lacks them. */
+
+typedef struct {
+    event_kind kind;
+    uint32_t offset;
+    int line;
+    PyObject *first, *second;
+} vm_event;
+
+/* sys.settrace and sys.setprofile. */
+uint32_t hooks_events(void);
+int hooks_notify(vm_frame *frame, const vm_event *event);
+
+/* sys.monitoring. */
+uint32_t monitoring_events(void);
+int monitoring_notify(vm_frame *frame, const vm_event *event);
