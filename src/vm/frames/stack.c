@@ -137,14 +137,3 @@ int frame_traverse(vm_frame *frame, bool suspended, visitproc visit, void *arg)
 }
 
 int Py_GetRecursionLimit(void) { return thread_current->base.py_recursion_limit; }
-
-void Py_SetRecursionLimit(int limit)
-{
-    PyThreadState *thread = &thread_current->base;
-    while (thread->prev)
-        thread = thread->prev;
-    for (; thread; thread = thread->next) {
-        thread->py_recursion_remaining += limit - thread->py_recursion_limit;
-        thread->py_recursion_limit = limit;
-    }
-}
