@@ -51,6 +51,16 @@ if(NOT FLAVOUR STREQUAL debug)
 endif()
 add_library(core OBJECT ${sources} stamp.c)
 
+# The interpreter's instructions pass control by tail calls, which profile counters and sanitizers would undo.
+if(NOT FLAVOUR STREQUAL debug)
+    file(GLOB instructions CONFIGURE_DEPENDS src/vm/ops/*.c)
+    set(tail_calls -O2 -DVM_TAIL_CALLS -fno-lto -fno-stack-protector -fcf-protection=none -fno-tree-vectorize)
+    if(FLAVOUR STREQUAL release)
+        list(APPEND tail_calls -fno-profile-arcs -fno-profile-values -fno-profile-use -fno-branch-probabilities)
+    endif()
+    set_source_files_properties(${instructions} PROPERTIES COMPILE_OPTIONS "${tail_calls}")
+endif()
+
 if(FLAVOUR STREQUAL dev OR PROFILE STREQUAL generate)
     add_executable(krait $<TARGET_OBJECTS:core>)
 else()

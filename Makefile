@@ -10,7 +10,7 @@ define build
 	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
 endef
 
-.PHONY: all dev debug release run test test-slow lint setup clean
+.PHONY: all dev debug release run test test-slow lint reference setup clean
 
 all: setup
 	$(call build,build/optimised,optimised)
@@ -35,8 +35,11 @@ test: all
 test-slow: debug
 	build/debug/krait tests/run.py --leaks
 
-lint: setup
+lint: reference
 	scripts/lint
+
+reference:
+	@scripts/install-reference build/reference
 
 setup:
 	@scripts/install-packages

@@ -26,7 +26,7 @@ struct _is {
     PyThreadState *threads;
     PyThreadState *finalizer; /* the thread that is shutting down; no other runs again */
     unsigned long main_thread;
-    bool initialized, joined_threads, interrupted, loaded_extension;
+    bool initialized, interrupted, loaded_extension;
     runtime_paths paths;
 };
 extern PyInterpreterState runtime;

@@ -181,7 +181,7 @@ int Py_FinalizeEx(void)
     runtime.initialized = false;
     int status = streams_flush();
     signals_uninstall();
-    gc_report_at_exit();
+
     /* The deallocators of an extension's types may do what finalizers do. */
     if (runtime.loaded_extension || finalizers_remain()) {
         tear_down_modules();

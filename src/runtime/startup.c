@@ -130,6 +130,7 @@ void Py_InitializeEx(int install_signal_handlers)
     gc_set_pace();
     require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
     runtime.initialized = true;
+    gc_set_pace();
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
     require(import_if(config.warn_options.count, "warnings", NULL), "failed to import the warnings module");
     require(import_if(!config.no_site, "site", NULL), "Failed to import the site module");

@@ -139,10 +139,6 @@ BUILTIN_METHOD_NOARGS(DirEntry, __fspath__, "Return the entry's path.")
 {
     return Py_NewRef(((entry_object *)self)->path);
 }
-BUILTIN_CLASSMETHOD_O(DirEntry, __class_getitem__, item, "Return a generic alias.")
-{
-    return Py_GenericAlias(self, item);
-}
 
 static PyObject *entry_repr(PyObject *self)
 {
@@ -150,9 +146,15 @@ static PyObject *entry_repr(PyObject *self)
 }
 
 static PyMethodDef entry_methods[] = {
-    BUILTIN_ROW(DirEntry, is_dir),     BUILTIN_ROW(DirEntry, is_file),           BUILTIN_ROW(DirEntry, stat),
-    BUILTIN_ROW(DirEntry, is_symlink), BUILTIN_ROW(DirEntry, is_junction),       BUILTIN_ROW(DirEntry, inode),
-    BUILTIN_ROW(DirEntry, __fspath__), BUILTIN_ROW(DirEntry, __class_getitem__), {0},
+    BUILTIN_ROW(DirEntry, is_dir),
+    BUILTIN_ROW(DirEntry, is_file),
+    BUILTIN_ROW(DirEntry, stat),
+    BUILTIN_ROW(DirEntry, is_symlink),
+    BUILTIN_ROW(DirEntry, is_junction),
+    BUILTIN_ROW(DirEntry, inode),
+    BUILTIN_ROW(DirEntry, __fspath__),
+    CLASS_GETITEM_ROW,
+    {0},
 };
 static PyMemberDef entry_members[] = {
     {"name", Py_T_OBJECT_EX, offsetof(entry_object, name), Py_READONLY},
@@ -161,8 +163,7 @@ static PyMemberDef entry_members[] = {
 };
 
 static PyTypeObject entry_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "posix.DirEntry",
-    .tp_basicsize = sizeof(entry_object),
+    TYPE_HEAD("posix.DirEntry", entry_object),
     .tp_dealloc = entry_dealloc,
     .tp_repr = entry_repr,
     .tp_methods = entry_methods,
@@ -259,8 +260,7 @@ static PyMethodDef scanner_methods[] = {
 };
 
 static PyTypeObject scanner_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "posix.ScandirIterator",
-    .tp_basicsize = sizeof(scanner_object),
+    TYPE_HEAD("posix.ScandirIterator", scanner_object),
     .tp_dealloc = scanner_dealloc,
     .tp_finalize = scanner_finalize,
     .tp_iter = PyObject_SelfIter,

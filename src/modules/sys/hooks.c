@@ -71,10 +71,8 @@ BUILTIN_FUNCTION(sys, addaudithook, "Have hook(event, args) called for every aud
     return audit_add_hook(args.hook) < 0 ? NULL : Py_None;
 }
 
-BUILTIN_FUNCTION_RAW(sys, audit, "event, /, *args", "Raise an audit event.")
+BUILTIN_FUNCTION_VARIADIC(sys, audit, "event, /, *args", "Raise an audit event.")
 {
-    if (kwnames && PyTuple_GET_SIZE(kwnames))
-        return PyErr_Format(PyExc_TypeError, "sys.audit() takes no keyword arguments");
     if (argc == 0)
         return PyErr_Format(PyExc_TypeError, "audit expected at least 1 argument, got 0");
     if (!PyUnicode_Check(argv[0]))

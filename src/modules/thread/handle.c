@@ -167,8 +167,7 @@ static PyMethodDef handle_methods[] = {
 static PyMemberDef handle_members[] = {{"ident", Py_T_ULONG, offsetof(handle_object, ident), Py_READONLY}, {0}};
 
 PyTypeObject thread_handle_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_thread._ThreadHandle",
-    .tp_basicsize = sizeof(handle_object),
+    TYPE_HEAD("_thread._ThreadHandle", handle_object),
     .tp_new = PyType_GenericNew,
     .tp_dealloc = handle_dealloc,
     .tp_repr = handle_repr,

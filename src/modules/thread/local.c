@@ -166,9 +166,8 @@ static int local_setattro(PyObject *self, PyObject *name, PyObject *value)
 }
 
 PyTypeObject thread_local_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_thread._local",
+    TYPE_HEAD("_thread._local", local_object),
     .tp_doc = "_local()\n--\n\nAn object whose attributes each thread has its own set of.",
-    .tp_basicsize = sizeof(local_object),
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(local_object, weak_list),
     .tp_new = local_new,

@@ -90,9 +90,8 @@ static PyMethodDef lock_methods[] = {
 };
 
 PyTypeObject thread_lock_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_thread.lock",
+    TYPE_HEAD("_thread.lock", lock_object),
     .tp_doc = lock_doc,
-    .tp_basicsize = sizeof(lock_object),
     .tp_weaklistoffset = offsetof(lock_object, weak_list),
     .tp_new = lock_new,
     .tp_vectorcall = lock_vectorcall,
@@ -179,9 +178,8 @@ static PyMethodDef rlock_methods[] = {
 };
 
 PyTypeObject thread_rlock_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_thread.RLock",
+    TYPE_HEAD("_thread.RLock", lock_object),
     .tp_doc = "RLock()\n--\n\nA lock that the thread holding it may take again.",
-    .tp_basicsize = sizeof(lock_object),
     .tp_flags = Py_TPFLAGS_BASETYPE,
     .tp_weaklistoffset = offsetof(lock_object, weak_list),
     .tp_new = PyType_GenericNew,

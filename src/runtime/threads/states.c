@@ -160,6 +160,14 @@ int PyThreadState_SetAsyncExc(unsigned long ident, PyObject *exception)
     return 0;
 }
 
+void Py_SetRecursionLimit(int limit)
+{
+    for (PyThreadState *thread = runtime.threads; thread; thread = thread->next) {
+        thread->py_recursion_remaining += limit - thread->py_recursion_limit;
+        thread->py_recursion_limit = limit;
+    }
+}
+
 static PyObject *dict_on_demand(PyObject **dict)
 {
     if (!*dict && !(*dict = PyDict_New()))

@@ -1,0 +1,45 @@
+/* modules/socket/socket.h: the parts of the _socket module. It knows the Internet and Unix families. */
+#pragma once
+
+#include "modules/posix/posix.h"
+#include "runtime/clock.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+typedef struct {
+    PyObject_HEAD
+    int fd, family, type, protocol;
+    PyTime_t timeout; /* TIME_FOREVER blocks; with any other, the descriptor itself does not */
+} socket_object;
+
+typedef struct {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+        struct sockaddr_un local;
+        struct sockaddr_storage room;
+    };
+    socklen_t length;
+} socket_address;
+
+#define EMPTY_ADDRESS                             \
+    {                                             \
+        .length = sizeof(struct sockaddr_storage) \
+    }
+
+extern PyTypeObject socket_type;
+extern PyTime_t socket_default_timeout;
+extern PyObject *socket_host_error, *socket_lookup_error;
+extern PyMethodDef socket_name_functions[];
+
+/* Takes over the descriptor, even on failure. */
+PyObject *socket_wrap(int fd, int family, int type, int protocol);
+int socket_read_timeout(PyObject *seconds, PyTime_t *timeout);
+
+/* `caller` names the method in messages. */
+int address_from_object(int family, PyObject *value, const char *caller, socket_address *address);
+PyObject *address_to_object(const socket_address *address);

@@ -1,0 +1,91 @@
+/* probe.c: an extension that lets the tests reach format strings, foreign threads and pending calls. */
+#include <Python.h>
+
+static PyObject *positional(PyObject *module, PyObject *args)
+{
+    unsigned char small;
+    const char *text;
+    Py_ssize_t length;
+    int x = -1, y = -1;
+    PyObject *list = Py_None;
+    if (!PyArg_ParseTuple(args, "bs#|(ii)O!:positional", &small, &text, &length, &x, &y, &PyList_Type, &list))
+        return NULL;
+    return Py_BuildValue("iy#[ii]{s:O}", small, text, length, x, y, "list", list);
+}
+
+static PyObject *keywords(PyObject *module, PyObject *args, PyObject *kwargs)
+{
+    static char *names[] = {"", "scale", "label", "loud", NULL};
+    Py_buffer data;
+    double scale = 1;
+    const char *label = NULL;
+    int loud = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "y*|dz$p:keywords", names, &data, &scale, &label, &loud))
+        return NULL;
+    Py_ssize_t length = data.len;
+    PyBuffer_Release(&data);
+    return Py_BuildValue("ndzp", length, scale, label, loud);
+}
+
+static PyObject *build_fails(PyObject *module, PyObject *object)
+{
+    return Py_BuildValue("(Ns[N])", Py_NewRef(object), "\xff", Py_NewRef(object));
+}
+
+static int call(void *function)
+{
+    PyObject *result = PyObject_CallNoArgs(function);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+static void *call_with_gil(void *function)
+{
+    PyGILState_STATE outer = PyGILState_Ensure(), inner = PyGILState_Ensure();
+    call(function);
+    PyGILState_Release(inner);
+    PyGILState_Release(outer);
+    return NULL;
+}
+
+static PyObject *from_foreign_thread(PyObject *module, PyObject *function)
+{
+    pthread_t thread;
+    Py_BEGIN_ALLOW_THREADS
+    if (pthread_create(&thread, NULL, call_with_gil, function) == 0)
+        pthread_join(thread, NULL);
+    Py_END_ALLOW_THREADS
+    Py_RETURN_NONE;
+}
+
+static PyObject *later(PyObject *module, PyObject *function)
+{
+    return PyLong_FromLong(Py_AddPendingCall(call, function));
+}
+
+static PyObject *interrupt(PyObject *module, PyObject *ident)
+{
+    return PyLong_FromLong(PyThreadState_SetAsyncExc(PyLong_AsUnsignedLong(ident), PyExc_InterruptedError));
+}
+
+static PyObject *evaluate(PyObject *module, PyObject *args)
+{
+    const char *source;
+    PyObject *globals;
+    return PyArg_ParseTuple(args, "sO", &source, &globals) ? PyRun_String(source, Py_eval_input, globals, NULL) : NULL;
+}
+
+static PyMethodDef functions[] = {
+    {"positional", positional, METH_VARARGS},
+    {"keywords", _PyCFunction_CAST(keywords), METH_VARARGS | METH_KEYWORDS},
+    {"build_fails", build_fails, METH_O},
+    {"from_foreign_thread", from_foreign_thread, METH_O},
+    {"later", later, METH_O},
+    {"interrupt", interrupt, METH_O},
+    {"evaluate", evaluate, METH_VARARGS},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "probe", NULL, -1, functions};
+
+PyMODINIT_FUNC PyInit_probe(void) { return PyModule_Create(&definition); }

@@ -1,0 +1,61 @@
+"""Extension modules: one of our own against both sets of headers, and binaries that others built for CPython."""
+
+import unittest
+from pathlib import Path
+
+import support
+
+HERE = Path(__file__).parent
+
+
+class GaugeTest(unittest.TestCase):
+    def check(self, include):
+        folder = support.build_extension(HERE / "gauge.c", include)
+        result = support.interpreter(HERE / "from_c.py", env={"PYTHONPATH": str(folder)})
+        self.assertEqual((result.stdout, result.stderr), ("ok\n", ""))
+
+    def test_with_own_headers(self):
+        self.check(None)
+
+    @support.needs_reference
+    def test_with_cpython_headers(self):
+        self.check(support.REFERENCE / "include/python3.14")
+
+    def test_file_that_is_no_library(self):
+        folder = support.scratch(self)
+        (folder / "broken.so").write_text("not a shared object")
+        self.assertRegex(support.run_source("import broken", cwd=folder).stderr, r"ImportError: .*broken\.so")
+
+
+@support.needs_reference
+class PackageTest(unittest.TestCase):
+    def check(self, source):
+        packages = support.REFERENCE / "lib/python3.14/site-packages"
+        result = support.run_source(source, "-B", env={"PYTHONPATH": str(packages)})
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_markupsafe(self):
+        self.check("""
+            import markupsafe, markupsafe._speedups as native
+            assert markupsafe._escape_inner is native._escape_inner
+            for letter in "a", "\\xe9", "\\u20ac", "\\U0001f40d":
+                assert markupsafe.escape(f"<{letter}&'>") == f"&lt;{letter}&amp;&#39;&gt;"
+        """)
+
+    def test_msgpack(self):
+        self.check("""
+            import traceback, msgpack
+            assert msgpack.Packer.__module__ == "msgpack._cmsgpack"
+            assert msgpack.packb({"a": [1, None]}) == b"\\x81\\xa1a\\x92\\x01\\xc0"
+            value = {"numbers": [0, -1, 2**63, 1.5], "text": "\\u20ac" * 300, "raw": b"\\0", "deep": [[{}]]}
+            stream = msgpack.Unpacker()
+            stream.feed(msgpack.packb(value) * 3)
+            assert list(stream) == [value] * 3
+            assert msgpack.unpackb(msgpack.packb({1, 2}, default=sorted)) == [1, 2]
+            try:
+                msgpack.packb(object())
+            except TypeError as error:
+                assert traceback.extract_tb(error.__traceback__)[-1].filename.endswith("_packer.pyx")
+            else:
+                raise AssertionError
+        """)

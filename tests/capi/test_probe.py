@@ -1,0 +1,90 @@
+"""Format strings, foreign threads and pending calls, through probe.c."""
+
+import sys
+import threading
+import unittest
+from pathlib import Path
+
+import support
+
+probe = support.load_extension(Path(__file__).with_name("probe.c"))
+
+
+class FormatTest(unittest.TestCase):
+    def test_positional(self):
+        self.assertEqual(probe.positional(7, "é"), (7, b"\xc3\xa9", [-1, -1], {"list": None}))
+        self.assertEqual(probe.positional(255, b"a\0", (1, 2), [3]), (255, b"a\0", [1, 2], {"list": [3]}))
+
+    def test_keywords(self):
+        self.assertEqual(probe.keywords(b"abc"), (3, 1.0, None, False))
+        self.assertEqual(probe.keywords(b"", loud=[0], label="x"), (0, 1.0, "x", True))
+
+    def test_messages(self):
+        for call, message in [
+            (lambda: probe.positional(1), "positional() takes at least 2 arguments (1 given)"),
+            (lambda: probe.positional(256, ""), "unsigned byte integer is greater than maximum"),
+            (lambda: probe.positional(1, "", (1,)), "positional() argument 3 must be tuple of length 2, not 1"),
+            (lambda: probe.positional(1, "", (1, 2), None), "positional() argument 4 must be list, not None"),
+            (lambda: probe.keywords(), "keywords() takes at least 1 positional argument (0 given)"),
+            (lambda: probe.keywords(b"", 1, "", 1), "keywords() takes at most 3 positional arguments (4 given)"),
+            (lambda: probe.keywords(b"", 1, scale=2), "argument for keywords() given by name ('scale') and position (2)"),
+            (lambda: probe.keywords(b"", label="\0"), "embedded null character"),
+            (
+                lambda: probe.keywords(b"", lable=""),
+                "keywords() got an unexpected keyword argument 'lable'. Did you mean 'label'?",
+            ),
+        ]:
+            with self.subTest(message), self.assertRaises(Exception) as caught:
+                call()
+            self.assertEqual(str(caught.exception), message)
+
+    def test_failure_releases_earlier_buffer(self):
+        data = bytearray(b"x")
+        self.assertRaises(TypeError, probe.keywords, data, "no number")
+        data += b"y"
+
+    def test_failure_releases_stolen_references(self):
+        token = object()
+        before = sys.getrefcount(token)
+        self.assertRaises(UnicodeDecodeError, probe.build_fails, token)
+        self.assertEqual(sys.getrefcount(token), before)
+
+    def test_run_string(self):
+        self.assertEqual(probe.evaluate("len(word) * 2", {"word": "abc"}), 6)
+
+
+class ThreadTest(unittest.TestCase):
+    def test_foreign_thread(self):
+        seen = []
+        probe.from_foreign_thread(lambda: seen.append(threading.get_ident()))
+        self.assertNotIn(seen.pop(), [threading.get_ident()])
+
+    def test_pending_call_runs_in_main_thread(self):
+        seen = []
+
+        def note():
+            seen.append(threading.get_ident())
+
+        probe.from_foreign_thread(lambda: probe.later(note))
+        while not seen:
+            pass
+        self.assertEqual(seen, [threading.get_ident()])
+
+    def test_asynchronous_exception(self):
+        events = []
+
+        def spin():
+            try:
+                events.append("started")
+                while True:
+                    pass
+            except InterruptedError:
+                events.append("stopped")
+
+        thread = threading.Thread(target=spin)
+        thread.start()
+        while not events:
+            pass
+        self.assertEqual(probe.interrupt(thread.ident), 1)
+        thread.join()
+        self.assertEqual(events, ["started", "stopped"])

@@ -1,0 +1,62 @@
+"""Sockets and select, on pairs and loopback listeners that the tests make themselves."""
+
+import os
+import select
+import socket
+import threading
+import unittest
+
+from support import scratch
+
+
+class SocketTest(unittest.TestCase):
+    def pair(self):
+        return [self.enterContext(end) for end in socket.socketpair()]
+
+    def test_stream_with_timeouts(self):
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        client = self.enterContext(socket.create_connection(server.getsockname(), timeout=60))
+        peer, address = server.accept()
+        self.enterContext(peer)
+        self.assertEqual(address, client.getsockname())
+        data = bytes(range(256)) * 20_000
+        sender = threading.Thread(target=client.sendall, args=[data])
+        sender.start()
+        self.assertEqual(peer.recv(len(data), socket.MSG_WAITALL), data)
+        sender.join()
+
+    def test_nothing_to_read(self):
+        left, _ = self.pair()
+        left.settimeout(0.001)
+        self.assertRaises(TimeoutError, left.recv, 1)
+        left.setblocking(False)
+        self.assertRaises(BlockingIOError, left.recv, 1)
+
+    def test_local_datagrams(self):
+        path = str(scratch(self) / "socket")
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as end:
+            end.bind(path)
+            end.sendto(b"hello", path)
+            self.assertEqual(end.recvfrom(3), (b"hel", path))
+
+    def test_passing_a_descriptor(self):
+        left, right = self.pair()
+        socket.send_fds(left, [b"a", b"b"], [left.fileno()])
+        data, (fd,), _, _ = socket.recv_fds(right, 10, 1)
+        self.addCleanup(os.close, fd)
+        self.assertEqual((data, os.path.sameopenfile(fd, left.fileno())), (b"ab", True))
+
+    def test_packed_forms(self):
+        self.assertEqual(socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, "0:0::1")), "::1")
+        self.assertEqual((socket.inet_aton("127.1"), socket.htons(1)), (b"\x7f\0\0\1", 256))
+        with socket.socket() as end:
+            self.assertRaises(OverflowError, end.bind, ("127.0.0.1", 65536))
+
+    def test_readiness(self):
+        left, right = self.pair()
+        poll, epoll = select.poll(), self.enterContext(select.epoll())
+        poll.register(right, select.POLLIN)
+        epoll.register(right, select.EPOLLIN)
+        self.assertEqual((poll.poll(0), epoll.poll(0), select.select([right], [left], [], 0)), ([], [], ([], [left], [])))
+        left.send(b"x")
+        self.assertEqual([poll.poll(), epoll.poll()], [[(right.fileno(), select.POLLIN)]] * 2)

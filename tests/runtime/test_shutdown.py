@@ -1,0 +1,75 @@
+"""What happens as the interpreter ends, and how errors that nothing handles are reported."""
+
+import signal
+import unittest
+
+from support import run_source, scratch
+
+
+class ShutdownTest(unittest.TestCase):
+    def test_order(self):
+        result = run_source("""
+            import atexit, sys, threading, time
+            class Last:
+                def __del__(self):
+                    print("finalizer", sys.is_finalizing(), word)
+            word, last = "intact", Last()
+            last.cycle = last
+            atexit.register(print, "registered first")
+            atexit.register(print, "registered second")
+            threading.Thread(target=lambda: (time.sleep(0.05), print("thread"))).start()
+        """)
+        self.assertEqual(result.stdout, "thread\nregistered second\nregistered first\nfinalizer True intact\n")
+
+    def test_open_files_lose_nothing(self):
+        folder = scratch(self, holder="file = open('b', 'w')\ndef keep(): pass")
+        source = """
+            import holder, os, sys
+            def keep(): pass
+            file = open("a", "w")
+            os.kept, sys.kept = open("c", "w"), open("d", "w")
+            for each in file, holder.file, os.kept, sys.kept:
+                each.write("kept")
+        """
+        run_source(source, cwd=folder)
+        self.assertEqual([(folder / name).read_text() for name in "abcd"], ["kept"] * 4)
+
+    def test_suspended_generator_is_closed(self):
+        source = "def steps():\n try: yield\n finally: print('closed')\nwalk = steps()\nnext(walk)"
+        self.assertEqual(run_source(source).stdout, "closed\n")
+
+    def test_daemon_thread_does_not_hold_up_exit(self):
+        source = "import threading\ndef spin():\n while True: pass\nthreading.Thread(target=spin, daemon=True).start()"
+        self.assertEqual(run_source(source).returncode, 0)
+
+
+class ReportTest(unittest.TestCase):
+    def test_unraisable(self):
+        result = run_source("class A:\n def __del__(self): 1 / 0\nA()\nprint('on')")
+        self.assertEqual(result.stdout, "on\n")
+        self.assertRegex(result.stderr, r"(?s)^Exception ignored .*line 2, in __del__\n.*ZeroDivisionError: division")
+
+    def test_hook_that_fails(self):
+        result = run_source("import sys; sys.excepthook = lambda *_: [][0]; 1 / 0")
+        self.assertRegex(result.stderr, r"(?s)^Error in sys.excepthook:.*IndexError.*Original.*ZeroDivisionError")
+
+    def test_without_the_traceback_module(self):
+        result = run_source("import sys; sys.modules['traceback'] = None\nraise KeyError(1) from OSError('why')")
+        self.assertRegex(result.stderr, r"(?s)^OSError: why\n.*direct cause.*line 2, in <module>\nKeyError: 1\n$")
+
+    def test_fault_handler(self):
+        source = "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\ndef crash(): os.abort()\ncrash()"
+        result = run_source(source, "-Xfaulthandler")
+        self.assertEqual(result.returncode, -signal.SIGABRT)
+        self.assertIn('  File "<string>", line 2 in crash\n  File "<string>", line 3 in <module>\n', result.stderr)
+
+    def test_audit_hook_sees_and_refuses(self):
+        result = run_source("""
+            import os, sys
+            def hook(event, args):
+                if event == "os.mkdir":
+                    raise PermissionError(args)
+            sys.addaudithook(hook)
+            os.mkdir("refused", 7)
+        """)
+        self.assertIn("PermissionError: ('refused', 7, -1)", result.stderr)
