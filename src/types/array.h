@@ -8,8 +8,7 @@ typedef struct {
     char *items;
     char
         typecode; /* never changes: 'd' for double, 'f', 'b', 'B', 'h', 'H', 'i', 'I', 'l', 'L', 'q', 'Q', 'u' or 'w' */
-    uint8_t item_size;
-    const struct array_kind *kind;
+    uint8_t item_class, item_size; /* as in scalar_type */
     Py_ssize_t allocated, exports;
     PyObject *weak_list;
 } array_object;
