@@ -45,21 +45,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 # The handlers of instructions jump to each other by tail calls, which sanitizers and profile counters prevent.
 if(NOT FLAVOUR STREQUAL debug)
     file(GLOB handlers CONFIGURE_DEPENDS src/vm/ops/*.c)
-    set(handler_flags -O2 -DVM_TAIL_CALLS -fno-lto -fno-profile-arcs -fno-profile-values -fno-branch-probabilities
-                      -fno-stack-protector -fcf-protection=none -fno-tree-vectorize)
+    set(handler_flags -O2 -DVM_TAIL_CALLS -fno-lto -fno-stack-protector -fcf-protection=none -fno-tree-vectorize)
+    if(FLAVOUR STREQUAL release)
+        list(APPEND handler_flags -fno-profile-arcs -fno-profile-values -fno-profile-use -fno-branch-probabilities)
+    endif()
     set_source_files_properties(${handlers} PROPERTIES COMPILE_OPTIONS "${handler_flags}")
 endif()
 add_library(core OBJECT ${sources} stamp.c)
-
-# The interpreter's instructions pass control by tail calls, which profile counters and sanitizers would undo.
-if(NOT FLAVOUR STREQUAL debug)
-    file(GLOB instructions CONFIGURE_DEPENDS src/vm/ops/*.c)
-    set(tail_calls -O2 -DVM_TAIL_CALLS -fno-lto -fno-stack-protector -fcf-protection=none -fno-tree-vectorize)
-    if(FLAVOUR STREQUAL release)
-        list(APPEND tail_calls -fno-profile-arcs -fno-profile-values -fno-profile-use -fno-branch-probabilities)
-    endif()
-    set_source_files_properties(${instructions} PROPERTIES COMPILE_OPTIONS "${tail_calls}")
-endif()
 
 if(FLAVOUR STREQUAL dev OR PROFILE STREQUAL generate)
     add_executable(krait $<TARGET_OBJECTS:core>)

@@ -127,7 +127,6 @@ void Py_InitializeEx(int install_signal_handlers)
         signals_install_defaults();
     require(streams_open(), "can't initialize sys standard streams");
     require(add_main_module(), "can't create __main__ module");
-    gc_set_pace();
     require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
     runtime.initialized = true;
     gc_set_pace();

@@ -3,7 +3,7 @@
 import unittest
 import warnings
 
-from support import run_source
+from support import krait_only, run_source
 
 
 class WarningTest(unittest.TestCase):
@@ -32,6 +32,7 @@ class WarningTest(unittest.TestCase):
     def test_bad_category(self):
         self.assertRaisesRegex(TypeError, "must be a Warning subclass", warnings.warn, "x", int)
 
+    @krait_only
     def test_without_the_module(self):
         result = run_source("import _warnings, sys; _warnings.warn('plain'); print('warnings' in sys.modules)", "-S")
         self.assertEqual((result.stdout, result.stderr), ("False\n", "<string>:1: UserWarning: plain\n"))
