@@ -53,11 +53,12 @@ ALWAYS_INLINE int shape_find(const shape *layout, PyObject *name)
     return slot;
 }
 
-/* The shape with `name` appended. NULL, with no exception, if there is no room or the tree is too large. */
+/* The shape with `name` appended. NULL, with no exception, if there is no room or the tree is too large.
+ * Making a shape whose name hides an attribute of `type` gives the type a new version tag. */
 shape *shape_extend(PyTypeObject *type, shape *layout, PyObject *name);
 
-/* Whether any shape of the type has `name`. For a name that the class has too, "no" holds as long as the version tag.
- */
+/* Whether any shape of the type has the interned `name`. If not, no shaped instance hides the type's attribute of
+ * that name while the version tag stands. */
 bool shape_any_has(PyTypeObject *type, PyObject *name);
 
 /* Gives a new class its root shape, with room for at least `expected` attributes. */

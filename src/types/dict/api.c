@@ -276,7 +276,7 @@ static int merge(PyObject *dict, PyObject *source, clash_policy policy)
 {
     if (!source || !require_dict(dict))
         return error_format(PyExc_SystemError, "bad argument to internal function");
-    if (PyDict_Check(source) && Py_TYPE(source)->tp_iter == PyDict_Type.tp_iter)
+    if (PyDict_Check(source) && (Py_TYPE(source)->tp_iter == PyDict_Type.tp_iter || PyODict_CheckExact(source)))
         return merge_dict(AS_DICT(dict), AS_DICT(source), policy);
     OWNED PyObject *keys = PyMapping_Keys(source);
     if (!keys)

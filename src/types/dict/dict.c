@@ -246,17 +246,22 @@ BUILTIN_METHOD(dict, pop, "Remove key and give its value; if it is absent, give 
     return Py_XNewRef(args.fallback);
 }
 
-BUILTIN_METHOD_NOARGS(dict, popitem, "Remove the newest item and give it as a pair.")
+PyObject *dict_pop_pair(PyDictObject *dict, bool newest)
 {
-    if (!PyDict_GET_SIZE(self))
-        return PyErr_Format(PyExc_KeyError, "popitem(): dictionary is empty");
     PyObject *pair = tuple_alloc(2);
     if (pair) {
-        dict_entry entry = dict_remove_last((PyDictObject *)self);
+        dict_entry entry = newest ? dict_remove_last(dict) : dict_remove_at(dict, dict->ma_table->first);
         PyTuple_SET_ITEM(pair, 0, entry.key);
         PyTuple_SET_ITEM(pair, 1, entry.value);
     }
     return pair;
+}
+
+BUILTIN_METHOD_NOARGS(dict, popitem, "Remove the newest item and give it as a pair.")
+{
+    if (!PyDict_GET_SIZE(self))
+        return PyErr_Format(PyExc_KeyError, "popitem(): dictionary is empty");
+    return dict_pop_pair((PyDictObject *)self, true);
 }
 
 BUILTIN_METHOD_RAW(dict, update, "other=(), /, **kwargs", "Add the items of a mapping or of an iterable of pairs.")

@@ -46,6 +46,7 @@ void dict_notify(PyDictObject *dict, PyDict_WatchEvent event, PyObject *key, PyO
 int dict_update_from(PyObject *dict, PyObject *source);
 
 /* Shared with the subclasses. */
+PyObject *dict_pop_pair(PyDictObject *dict, bool newest); /* the dict is not empty */
 PyObject *dict_fromkeys(PyObject *type, PyObject *iterable, PyObject *value);
 PyObject *dict_iterator_new(PyTypeObject *type, PyObject *dict, bool reversed);
 

@@ -275,6 +275,11 @@ PyObject *error_null_argument(void)
 void _PyErr_SetKeyError(PyObject *key) { raise_with(PyExc_KeyError, tuple_from_array(&key, 1)); }
 void error_set_stop_iteration(PyObject *value) { raise_with(PyExc_StopIteration, tuple_from_array(&value, 1)); }
 
+int error_stack_overflow(const char *where)
+{
+    return error_format(PyExc_RecursionError, "maximum recursion depth exceeded%s", where);
+}
+
 int error_ignore_in_test(int outcome, const char *function)
 {
     if (outcome < 0)
