@@ -1,5 +1,6 @@
 /* modules/ast.c: the _ast module, which publishes the classes of the syntax tree. */
 #include "compiler/ast/classes.h"
+#include "modules/define.h"
 
 static int ast_exec(PyObject *module)
 {
@@ -17,10 +18,4 @@ static int ast_exec(PyObject *module)
                : 0;
 }
 
-static PyObject *ast_init(void)
-{
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, ast_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_ast", .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_ast, ast_init);
+DEFINE_MODULE(_ast, NULL, NULL, ast_exec);

@@ -1,7 +1,7 @@
 /* modules/marshal.c: the marshal module. */
 #include "runtime/marshal/marshal.h"
 
-#include "model/signature.h"
+#include "modules/define.h"
 
 #define marshal_dumps_signature(PARAM, MARK) \
     PARAM(object, value) PARAM(int, version, version, Py_MARSHAL_VERSION) MARK(/) MARK(*) PARAM(truth, allow_code, True)
@@ -10,10 +10,9 @@ BUILTIN_FUNCTION(marshal, dumps, "Return the bytes that stand for a value.")
     return marshal_dumps(args.value, args.version, args.allow_code);
 }
 
-#define marshal_dump_signature(PARAM, MARK)                                              \
-    PARAM(object, value)                                                                 \
-    PARAM(object, file) PARAM(int, version, version, Py_MARSHAL_VERSION) MARK(/) MARK(*) \
-        PARAM(truth, allow_code, True)
+#define marshal_dump_signature(PARAM, MARK) \
+    PARAM(object, value)                    \
+    PARAM(object, file) PARAM(int, version, version, Py_MARSHAL_VERSION) MARK(/) MARK(*) PARAM(truth, allow_code, True)
 BUILTIN_FUNCTION(marshal, dump, "Write a value to a binary file.")
 {
     OWNED PyObject *bytes = marshal_dumps(args.value, args.version, args.allow_code);
@@ -37,17 +36,10 @@ BUILTIN_FUNCTION(marshal, load, "Read one value from a binary file.")
 
 static int marshal_exec(PyObject *module) { return PyModule_AddIntConstant(module, "version", Py_MARSHAL_VERSION); }
 
-static PyObject *marshal_init(void)
-{
-    static PyMethodDef functions[] = {BUILTIN_ROW(marshal, dump),
-                                      BUILTIN_ROW(marshal, dumps),
-                                      BUILTIN_ROW(marshal, load),
-                                      BUILTIN_ROW(marshal, loads),
-                                      {0}};
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, marshal_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "marshal",
-                                     "Convert built-in values and code objects to and from bytes.",
-                                     .m_methods = functions, .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(marshal, marshal_init);
+static PyMethodDef functions[] = {BUILTIN_ROW(marshal, dump),
+                                  BUILTIN_ROW(marshal, dumps),
+                                  BUILTIN_ROW(marshal, load),
+                                  BUILTIN_ROW(marshal, loads),
+                                  {0}};
+
+DEFINE_MODULE(marshal, "Convert built-in values and code objects to and from bytes.", functions, marshal_exec);

@@ -1,6 +1,6 @@
 /* modules/opcode.c: the _opcode module, which tells `opcode` and `dis` about the stack bytecode. */
 #include "base/opcodes.h"
-#include "model/signature.h"
+#include "modules/define.h"
 
 static bool is_opcode(int op) { return op >= 0 && op < OPCODE_LIMIT && opcode_table[op].name; }
 
@@ -96,14 +96,9 @@ static int opcode_exec(PyObject *module)
                : PyModule_AddIntConstant(module, "ENABLE_SPECIALIZATION_FT", 0);
 }
 
-static PyObject *opcode_init(void)
-{
 #define X(name, ...) BUILTIN_ROW(opcode, name),
-    static PyMethodDef functions[] = {PREDICATES(X) X(is_valid) X(stack_effect) X(get_nb_ops) X(get_intrinsic1_descs) X(
-        get_intrinsic2_descs) X(get_special_method_names) X(get_specialization_stats) X(get_executor){0}};
+static PyMethodDef functions[] = {PREDICATES(X) X(is_valid) X(stack_effect) X(get_nb_ops) X(get_intrinsic1_descs) X(
+    get_intrinsic2_descs) X(get_special_method_names) X(get_specialization_stats) X(get_executor){0}};
 #undef X
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, opcode_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_opcode", .m_methods = functions, .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_opcode, opcode_init);
+
+DEFINE_MODULE(_opcode, NULL, functions, opcode_exec);

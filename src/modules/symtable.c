@@ -1,7 +1,7 @@
 /* modules/symtable.c: the _symtable module. */
 #include "compiler/compiler.h"
 #include "compiler/scopes/scopes.h"
-#include "model/signature.h"
+#include "modules/define.h"
 
 #define symtable_symtable_signature(PARAM, MARK) \
     PARAM(object, source) PARAM(object, filename) PARAM(utf8, startstr) MARK(/)
@@ -21,10 +21,7 @@ BUILTIN_FUNCTION(symtable, symtable, "Return the scopes that the compiler finds 
 
 static int symtable_exec(PyObject *module)
 {
-    static const struct {
-        const char *name;
-        int value;
-    } constants[] = {
+    static const int_constant constants[] = {
         {"USE", SYMBOL_USED},
         {"DEF_GLOBAL", SYMBOL_GLOBAL},
         {"DEF_NONLOCAL", SYMBOL_NONLOCAL},
@@ -52,17 +49,9 @@ static int symtable_exec(PyObject *module)
         {"SCOPE_OFF", SYMBOL_STORAGE_SHIFT},
         {"SCOPE_MASK", SYMBOL_STORAGE_MASK},
     };
-    for (size_t i = 0; i < COUNT_OF(constants); i++)
-        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
-            return -1;
-    return 0;
+    return module_add_constants(module, constants);
 }
 
-static PyObject *symtable_init(void)
-{
-    static PyMethodDef functions[] = {BUILTIN_ROW(symtable, symtable), {0}};
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, symtable_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_symtable", .m_methods = functions, .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_symtable, symtable_init);
+static PyMethodDef functions[] = {BUILTIN_ROW(symtable, symtable), {0}};
+
+DEFINE_MODULE(_symtable, NULL, functions, symtable_exec);

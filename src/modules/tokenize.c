@@ -4,7 +4,7 @@
  */
 #include "base/vector.h"
 #include "compiler/syntax/lexer.h"
-#include "model/signature.h"
+#include "modules/define.h"
 #include "types/exception/exception.h"
 #include "types/tuple.h"
 
@@ -196,10 +196,4 @@ static PyTypeObject tokenizer_type = {
 
 static int tokenize_exec(PyObject *module) { return PyModule_AddType(module, &tokenizer_type); }
 
-static PyObject *tokenize_init(void)
-{
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, tokenize_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_tokenize", .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_tokenize, tokenize_init);
+DEFINE_MODULE(_tokenize, NULL, NULL, tokenize_exec);

@@ -1,4 +1,5 @@
 /* modules/typing.c: the _typing module, which publishes the built-in half of `typing`. */
+#include "modules/define.h"
 #include "types/typing/family.h"
 
 BUILTIN_FUNCTION_O(typing, _idfunc, x, "Return the argument.") { return Py_NewRef(x); }
@@ -16,11 +17,6 @@ static int typing_exec(PyObject *module)
     return PyModule_AddObjectRef(module, "NoDefault", typing_no_default);
 }
 
-static PyObject *typing_init(void)
-{
-    static PyMethodDef functions[] = {BUILTIN_ROW(typing, _idfunc), {0}};
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, typing_exec}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_typing", .m_methods = functions, .m_slots = slots};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_typing, typing_init);
+static PyMethodDef functions[] = {BUILTIN_ROW(typing, _idfunc), {0}};
+
+DEFINE_MODULE(_typing, NULL, functions, typing_exec);

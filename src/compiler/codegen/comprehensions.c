@@ -201,7 +201,9 @@ void emit_comprehension(unit *u, node *whole)
     scope *inner = scope_of(u->scopes, whole, ROLE_BODY);
     if (inner->is_inlined)
         return emit_inlined(u, whole, inner);
-    emit_function(u, whole->at, comprehension_code(u, whole, inner), 0);
+    if (!inner->code)
+        inner->code = comprehension_code(u, whole, inner);
+    emit_function(u, whole->at, inner->code, 0);
     emit_iterator(u, clauses_of(whole).items[0]);
     emit(u, whole->at, OP_CALL, 0);
     if (inner->is_coroutine && !inner->is_generator)

@@ -18,7 +18,7 @@ static PyObject *clean_docstring(job *job, PyObject *doc)
     const char *end = text + size, *line = text;
     while ((line = memchr(line, '\n', end - line))) {
         Py_ssize_t indent = strspn(++line, " ");
-        if (line[indent] != '\n')
+        if (line + indent < end && line[indent] != '\n')
             margin = Py_MIN(margin, indent);
     }
     if (*text != ' ' && (margin == 0 || margin == PY_SSIZE_T_MAX))

@@ -128,13 +128,16 @@ static void emit_group_handler(unit *u, node *handler)
 
 static void emit_group_handlers(unit *u, node *s, label end)
 {
-    label reraise = new_label(u);
+    label combine = new_label(u), reraise = new_label(u);
     span first = s->Try.handlers.items[0]->at;
     emit(u, first, OP_BUILD_LIST, 0);
     emit(u, first, OP_COPY, 2);
     EACH(handler, s->Try.handlers)
         emit_group_handler(u, handler);
     emit(u, NO_SPAN, OP_LIST_APPEND, 1);
+    /* The jump lets each way here append on a line of its own. */
+    emit(u, NO_SPAN, OP_JUMP_NO_INTERRUPT, combine);
+    place_label(u, combine);
     emit(u, NO_SPAN, OP_CALL_INTRINSIC_2, INTRINSIC_PREP_RERAISE_STAR);
     emit(u, NO_SPAN, OP_COPY, 1);
     emit(u, NO_SPAN, OP_POP_JUMP_IF_NOT_NONE, reraise);
@@ -232,7 +235,7 @@ static void emit_exit_on_exception(unit *u, span at, bool is_async, label raised
     emit_handler_end(u, NO_SPAN);
     for (int i = 0; i < 3; i++)
         emit0(u, NO_SPAN, OP_POP_TOP);
-    emit(u, NO_SPAN, OP_JUMP, end);
+    emit(u, NO_SPAN, OP_JUMP_NO_INTERRUPT, end);
     emit_handler_failure(u, failed);
 }
 

@@ -78,8 +78,9 @@ static unit *open_unit(job *job, scope_tree *scopes, unit *outer, scope *scope, 
                                  .name = name,
                                  .qualname = qualified_name(u, name),
                                  .firstlineno = first_line};
-    for (int i = 0; i < scope->parameter_count; i++)
-        local_index(u, scope->symbols.items[i].key);
+    for (table_entry *symbol = scope->symbols.items; u->flow.locals.count < scope->parameter_count; symbol++)
+        if (symbol->value & SYMBOL_PARAMETER)
+            local_index(u, symbol->key);
     add_variables(u, &u->flow.cells, STORAGE_CELL, SYMBOL_GUEST_CELL);
     add_cell_if(u, scope->needs_class_cell, NAME(__class__));
     add_cell_if(u, scope->needs_dict_cell, NAME(__classdict__));

@@ -54,7 +54,7 @@ static storage choose_storage(job *job, scope *self, PyObject *name, int symbol)
     }
     if (symbol & SYMBOL_BOUND)
         return STORAGE_LOCAL;
-    if (self->sees_class) {
+    if (self->sees_class && name != NAME(__classdict__)) {
         scope *class = self;
         while (class->kind != SCOPE_CLASS)
             class = class->parent;
@@ -102,7 +102,8 @@ static void merge_comprehension(job *job, scope *self, scope *comprehension)
         PyObject *name = comprehension->symbols.items[i].key;
         int *inner = &comprehension->symbols.items[i].value;
         bool captured = is_free(*inner) && is_free_in_a_child(comprehension, name);
-        if (is_free(*inner) && self->kind == SCOPE_CLASS && scope_is_class_cell(name) && !captured)
+        /* A class's own cells are for the functions in it, and its body cannot see them. */
+        if (is_free(*inner) && self->kind == SCOPE_CLASS && scope_is_class_cell(name))
             *inner = symbol_with_storage(*inner, STORAGE_IMPLICIT_GLOBAL);
         int *outer = table_value(job, &job->memory, &self->symbols, name);
         if (!*outer)
@@ -112,7 +113,7 @@ static void merge_comprehension(job *job, scope *self, scope *comprehension)
             if (scope_is_function_like(self) && symbol_storage(*outer) == STORAGE_LOCAL)
                 *outer = symbol_with_storage(*outer, STORAGE_CELL);
         }
-        if (is_free(*inner) && (captured || self->kind == SCOPE_CLASS || *outer & SYMBOL_GUEST))
+        if (captured || (is_free(*inner) && (self->kind == SCOPE_CLASS || *outer & SYMBOL_GUEST)))
             provide(job, self, name);
     }
 }

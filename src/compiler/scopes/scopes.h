@@ -64,7 +64,7 @@ typedef struct scope {
     ast_kind node_kind; /* of the node that opens it */
     PyObject *name;
     span at;
-    table symbols; /* mangled name -> flags and storage; the parameters come first */
+    table symbols; /* mangled name -> flags and storage */
     int parameter_count;
     struct scope *parent, *annotations; /* the latter evaluates the annotations of variables */
     ARENA_LIST(struct scope *) children;
@@ -73,6 +73,8 @@ typedef struct scope {
     PyObject *class_name;    /* that private names are mangled with */
     table *only_mangled;     /* around a generic class, only its type parameters are mangled */
     const char *description; /* of a SCOPE_TYPE_VARIABLE, for messages */
+
+    PyObject *code; /* of a generator expression, once compiled, since it can be emitted more than once */
 
     bool nested, is_method, has_docstring, has_star_args, has_star_keywords;
     bool is_generator, is_coroutine;

@@ -37,6 +37,7 @@ static const struct {
 // clang-format on
 
 static node *parse_operators(parser *p, level lowest);
+static node *parse_key(parser *p);
 
 /* Targets */
 
@@ -264,7 +265,7 @@ static node *parse_dict(parser *p, token *start, node *key)
     do {
         bool is_first = pairs == p->stack.count;
         if (!is_first)
-            key = at(p, TOKEN_DOUBLESTAR) ? NULL : parse_expression(p);
+            key = at(p, TOKEN_DOUBLESTAR) ? NULL : parse_key(p);
         node *value = key ? parse_dict_value(p, key) : (p->next++, parse_bitwise_or(p));
         if (is_first && at_comprehension(p)) {
             node_list clauses = parse_clauses(p);
@@ -641,13 +642,15 @@ static node *parse_conditional(parser *p, token *start, node *body)
 /* Notices `pass if ready else start()`, and the like with `break` and `continue`. */
 static _Noreturn void fail_on_statement(parser *p)
 {
+    if (p->seen <= p->next)
+        p->seen = p->next + 1;
     if (p->next[1].kind == KEYWORD_if && syntax_probe(p, p->next + 2, parse_disjunction) &&
         p->probe_end->kind == KEYWORD_else && syntax_probe(p, p->probe_end + 1, parse_simple_statement))
         syntax_error(p, p->next->at, "expected expression before 'if', but statement is given");
     syntax_fail(p);
 }
 
-node *parse_expression(parser *p)
+static inline node *read_expression(parser *p, bool may_lack_comma)
 {
     token *start = p->next;
     if (start->kind > TOKEN_ERROR) {
@@ -659,10 +662,15 @@ node *parse_expression(parser *p)
     node *value = parse_operators(p, LEVEL_OR);
     if (accept(p, KEYWORD_if))
         return parse_conditional(p, start, value);
-    if (syntax_starts[p->next->kind] == STARTS_ONLY)
+    if (syntax_starts[p->next->kind] == STARTS_ONLY && may_lack_comma)
         diagnose_adjacent(p, start, value);
     return value;
 }
+
+node *parse_expression(parser *p) { return read_expression(p, true); }
+
+/* What follows a key is more likely its value, without the colon, than the next item. */
+static node *parse_key(parser *p) { return read_expression(p, false); }
 
 node *parse_named_expression(parser *p)
 {

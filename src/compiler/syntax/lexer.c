@@ -118,7 +118,10 @@ static span stretch(const lexer *self, const char *start, const char *end)
 /* An error in layout has a start but no end. */
 static token_kind fail_layout(lexer *self, lexer_failure failure, PyObject *type, int column, const char *message)
 {
-    return fail(self, failure, type, (span){self->line, column, self->line, type == PyExc_TabError ? -1 : -2}, message);
+    return fail(self, failure, type,
+                (span){self->line, column, self->line,
+                       failure == LEXER_UNEXPECTED_END || (type == PyExc_IndentationError && column) ? -2 : -1},
+                message);
 }
 
 void lexer_set_unclosed_error(lexer *self)

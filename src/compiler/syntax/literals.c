@@ -159,14 +159,14 @@ static bool has_prefix(const char *text, char letter)
 
 static node *parse_plain_string(parser *p)
 {
-    token *token = p->next++;
+    token *token = p->next;
     const char *start = token_text(p, token), *text = start, *end = p->lexer.text + token->end;
     while (*text != end[-1])
         text++;
     int quotes = end - text >= 6 && text[1] == *text ? 3 : 1;
     PyObject *value =
         decode_text(p, token, text + quotes, end - text - 2 * quotes, has_prefix(start, 'r'), has_prefix(start, 'b'));
-    return AST_NEW(p->job, Constant, token->at, value, *start == 'u' ? NAME(u) : NULL);
+    return AST_NEW(p->job, Constant, p->next++->at, value, *start == 'u' ? NAME(u) : NULL);
 }
 
 /* Makes one constant of several that are all str or all bytes. */
@@ -246,9 +246,8 @@ static int parse_conversion(parser *p)
     token *mark = p->next++, *name = p->next;
     if (!at(p, TOKEN_NAME))
         fail_in_field(p, name,
-                      at(p, TOKEN_COLON) || at(p, TOKEN_RBRACE)
-                          ? "conversion type must come right after the exclamation mark"
-                          : "invalid conversion character");
+                      at(p, TOKEN_COLON) || at(p, TOKEN_RBRACE) ? "missing conversion character"
+                                                                : "invalid conversion character");
     if (name->start != mark->end)
         syntax_error(p, span_join(mark->at, name->at),
                      "%c-string: conversion type must come right after the exclamation mark", p->string_prefix);

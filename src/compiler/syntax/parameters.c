@@ -61,7 +61,8 @@ static void parse_star(parser *p, parameter_list *list)
     list->positional = count_read(p, list);
     if (at(p, TOKEN_NAME)) {
         node *parameter = list->result->arguments.vararg = parse_parameter(p, list, parse_star_or_expression);
-        if (at(p, TOKEN_EQUAL))
+        node *annotation = parameter->arg.annotation;
+        if (at(p, TOKEN_EQUAL) && !(annotation && annotation->kind == AST_Starred))
             syntax_error(p, p->next->at, "var-positional argument cannot have default value");
         return end_parameter(p, list, parameter);
     }

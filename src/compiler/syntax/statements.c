@@ -107,8 +107,8 @@ static node *parse_expression_statement(parser *p)
         return parse_annotated(p, start, first);
     if (augmented_operators[p->next->kind])
         return parse_augmented(p, start, first);
-    if (at(p, TOKEN_COLONEQUAL) && first->kind != AST_Name && first->kind != AST_Tuple &&
-        syntax_probe(p, p->next + 1, parse_expression))
+    if (at(p, TOKEN_COLONEQUAL) && !is_bare_yield(first) && last_item_start(start, p->next) == start &&
+        (start->kind != TOKEN_NAME || p->next > start + 1) && syntax_probe(p, p->next + 1, parse_expression))
         syntax_error(p, first->at, "cannot use assignment expressions with %s", syntax_describe(first));
     return NODE(p, Expr, start, first);
 }
@@ -300,7 +300,7 @@ static span block_span(parser *p, token *start)
 static void expect_colon(parser *p, bool certain)
 {
     if (!at(p, TOKEN_COLON) && (certain || at(p, TOKEN_NEWLINE)))
-        syntax_error(p, p->next->at, "expected ':'");
+        syntax_error(p, certain ? p->next->at : syntax_here(p), "expected ':'");
     expect(p, TOKEN_COLON);
 }
 
@@ -493,10 +493,10 @@ static node *parse_try(parser *p)
     int begin = list_begin(p);
     while (at(p, KEYWORD_except)) {
         token *keyword = p->next;
-        list_push(p, parse_handler(p));
         if ((keyword[1].kind == TOKEN_STAR) != star)
             syntax_error(p, span_join(keyword->at, keyword[!star].at),
                          "cannot have both 'except' and 'except*' on the same 'try'");
+        list_push(p, parse_handler(p));
     }
     node_list handlers = list_end(p, begin), orelse = parse_else(p);
     node *statement =
