@@ -84,11 +84,11 @@ static HANDLER(cross_over)
     uint32_t resume = vm_place_of(plain, ip)->resume;
     bool is_resuming = last + 1 == ip && last->op == VM_YIELD && vm_opcode_at(plain->code, resume) != OP_RESUME;
     frame->unit = plain->twin;
-    frame->ip = find_trace(frame->unit, resume);
+    frame->ip = find_trace(frame->unit, is_resuming ? last_offset + 1 : resume);
     frame->last_trace = find_trace(frame->unit, last_offset) - frame->unit->instructions;
     if (is_resuming && notify(frame, (vm_event){EVENT_PY_RESUME, last_offset + 1}) < 0)
-        return vm_raise(frame->ip, frame);
-    return frame->ip;
+        return vm_raise(find_trace(frame->unit, resume), frame);
+    return frame->ip = find_trace(frame->unit, resume);
 }
 
 void tracing_divert(vm_unit *unit)
