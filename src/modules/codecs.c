@@ -1,7 +1,7 @@
 /* modules/codecs.c: the _codecs module: the registry and the built-in codecs, as the codecs package calls them. */
 #include "types/codecs/codecs.h"
 
-#include "model/signature.h"
+#include "modules/define.h"
 #include "runtime/codec_registry.h"
 #include "types/int/int.h"
 #include "types/tuple.h"
@@ -144,9 +144,4 @@ static PyMethodDef functions[] = {
 };
 // clang-format on
 
-static PyObject *codecs_init(void)
-{
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_codecs", .m_methods = functions};
-    return PyModuleDef_Init(&definition);
-}
-NATIVE_MODULE(_codecs, codecs_init);
+DEFINE_MODULE(_codecs, "The codec registry and the built-in codecs.", functions, NULL);

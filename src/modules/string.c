@@ -1,5 +1,5 @@
 /* modules/string.c: the _string module, which lends the parser of str.format to string.Formatter. */
-#include "model/signature.h"
+#include "modules/define.h"
 #include "types/format/template.h"
 #include "types/int/int.h"
 #include "types/iterator/iterator.h"
@@ -47,14 +47,12 @@ static PyObject *next_step(PyObject *self)
     return tuple_pair_steal(bool_from(step.is_attribute), key_of(&step));
 }
 
-#define PARSER_TYPE(name, next)                                                                           \
-    {                                                                                                     \
-        PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = name, .tp_basicsize = sizeof(sequence_iterator), \
-                                            .tp_dealloc = sequence_iterator_dealloc,                      \
-                                            .tp_traverse = sequence_iterator_traverse,                    \
-                                            .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC |         \
-                                                        Py_TPFLAGS_DISALLOW_INSTANTIATION,                \
-                                            .tp_iter = PyObject_SelfIter, .tp_iternext = next,            \
+#define PARSER_TYPE(name, next)                                                                      \
+    {                                                                                                \
+        TYPE_HEAD(name, sequence_iterator),                                                          \
+            .tp_dealloc = sequence_iterator_dealloc, .tp_traverse = sequence_iterator_traverse,      \
+            .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, \
+            .tp_iter = PyObject_SelfIter, .tp_iternext = next,                                       \
     }
 static PyTypeObject piece_iterator_type = PARSER_TYPE("formatteriterator", next_piece);
 static PyTypeObject step_iterator_type = PARSER_TYPE("fieldnameiterator", next_step);
@@ -85,13 +83,7 @@ BUILTIN_FUNCTION_O(_string, formatter_field_name_split, name,
     return tuple_pair_steal(key_of(&step), ref_take(&iterator));
 }
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "_string",
-    .m_doc = "The parser of format strings.",
-    .m_methods =
-        (PyMethodDef[]){BUILTIN_ROW(_string, formatter_parser), BUILTIN_ROW(_string, formatter_field_name_split), {0}},
-};
+static PyMethodDef functions[] = {
+    BUILTIN_ROW(_string, formatter_parser), BUILTIN_ROW(_string, formatter_field_name_split), {0}};
 
-static PyObject *string_module(void) { return PyModuleDef_Init(&definition); }
-NATIVE_MODULE(_string, string_module);
+DEFINE_MODULE(_string, "The parser of format strings.", functions, NULL);

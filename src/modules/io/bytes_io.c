@@ -294,8 +294,7 @@ static int exporter_get_buffer(PyObject *self, Py_buffer *view, int flags)
 static void exporter_release_buffer(PyObject *self, Py_buffer *view) { exporter_stream(self)->exports--; }
 
 PyTypeObject io_bytes_buffer_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_io._BytesIOBuffer",
-    .tp_basicsize = sizeof(sequence_iterator),
+    TYPE_HEAD("_io._BytesIOBuffer", sequence_iterator),
     .tp_dealloc = sequence_iterator_dealloc,
     .tp_as_buffer = &(PyBufferProcs){exporter_get_buffer, exporter_release_buffer},
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,

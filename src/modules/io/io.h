@@ -24,9 +24,9 @@ extern PyTypeObject io_base_type, io_raw_base_type, io_buffered_base_type, io_te
     io_text_type, io_newline_decoder_type;
 extern PyObject *io_unsupported_operation;
 
-#define IO_TYPE(name, layout, base)                                                                                \
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_io." name, .tp_basicsize = sizeof(layout), .tp_base = base, \
-                                        .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC
+#define IO_TYPE(name, layout, base)                  \
+    TYPE_HEAD("_io." name, layout), .tp_base = base, \
+                                    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC
 
 /* These raise and return NULL. */
 PyObject *io_unsupported(const char *message);

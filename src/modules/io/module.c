@@ -1,4 +1,5 @@
 /* modules/io/module.c: the _io module, and open(), which stacks its layers. */
+#include "modules/define.h"
 #include "modules/io/io.h"
 #include "state/config.h"
 
@@ -6,7 +7,8 @@ PyObject *io_unsupported_operation;
 
 #define _io_open_signature(PARAM, MARK)                                                                              \
     MARK(/)                                                                                                          \
-    PARAM(object, file) PARAM(utf8, mode, "r") PARAM(int, buffering, -1) PARAM(utf8_or_none, encoding, None, NULL)   \
+    PARAM(object, file)                                                                                              \
+    PARAM(utf8, mode, "r") PARAM(int, buffering, -1) PARAM(utf8_or_none, encoding, None, NULL)                       \
         PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, NULL) PARAM(truth, closefd, True) \
             PARAM(object, opener, None)
 BUILTIN_PARSER(_io, open)
@@ -126,14 +128,7 @@ static int populate(PyObject *module)
     return failed ? -1 : 0;
 }
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "_io",
-    .m_doc = "Streams: raw, buffered and text, on files and in memory.",
-    .m_methods =
-        (PyMethodDef[]){BUILTIN_ROW(_io, open), BUILTIN_ROW(_io, open_code), BUILTIN_ROW(_io, text_encoding), {0}},
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, populate}, {0}},
-};
+static PyMethodDef functions[] = {
+    BUILTIN_ROW(_io, open), BUILTIN_ROW(_io, open_code), BUILTIN_ROW(_io, text_encoding), {0}};
 
-static PyObject *io_module(void) { return PyModuleDef_Init(&definition); }
-NATIVE_MODULE(_io, io_module);
+DEFINE_MODULE(_io, "Streams: raw, buffered and text, on files and in memory.", functions, populate);

@@ -22,8 +22,7 @@ static void window_dealloc(PyObject *self)
 }
 
 static PyTypeObject window_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_io._Window",
-    .tp_basicsize = sizeof(window),
+    TYPE_HEAD("_io._Window", window),
     .tp_dealloc = window_dealloc,
     .tp_as_buffer = &(PyBufferProcs){window_get_buffer},
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,

@@ -176,8 +176,7 @@ HOLDER_SLOTS(match, re_match, string, spans)
 
 #define ROW(name) BUILTIN_ROW(Match, name)
 PyTypeObject re_match_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "re.Match",
-    .tp_basicsize = sizeof(re_match),
+    TYPE_HEAD("re.Match", re_match),
     .tp_itemsize = 2 * sizeof(Py_ssize_t),
     .tp_dealloc = match_dealloc,
     .tp_repr = match_repr,

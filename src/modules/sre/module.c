@@ -1,4 +1,5 @@
 /* modules/sre/module.c: the _sre module, which the re package compiles its patterns for. */
+#include "modules/define.h"
 #include "modules/sre/code.h"
 #include "modules/sre/objects.h"
 #include "types/exception/exception.h"
@@ -6,10 +7,10 @@
 
 enum { MOST_GROUPS = INT_MAX / 2 };
 
-#define _sre_compile_signature(PARAM, MARK)                                                                 \
-    MARK(/)                                                                                                 \
-    PARAM(object, pattern) PARAM(int, flags) PARAM(list, code) PARAM(ssize, groups) PARAM(dict, groupindex) \
-        PARAM(tuple, indexgroup)
+#define _sre_compile_signature(PARAM, MARK) \
+    MARK(/)                                 \
+    PARAM(object, pattern)                  \
+    PARAM(int, flags) PARAM(list, code) PARAM(ssize, groups) PARAM(dict, groupindex) PARAM(tuple, indexgroup)
 BUILTIN_FUNCTION(_sre, compile, "Make a pattern from the code that the re package emits.")
 {
     OWNED re_pattern *pattern = (re_pattern *)PyType_GenericAlloc(&re_pattern_type, Py_SIZE(args.code));
@@ -75,20 +76,9 @@ static int populate(PyObject *module)
 }
 
 #define ROW(name) BUILTIN_ROW(_sre, name)
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "_sre",
-    .m_doc = "The matcher behind the re package.",
-    .m_methods = (PyMethodDef[]){ROW(compile),
-                                 ROW(template),
-                                 ROW(getcodesize),
-                                 ROW(ascii_iscased),
-                                 ROW(ascii_tolower),
-                                 ROW(unicode_iscased),
-                                 ROW(unicode_tolower),
-                                 {0}},
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, populate}, {0}},
+static PyMethodDef functions[] = {
+    ROW(compile),       ROW(template),        ROW(getcodesize),     ROW(ascii_iscased),
+    ROW(ascii_tolower), ROW(unicode_iscased), ROW(unicode_tolower), {0},
 };
 
-static PyObject *sre_module(void) { return PyModuleDef_Init(&definition); }
-NATIVE_MODULE(_sre, sre_module);
+DEFINE_MODULE(_sre, "The matcher behind the re package.", functions, populate);

@@ -298,8 +298,7 @@ BUILTIN_METHOD_NOARGS(SRE_Scanner, search, "Search from where the last match end
 HOLDER_SLOTS(scanner, re_scanner, pattern, export)
 
 PyTypeObject re_scanner_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_sre.SRE_Scanner",
-    .tp_basicsize = sizeof(re_scanner),
+    TYPE_HEAD("_sre.SRE_Scanner", re_scanner),
     .tp_dealloc = scanner_dealloc,
     .tp_flags = RE_TYPE_FLAGS,
     .tp_traverse = scanner_traverse,

@@ -14,8 +14,7 @@ typedef struct {
 HOLDER_SLOTS(template, re_template, parts, parts)
 
 PyTypeObject re_template_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "_sre.SRE_Template",
-    .tp_basicsize = sizeof(re_template),
+    TYPE_HEAD("_sre.SRE_Template", re_template),
     .tp_dealloc = template_dealloc,
     .tp_flags = RE_TYPE_FLAGS,
     .tp_traverse = template_traverse,

@@ -421,8 +421,7 @@ static void bytearray_dealloc(PyObject *self)
 }
 
 PyTypeObject PyByteArray_Type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "bytearray",
-    .tp_basicsize = sizeof(PyByteArrayObject),
+    TYPE_HEAD("bytearray", PyByteArrayObject),
     .tp_dealloc = bytearray_dealloc,
     .tp_repr = bytearray_repr,
     .tp_as_number = &(PyNumberMethods){.nb_remainder = bytearray_remainder},

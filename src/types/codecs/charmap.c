@@ -128,8 +128,7 @@ BUILTIN_METHOD_NOARGS(EncodingMap, size, "Give the bytes of memory that the map 
 }
 
 static PyTypeObject encoding_map_type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "EncodingMap",
-    .tp_basicsize = sizeof(encoding_map),
+    TYPE_HEAD("EncodingMap", encoding_map),
     .tp_itemsize = 256,
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_methods = (PyMethodDef[]){BUILTIN_ROW(EncodingMap, size), {0}},

@@ -185,8 +185,7 @@ static PyObject *str_iterate(PyObject *self)
 }
 
 PyTypeObject PyUnicode_Type = {
-    PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "str",
-    .tp_basicsize = sizeof(PyUnicodeObject),
+    TYPE_HEAD("str", PyUnicodeObject),
     .tp_dealloc = str_dealloc,
     .tp_repr = str_repr,
     .tp_as_number = &(PyNumberMethods){.nb_remainder = str_remainder},

@@ -24,8 +24,7 @@ ALWAYS_INLINE PyObject *advance(PyObject *iterator, Py_ssize_t *index)
         return LIKELY(text) ? item : NULL;                                                       \
     }                                                                                            \
     PyTypeObject type = {                                                                        \
-        PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = #name,                                  \
-        .tp_basicsize = sizeof(sequence_iterator),                                               \
+        TYPE_HEAD(#name, sequence_iterator),                                                     \
         .tp_dealloc = sequence_iterator_dealloc,                                                 \
         .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, \
         .tp_traverse = sequence_iterator_traverse,                                               \
