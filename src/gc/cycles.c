@@ -49,6 +49,15 @@ bool gc_gather(int youngest, int oldest, object_vector *objects)
     return state.complete;
 }
 
+static void count_one(void *object, uint8_t *mark, void *count) { ++*(Py_ssize_t *)count; }
+
+Py_ssize_t gc_count(int mark)
+{
+    Py_ssize_t count = 0;
+    heap_each_marked(mark, mark, count_one, &count);
+    return count;
+}
+
 static void move_one(void *object, uint8_t *mark, void *generation)
 {
     *mark = with_generation(*mark, *(int *)generation);

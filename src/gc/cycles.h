@@ -16,5 +16,7 @@ gc_outcome gc_free_cycles(int oldest, int promoted);
 /* The objects in a range of marks (borrowed). Returns false if memory ran out, with some of them gathered. */
 bool gc_gather(int youngest, int oldest, object_vector *objects);
 
+Py_ssize_t gc_count(int mark);
+
 /* Changes every mark in a range to `generation`. */
 void gc_move_generations(int youngest, int oldest, int generation);

@@ -6,9 +6,11 @@
  */
 #include "gc/cycles.h"
 
+#include <time.h>
+
 enum {
-    BYTES_PER_THRESHOLD_UNIT = 512, /* the default of 2000 allows 1 MB of growth */
-    MOST_PATIENCE = 3,              /* doublings of that allowance */
+    BYTES_PER_THRESHOLD_UNIT = 128, /* the default of 2000 allows 256 KB of growth */
+    MOST_PATIENCE = 5,              /* doublings of that allowance */
     SMALLEST_FULL_GROWTH = 4 << 20,
 };
 
@@ -27,7 +29,7 @@ void gc_set_pace(void)
 {
     ptrdiff_t base = (ptrdiff_t)collector.generations[0].threshold * BYTES_PER_THRESHOLD_UNIT;
     heap.on_growth = request_collection;
-    heap.allowance = collector.enabled && base > 0 ? (base << patience) + heap.in_use / 64 : PTRDIFF_MAX;
+    heap.allowance = collector.enabled && base > 0 ? (base << patience) + heap.in_use / 256 : PTRDIFF_MAX;
 }
 
 static void run_callbacks(const char *phase, int generation, Py_ssize_t collected)
@@ -55,7 +57,11 @@ static gc_outcome collect(int generation)
     PyObject *raised = PyErr_GetRaisedException();
     run_callbacks("start", generation, 0);
     if (collector.debug & GC_DEBUG_STATS)
-        fprintf(stderr, "gc: collecting generation %d...\n", generation);
+        fprintf(stderr,
+                "gc: collecting generation %d...\ngc: objects in each generation: %zd %zd %zd\ngc: objects in "
+                "permanent generation: %zd\n",
+                generation, gc_count(MARK_YOUNG), gc_count(MARK_MIDDLE), gc_count(MARK_OLD), gc_count(MARK_FROZEN));
+    clock_t started = collector.debug & GC_DEBUG_STATS ? clock() : 0;
 
     gc_outcome outcome = gc_free_cycles(MARK_YOUNG + generation, Py_MIN(MARK_MIDDLE + generation, MARK_OLD));
 
@@ -71,7 +77,8 @@ static gc_outcome collect(int generation)
     poll_clear(POLL_COLLECT);
 
     if (collector.debug & GC_DEBUG_STATS)
-        fprintf(stderr, "gc: done, %zd unreachable, 0 uncollectable\n", outcome.collected);
+        fprintf(stderr, "gc: done, %zd unreachable, 0 uncollectable, %.4fs elapsed\n", outcome.collected,
+                (double)(clock() - started) / CLOCKS_PER_SEC);
     run_callbacks("stop", generation, outcome.collected);
     PyErr_SetRaisedException(raised);
     collector.collecting = false;

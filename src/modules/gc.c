@@ -58,19 +58,9 @@ BUILTIN_FUNCTION_NOARGS(gc, get_threshold, "The three thresholds.")
     return Py_BuildValue("iii", all[0].threshold, all[1].threshold, all[2].threshold);
 }
 
-static void count_one(void *object, uint8_t *mark, void *count) { ++*(Py_ssize_t *)count; }
-
-static Py_ssize_t count_marked(int mark)
-{
-    Py_ssize_t count = 0;
-    heap_each_marked(mark, mark, count_one, &count);
-    return count;
-}
-
 BUILTIN_FUNCTION_NOARGS(gc, get_count, "The number of young objects, and of collections since each older generation's.")
 {
-    return Py_BuildValue("nii", count_marked(MARK_YOUNG), collector.generations[1].count,
-                         collector.generations[2].count);
+    return Py_BuildValue("nii", gc_count(MARK_YOUNG), collector.generations[1].count, collector.generations[2].count);
 }
 
 typedef struct {
@@ -189,7 +179,7 @@ BUILTIN_FUNCTION_NOARGS(gc, unfreeze, "Put the frozen objects into the oldest ge
 
 BUILTIN_FUNCTION_NOARGS(gc, get_freeze_count, "The number of frozen objects.")
 {
-    return PyLong_FromSsize_t(count_marked(MARK_FROZEN));
+    return PyLong_FromSsize_t(gc_count(MARK_FROZEN));
 }
 
 static PyMethodDef functions[] = {

@@ -51,9 +51,8 @@ static int check_not_running(async_step *self)
     if (self->progress != STEP_NEW || !self->target->is_stepping)
         return 0;
     self->progress = STEP_ENDED;
-    if (PyAsyncGenASend_CheckExact(self))
-        return error_format(PyExc_RuntimeError, "asynchronous generator is already running");
-    return error_format(PyExc_RuntimeError, "%s(): asynchronous generator is already running", method_of(self));
+    return error_format(PyExc_RuntimeError, "%s(): asynchronous generator is already running",
+                        PyAsyncGenASend_CheckExact(self) ? "anext" : method_of(self));
 }
 
 static void begin(async_step *self)
