@@ -15,6 +15,10 @@ include_directories(include src)
 add_compile_definitions(_GNU_SOURCE KRAIT_CORE)
 add_compile_options(-std=gnu2x -fno-pie -fvisibility=hidden -fno-strict-aliasing -fwrapv
                     -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    # Clang counts as unused a variable that is there for its cleanup, and an inline function that a macro defines.
+    add_compile_options(-Wno-unused-variable -Wno-unused-function)
+endif()
 add_link_options(-no-pie -rdynamic)
 link_libraries(gmp m)
 

@@ -292,8 +292,8 @@ static void report_unraisable(PyObject *raised, PyObject *message, PyObject *obj
     Py_SETREF(traceback, traceback_or_none(exception));
 
     if (!unraisable_type)
-        unraisable_type = record_type("UnraisableHookArgs", "exc_type exc_value exc_traceback err_msg object", 0,
-                                      "What sys.unraisablehook is told.");
+        unraisable_type = record_type("builtins.UnraisableHookArgs", "exc_type exc_value exc_traceback err_msg object",
+                                      0, "What sys.unraisablehook is told.");
     OWNED PyObject *arguments =
         record_new(unraisable_type, "(OOOOO)", Py_TYPE(exception), exception, traceback, message, object);
     OWNED PyObject *hook = Py_XNewRef(sys_get(NAME(unraisablehook)));

@@ -150,8 +150,7 @@ BUILTIN_FUNCTION(socket, getaddrinfo,
         return PyErr_Format(PyExc_TypeError, "getaddrinfo() argument 1 must be string or None");
     if (args.port != Py_None && !PyIndex_Check(args.port) && !PyUnicode_Check(args.port) && !PyBytes_Check(args.port))
         return PyErr_Format(PyExc_OSError, "Int or String expected");
-    OWNED PyObject *host =
-        PyUnicode_Check(args.host) ? PyUnicode_AsEncodedString(args.host, "idna", NULL) : Py_NewRef(args.host);
+    OWNED PyObject *host = args.host == Py_None ? Py_None : encode_host(args.host);
     OWNED PyObject *port = !host                      ? NULL
                            : PyIndex_Check(args.port) ? PyNumber_ToBase(args.port, 10)
                                                       : Py_NewRef(args.port);
