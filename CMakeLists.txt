@@ -40,7 +40,7 @@ add_compile_options(${flags})
 add_link_options(${flags})
 
 # Bytecode caches are valid only for the compiler that wrote them.
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS src/compiler/*.[ch])
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS src/compiler/*.[ch] src/runtime/marshal/*.[ch])
 add_custom_command(OUTPUT stamp.c DEPENDS scripts/stamp ${compiler_sources} COMMENT "Stamping the build"
                    COMMAND ${CMAKE_SOURCE_DIR}/scripts/stamp ${compiler_sources} > stamp.c)
 

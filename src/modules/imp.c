@@ -1,8 +1,9 @@
 /* modules/imp.c: _imp, the native services that importlib builds on. */
 #include "base/hash.h"
-#include "marshal.h"
+
 #include "modules/define.h"
 #include "runtime/import/import.h"
+#include "runtime/marshal/marshal.h"
 #include "types/code/code.h"
 
 #define NAME_SIGNATURE(PARAM, MARK) PARAM(str, name) MARK(/)
@@ -74,7 +75,7 @@ BUILTIN_FUNCTION(imp, is_frozen_package, "Tell whether the embedded module is a 
 static PyObject *marshalled(const embedded_module *module)
 {
     OWNED PyObject *code = embedded_code(module);
-    OWNED PyObject *data = code ? cache_dump_code(code) : NULL;
+    OWNED PyObject *data = code ? marshal_dumps_deferring(code) : NULL;
     return data ? PyMemoryView_FromObject(data) : NULL;
 }
 

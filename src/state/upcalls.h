@@ -26,6 +26,9 @@ PyObject *runtime_original_builtin(PyObject *name);
 /* runtime/: runs a codec that must be a text encoding; PyCodec_Encode and PyCodec_Decode accept any. */
 PyObject *codec_run_text(PyObject *object, const char *encoding, const char *errors, bool encodes);
 
+/* runtime/: unmarshals the body of deferred code, in which the first `count` references stand for `labels`. */
+PyObject *marshal_read_body(PyObject *body, PyObject *const *labels, int count);
+
 /* vm/: the vectorcall of every Python function. */
 PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames);
 

@@ -17,7 +17,7 @@ vm_handler vm_first_handler(int op)
 
 vm_unit *vm_unit_make(PyCodeObject *code)
 {
-    vm_unit *unit = vm_translate(code, false);
+    vm_unit *unit = code_load(code) < 0 ? NULL : vm_translate(code, false);
     if (unit) {
         ((code_object *)code)->unit = unit;
         tracing_adopt(unit);

@@ -69,6 +69,19 @@ class CacheTest(unittest.TestCase):
         self.assertEqual(self.cache.stat().st_ino, written)
         self.assertEqual(marshal.loads(self.cache.read_bytes()[16:]).co_names, ("word",))
 
+    def test_functions_in_a_cache_that_has_moved(self):
+        source = "def word(a=0):\n 'doc'\n return (lambda: a).__code__.co_filename\ndef unused(b, *c): return b.d + 1.5"
+        (self.folder / "cached.py").write_text(source)
+        self.word()
+        moved = self.folder.rename(support.scratch(self) / "moved")
+        self.folder.mkdir()
+        check = f"""
+            import cached
+            fresh = compile({source!r}, "", "exec").co_consts
+            print(cached.word.__doc__, cached.word(), cached.unused.__code__.co_names, cached.word.__code__ in fresh)
+        """
+        self.assertEqual(support.run_source(check, cwd=moved).stdout, f"doc {moved}/cached.py ('d',) True\n")
+
     def test_changed_source(self):
         (self.folder / "cached.py").write_text("def word(): return 'new'")
         self.assertEqual(self.word(), "new")

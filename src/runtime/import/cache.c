@@ -3,9 +3,10 @@
  * A file is the usual 16-byte header and marshal data, then a trailer that other readers of marshal data never reach.
  * importlib trusts whatever follows a valid header, so the functions that write and classify a file are replaced.
  */
-#include "marshal.h"
+
 #include "model/signature.h"
 #include "runtime/import/import.h"
+#include "runtime/marshal/marshal.h"
 
 enum { HEADER_SIZE = 16, HASH_BASED = 1, CHECK_SOURCE = 2 };
 
@@ -32,11 +33,9 @@ static uint64_t checksum(const char *data, size_t size)
     return sum ^ word;
 }
 
-PyObject *cache_dump_code(PyObject *code) { return PyMarshal_WriteObjectToString(code, Py_MARSHAL_VERSION); }
-
 static PyObject *make_file(PyObject *code, uint32_t flags, const void *validator)
 {
-    OWNED PyObject *body = cache_dump_code(code);
+    OWNED PyObject *body = marshal_dumps_deferring(code);
     if (!body)
         return NULL;
     size_t size = (size_t)PyBytes_GET_SIZE(body);

@@ -46,5 +46,3 @@ PyObject *embedded_code(const embedded_module *module);
 
 /* Puts Krait's own readers and writers of bytecode files into importlib. */
 int cache_install(PyObject *external_importlib);
-/* Marshals code in the form that the caches and the embedded modules use. */
-PyObject *cache_dump_code(PyObject *code);

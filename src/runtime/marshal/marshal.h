@@ -38,6 +38,7 @@ enum {
     MARSHAL_FROZENSET = '>',
     MARSHAL_SLICE = ':',
     MARSHAL_CODE = 'c',
+    MARSHAL_DEFERRED_CODE = 'd', /* Krait's own: a code_outline, the labels, and the body as bytes */
     MARSHAL_REFERENCE = 'r',
     MARSHAL_SHARED = 0x80,
 };
@@ -45,6 +46,8 @@ enum {
 enum { MARSHAL_MAX_DEPTH = 2000, MARSHAL_DIGIT_BITS = 15 };
 
 PyObject *marshal_dumps(PyObject *value, int version, bool allow_code);
+/* Writes the functions inside `code` so that their bodies can be left unread. Only Krait reads the result. */
+PyObject *marshal_dumps_deferring(PyObject *code);
 PyObject *marshal_loads(const void *data, Py_ssize_t size, bool allow_code);
 
 /* Reads one value through file.readinto(), and not a byte more. */

@@ -5,6 +5,7 @@
 #include "runtime/marshal/marshal.h"
 
 #include "base/vector.h"
+#include "state/upcalls.h"
 #include "types/code/code.h"
 #include "types/float/float.h"
 #include "types/int/int.h"
@@ -283,6 +284,18 @@ static PyObject *read_code(reader *r)
     return code;
 }
 
+static PyObject *read_deferred_code(reader *r)
+{
+    if (!r->allow_code)
+        return read_code(r);
+    code_outline outline;
+    PyObject *parts[CODE_LABEL_COUNT + 1] = {0}, *code = NULL;
+    if (read_into(r, &outline, sizeof outline) && read_values(r, parts, COUNT_OF(parts), "object"))
+        code = (PyObject *)code_new_deferred(&outline, parts, parts[CODE_LABEL_COUNT]);
+    refs_release(parts, COUNT_OF(parts));
+    return code;
+}
+
 static PyObject *read_reference(reader *r)
 {
     uint32_t number;
@@ -323,6 +336,7 @@ static inline PyObject *read_contents(reader *r, int code, Py_ssize_t number)
     case MARSHAL_FROZENSET: return read_set(r, code == MARSHAL_FROZENSET, number);
     case MARSHAL_SLICE: return read_slice(r);
     case MARSHAL_CODE: return read_code(r);
+    case MARSHAL_DEFERRED_CODE: return read_deferred_code(r);
     default: return bad_data("unknown type code");
     }
 }
@@ -368,6 +382,19 @@ PyObject *marshal_loads(const void *data, Py_ssize_t size, bool allow_code)
     if (PySys_Audit("marshal.loads", "y#", data, size) < 0)
         return NULL;
     return read_and_finish(&(reader){data, (const uint8_t *)data + size, .allow_code = allow_code});
+}
+
+PyObject *marshal_read_body(PyObject *body, PyObject *const *labels, int count)
+{
+    const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(body);
+    reader r = {data, data + PyBytes_GET_SIZE(body), .allow_code = true};
+    if (stack_check(" while loading a function") < 0)
+        return NULL;
+    if (!vector_reserve(&r.shared, (size_t)count + 64))
+        return PyErr_NoMemory();
+    for (int i = 0; i < count; i++)
+        r.shared.items[r.shared.count++] = Py_NewRef(labels[i]);
+    return read_and_finish(&r);
 }
 
 static PyObject *load_stream(PyObject *file, FILE *c_file, bool allow_code)

@@ -18,6 +18,7 @@ typedef struct {
     text_builder out;
     int version, depth;
     bool allow_code, failed;
+    PyObject *outermost; /* if set, the functions inside this code are written deferred */
     shared_value *shared;
     size_t shared_count, shared_capacity;
 } writer;
@@ -188,12 +189,32 @@ static void write_slice(writer *w, PySliceObject *slice, int shared)
     write_value(w, slice->step);
 }
 
+static PyObject *dump_deferring(PyObject *code, PyObject *const *labels, int count, int depth);
+
+static void write_deferred_code(writer *w, PyCodeObject *code, int shared)
+{
+    code_outline outline;
+    PyObject *labels[CODE_LABEL_COUNT];
+    code_get_outline(code, &outline, labels);
+    OWNED PyObject *body = dump_deferring((PyObject *)code, labels, CODE_LABEL_COUNT, w->depth);
+    if (!body)
+        return fail(w, NULL);
+    write_byte(w, MARSHAL_DEFERRED_CODE | shared);
+    write_raw(w, &outline, sizeof outline);
+    for (int i = 0; i < CODE_LABEL_COUNT; i++)
+        write_value(w, labels[i]);
+    write_value(w, body);
+}
+
 static void write_code(writer *w, PyCodeObject *code, int shared)
 {
     if (!w->allow_code)
         return fail(w, "marshalling code objects is disallowed");
     code_parts parts;
-    code_get_parts(code, &parts);
+    if (code_get_parts(code, &parts) < 0)
+        return fail(w, NULL);
+    if (w->outermost && w->outermost != (PyObject *)code && parts.flags & CO_OPTIMIZED)
+        return write_deferred_code(w, code, shared);
     write_byte(w, MARSHAL_CODE | shared);
     int32_t counts[] = {parts.argcount, parts.posonlyargcount, parts.kwonlyargcount, parts.stacksize, parts.flags};
     write_raw(w, counts, sizeof counts);
@@ -315,18 +336,38 @@ static void write_value(writer *w, PyObject *value)
     write_held(w, value, is_shared);
 }
 
-static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth)
+static PyObject *write_and_finish(writer *w, PyObject *value)
 {
-    writer w = {.version = version, .depth = depth, .allow_code = allow_code};
-    builder_init(&w.out, true);
-    write_value(&w, value);
-    for (size_t i = 0; i < w.shared_capacity; i++)
-        Py_XDECREF(w.shared[i].object);
-    PyMem_Free(w.shared);
-    PyObject *result = w.failed ? NULL : builder_finish(&w.out);
-    builder_release(&w.out);
+    builder_init(&w->out, true);
+    write_value(w, value);
+    for (size_t i = 0; i < w->shared_capacity; i++)
+        Py_XDECREF(w->shared[i].object);
+    PyMem_Free(w->shared);
+    PyObject *result = w->failed ? NULL : builder_finish(&w->out);
+    builder_release(&w->out);
     return result;
 }
+
+static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth)
+{
+    return write_and_finish(&(writer){.version = version, .depth = depth, .allow_code = allow_code}, value);
+}
+
+/* The reader will have the labels already, as its first references. */
+static PyObject *dump_deferring(PyObject *code, PyObject *const *labels, int count, int depth)
+{
+    writer w = {.version = Py_MARSHAL_VERSION, .depth = depth, .allow_code = true, .outermost = code};
+    if (!grow_shared(&w))
+        return NULL;
+    for (int i = 0; i < count; i++, w.shared_count++) {
+        shared_value *slot = find_slot(w.shared, w.shared_capacity, labels[i]);
+        if (!slot->object)
+            *slot = (shared_value){Py_NewRef(labels[i]), i};
+    }
+    return write_and_finish(&w, code);
+}
+
+PyObject *marshal_dumps_deferring(PyObject *code) { return dump_deferring(code, NULL, 0, 0); }
 
 PyObject *marshal_dumps(PyObject *value, int version, bool allow_code)
 {

@@ -86,7 +86,8 @@ PyObject *_PyCode_ConstantKey(PyObject *constant) { return code_constant_key(con
 static PyObject *identity_of(PyObject *self)
 {
     code_parts parts;
-    code_get_parts((PyCodeObject *)self, &parts);
+    if (code_get_parts((PyCodeObject *)self, &parts) < 0)
+        return NULL;
     int numbers[] = {parts.argcount, parts.posonlyargcount, parts.kwonlyargcount, parts.flags, parts.firstlineno};
     OWNED PyObject *packed = PyBytes_FromStringAndSize((const char *)numbers, sizeof numbers);
     OWNED PyObject *constants = packed ? code_constant_key(parts.consts) : NULL;
@@ -109,7 +110,8 @@ static PyObject *code_richcompare(PyObject *self, PyObject *other, int op)
 static Py_hash_t code_hash(PyObject *self)
 {
     code_parts parts;
-    code_get_parts((PyCodeObject *)self, &parts);
+    if (code_get_parts((PyCodeObject *)self, &parts) < 0)
+        return -1;
     PyObject *hashed[] = {parts.name,  parts.bytecode,        parts.consts,
                           parts.names, parts.localsplusnames, parts.linetable};
     Py_uhash_t hash = (Py_uhash_t)parts.firstlineno << 32 ^ (Py_uhash_t)parts.argcount << 24 ^ parts.flags;
@@ -126,7 +128,7 @@ static Py_hash_t code_hash(PyObject *self)
 
 static PyObject *variables_of_kind(PyCodeObject *code, int kind, int count)
 {
-    PyObject *names = tuple_alloc(count);
+    PyObject *names = code_load(code) < 0 ? NULL : tuple_alloc(count);
     for (int i = 0, found = 0; names && found < count; i++) {
         if (code_variable_kinds(code)[i] & kind)
             PyTuple_SET_ITEM(names, found++, Py_NewRef(PyTuple_GET_ITEM(code->co_localsplusnames, i)));
@@ -137,19 +139,27 @@ static PyObject *variables_of_kind(PyCodeObject *code, int kind, int count)
 PyObject *PyCode_GetVarnames(PyCodeObject *code) { return variables_of_kind(code, VARIABLE_LOCAL, code->co_nlocals); }
 PyObject *PyCode_GetCellvars(PyCodeObject *code) { return variables_of_kind(code, VARIABLE_CELL, code->co_ncellvars); }
 PyObject *PyCode_GetFreevars(PyCodeObject *code) { return variables_of_kind(code, VARIABLE_FREE, code->co_nfreevars); }
-PyObject *PyCode_GetCode(PyCodeObject *code) { return Py_NewRef(((code_object *)code)->bytecode); }
+PyObject *PyCode_GetCode(PyCodeObject *code)
+{
+    return code_load(code) < 0 ? NULL : Py_NewRef(((code_object *)code)->bytecode);
+}
 
 static PyObject *get_varnames(PyObject *self, void *unused) { return PyCode_GetVarnames((PyCodeObject *)self); }
 static PyObject *get_cellvars(PyObject *self, void *unused) { return PyCode_GetCellvars((PyCodeObject *)self); }
 static PyObject *get_freevars(PyObject *self, void *unused) { return PyCode_GetFreevars((PyCodeObject *)self); }
 static PyObject *get_code(PyObject *self, void *unused) { return PyCode_GetCode((PyCodeObject *)self); }
 
+static PyObject *get_table(PyObject *self, void *offset)
+{
+    return code_load((PyCodeObject *)self) < 0 ? NULL : Py_NewRef(*(PyObject **)((char *)self + (size_t)offset));
+}
+
 static PyObject *get_lnotab(PyObject *self, void *unused)
 {
     if (PyErr_WarnEx(PyExc_DeprecationWarning, "co_lnotab is deprecated, use co_lines instead.", 1) < 0)
         return NULL;
     PyCodeObject *code = (PyCodeObject *)self;
-    PyObject *table = PyBytes_FromStringAndSize(NULL, 0);
+    PyObject *table = code_load(code) < 0 ? NULL : PyBytes_FromStringAndSize(NULL, 0);
     code_position position;
     code_positions_begin(code, &position);
     for (int offset = 0, line = code->co_firstlineno; table && code_positions_next(&position);) {
@@ -269,7 +279,8 @@ BUILTIN_METHOD(code, replace, "A copy of the code object with some parts changed
 {
     PyCodeObject *code = (PyCodeObject *)self;
     code_parts parts;
-    code_get_parts(code, &parts);
+    if (code_get_parts(code, &parts) < 0)
+        return NULL;
     int nlocals = code->co_nlocals;
     if (replace_number(&parts.argcount, args.co_argcount, "co_argcount") < 0 ||
         replace_number(&parts.posonlyargcount, args.co_posonlyargcount, "co_posonlyargcount") < 0 ||
@@ -305,6 +316,8 @@ BUILTIN_METHOD_RAW(code, __replace__, "/, **changes", "The same as replace().")
 #define code__varname_from_oparg_signature(PARAM, MARK) MARK(/) PARAM(int, oparg)
 BUILTIN_METHOD(code, _varname_from_oparg, "The name of the variable that an instruction's argument stands for.")
 {
+    if (code_load((PyCodeObject *)self) < 0)
+        return NULL;
     return Py_XNewRef(PyTuple_GetItem(((PyCodeObject *)self)->co_localsplusnames, args.oparg));
 }
 
@@ -353,20 +366,23 @@ PyTypeObject PyCode_Type = {
                                   MEMBER(co_flags, Py_T_INT),
                                   MEMBER(co_nlocals, Py_T_INT),
                                   MEMBER(co_firstlineno, Py_T_INT),
-                                  MEMBER(co_consts, Py_T_OBJECT_EX),
-                                  MEMBER(co_names, Py_T_OBJECT_EX),
+
                                   MEMBER(co_filename, Py_T_OBJECT_EX),
                                   MEMBER(co_name, Py_T_OBJECT_EX),
                                   MEMBER(co_qualname, Py_T_OBJECT_EX),
-                                  MEMBER(co_linetable, Py_T_OBJECT_EX),
-                                  MEMBER(co_exceptiontable, Py_T_OBJECT_EX),
+
                                   {0}},
-    .tp_getset = (PyGetSetDef[]){{"co_varnames", get_varnames},
-                                 {"co_cellvars", get_cellvars},
-                                 {"co_freevars", get_freevars},
-                                 {"co_code", get_code},
-                                 {"_co_code_adaptive", get_code},
-                                 {"co_lnotab", get_lnotab},
-                                 {0}},
+    .tp_getset =
+        (PyGetSetDef[]){{"co_varnames", get_varnames},
+                        {"co_cellvars", get_cellvars},
+                        {"co_freevars", get_freevars},
+                        {"co_code", get_code},
+                        {"_co_code_adaptive", get_code},
+                        {"co_lnotab", get_lnotab},
+                        {"co_consts", get_table, .closure = (void *)offsetof(PyCodeObject, co_consts)},
+                        {"co_names", get_table, .closure = (void *)offsetof(PyCodeObject, co_names)},
+                        {"co_linetable", get_table, .closure = (void *)offsetof(PyCodeObject, co_linetable)},
+                        {"co_exceptiontable", get_table, .closure = (void *)offsetof(PyCodeObject, co_exceptiontable)},
+                        {0}},
 };
 CORE_TYPE(PyCode_Type);

@@ -8,7 +8,27 @@ typedef struct {
     PyCodeObject base;
     PyObject *bytecode;   /* bytes: co_code */
     struct vm_unit *unit; /* the register code, made on the first call */
+    bool is_deferred;     /* `bytecode` is the marshalled body, and the other tables are empty but for the docstring */
 } code_object;
+
+/* Code from a cache keeps its body marshalled until something needs it. Whatever may meet code that has never run
+ * calls code_load() before it reads the bytecode, the constants, the names or the tables. */
+int code_load_body(PyCodeObject *code);
+ALWAYS_INLINE int code_load(PyCodeObject *code)
+{
+    return ((code_object *)code)->is_deferred ? code_load_body(code) : 0;
+}
+
+/* What is known of code before its body is loaded. */
+typedef struct {
+    int32_t argcount, posonlyargcount, kwonlyargcount, stacksize, flags, firstlineno;
+    int32_t nlocalsplus, nlocals, ncellvars, nfreevars, units;
+} code_outline;
+enum { LABEL_FILENAME, LABEL_NAME, LABEL_QUALNAME, LABEL_DOC, CODE_LABEL_COUNT };
+
+/* The labels are borrowed; the docstring may be None. */
+void code_get_outline(PyCodeObject *code, code_outline *outline, PyObject **labels);
+PyCodeObject *code_new_deferred(const code_outline *outline, PyObject *const *labels, PyObject *body);
 
 ALWAYS_INLINE const uint8_t *code_variable_kinds(const PyCodeObject *code)
 {
@@ -26,7 +46,7 @@ typedef struct {
 
 /* Checks the types and counts of the parts, and interns the names. The bytecode is verified when it first runs. */
 PyCodeObject *code_new(const code_parts *parts);
-void code_get_parts(PyCodeObject *code, code_parts *parts);
+int code_get_parts(PyCodeObject *code, code_parts *parts);
 
 /* Renames the file of `code` and of the code nested in it, as the importer does for a cache that has moved. */
 void code_set_filename(PyCodeObject *code, PyObject *filename);

@@ -118,12 +118,15 @@ PyCodeObject *code_new(const code_parts *parts)
     };
     self->bytecode = Py_NewRef(parts->bytecode);
     self->unit = NULL;
+    self->is_deferred = false;
     code_notify(PY_CODE_EVENT_CREATE, &self->base);
     return &self->base;
 }
 
-void code_get_parts(PyCodeObject *code, code_parts *parts)
+int code_get_parts(PyCodeObject *code, code_parts *parts)
 {
+    if (code_load(code) < 0)
+        return -1;
     *parts = (code_parts){
         .argcount = code->co_argcount,
         .posonlyargcount = code->co_posonlyargcount,
@@ -142,6 +145,7 @@ void code_get_parts(PyCodeObject *code, code_parts *parts)
         .linetable = code->co_linetable,
         .exceptiontable = code->co_exceptiontable,
     };
+    return 0;
 }
 
 void code_set_filename(PyCodeObject *code, PyObject *filename)

@@ -72,6 +72,8 @@ int PyCode_Addr2Location(PyCodeObject *code, int offset, int *line, int *column,
 {
     *line = *end_line = offset < 0 ? code->co_firstlineno : -1;
     *column = *end_column = offset < 0 ? 0 : -1;
+    if (code_load(code) < 0)
+        return 0;
     code_position position;
     code_positions_begin(code, &position);
     while (offset >= 0 && code_positions_next(&position)) {
@@ -112,7 +114,7 @@ static int append_row(PyObject *list, const int *numbers, int count, int times)
 
 PyObject *code_lines(PyCodeObject *code)
 {
-    OWNED PyObject *rows = PyList_New(0);
+    OWNED PyObject *rows = code_load(code) < 0 ? NULL : PyList_New(0);
     code_position position;
     code_positions_begin(code, &position);
     for (bool more = code_positions_next(&position); rows && more;) {
@@ -129,7 +131,7 @@ PyObject *code_lines(PyCodeObject *code)
 
 PyObject *code_positions(PyCodeObject *code)
 {
-    OWNED PyObject *rows = PyList_New(0);
+    OWNED PyObject *rows = code_load(code) < 0 ? NULL : PyList_New(0);
     code_position position;
     code_positions_begin(code, &position);
     while (rows && code_positions_next(&position)) {

@@ -56,7 +56,7 @@ void frame_move_into_object(vm_frame *frame)
 
 PyFrameObject *PyFrame_New(PyThreadState *thread, PyCodeObject *code, PyObject *globals, PyObject *locals)
 {
-    OWNED PyObject *builtins = function_builtins_for(globals);
+    OWNED PyObject *builtins = code_load(code) < 0 ? NULL : function_builtins_for(globals);
     OWNED PyObject *function = builtins ? function_new(code, globals, builtins, NULL) : NULL;
     PyFrameObject *self = function ? allocate(code) : NULL;
     if (!self)
