@@ -55,22 +55,12 @@ static _Noreturn void raise_with_metadata(parser *p)
     job_fail(job);
 }
 
-static bool is_inside_string(parser *p)
-{
-    int open = 0;
-    for (token *token = p->seen; token <= p->last; token++) {
-        open += token->kind == TOKEN_FSTRING_START || token->kind == TOKEN_TSTRING_START;
-        open -= token->kind == TOKEN_FSTRING_END || token->kind == TOKEN_TSTRING_END;
-    }
-    return p->lexer.string_count > 0 || open > 0;
-}
-
 /* Raises the lexer's error if it comes first, or if it is likely the cause of the parser's. */
 static void prefer_lexer_error(parser *p, bool look_further)
 {
     lexer *lexer = &p->lexer;
     bool reached = p->seen->kind == TOKEN_ERROR;
-    if (!p->lexer_error || (!reached && (!look_further || is_inside_string(p))))
+    if (!p->lexer_error || (!reached && (!look_further || p->string_prefix || lexer->string_count)))
         return;
     if (reached || lexer->failure == LEXER_BAD_TOKEN || lexer->failure == LEXER_OPEN_STRING)
         PyErr_SetRaisedException(Py_NewRef(p->lexer_error));
@@ -100,8 +90,8 @@ void syntax_fail(parser *p)
     note_position(p);
     if (p->probe)
         longjmp(*p->probe, 1);
-    if (p->field)
-        diagnose_field(p);
+    for (diagnosis *around = p->diagnosis; around; around = around->outer)
+        around->diagnose(p, around->start);
     token_kind kind = p->stuck->kind;
     if (kind != TOKEN_INDENT && kind != TOKEN_DEDENT)
         raise_error(p, PyExc_SyntaxError, p->stuck->at, STRING("invalid syntax"), true);
@@ -149,7 +139,8 @@ static node *try_rule(parser *p, token *start, token *stop, parser_rule *rule)
 {
     jmp_buf escape, *outer = p->probe;
     int stack_count = p->stack.count, nesting = p->nesting;
-    token *field = p->field;
+    diagnosis *around = p->diagnosis;
+    char string_prefix = p->string_prefix;
     token_kind hidden = stop->kind;
     bool terse = p->terse;
     node *volatile result = NULL;
@@ -166,7 +157,8 @@ static node *try_rule(parser *p, token *start, token *stop, parser_rule *rule)
     p->probe = outer;
     p->stack.count = stack_count;
     p->nesting = nesting;
-    p->field = field;
+    p->diagnosis = around;
+    p->string_prefix = string_prefix;
     p->seen = later(p->seen, p->next);
     return result;
 }

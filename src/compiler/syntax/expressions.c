@@ -327,12 +327,13 @@ static node *parse_atom(parser *p)
 
 /* Calls */
 
-static node *parse_unpacked_argument(parser *p)
+static void diagnose_star(parser *p, token *start)
 {
-    if (!at_expression(p))
+    if (!syntax_probe(p, start, parse_expression))
         syntax_error(p, syntax_here(p), "Invalid star expression");
-    return parse_expression(p);
 }
+
+static node *parse_unpacked_argument(parser *p) { return parse_diagnosed(p, parse_expression, diagnose_star); }
 
 static node *parse_assignment_or_expression(parser *p)
 {

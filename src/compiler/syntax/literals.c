@@ -229,16 +229,22 @@ static bool ends_field_expression(token *token)
            token->kind == TOKEN_RBRACE;
 }
 
-void diagnose_field(parser *p)
+static void diagnose_field(parser *p, token *start)
 {
-    token *start = p->field + 1;
-    p->field = NULL;
     if (ends_field_expression(start))
         syntax_error(p, start->at, "%c-string: valid expression required before '%c'", p->string_prefix,
                      *token_text(p, start));
     if (!syntax_probe(p, start, parse_yield_or_expressions))
         fail_in_field(p, start, "expecting a valid expression after '{'");
     fail_in_field(p, p->probe_end, "expecting '=', or '!', or ':', or '}'");
+}
+
+static node *parse_field_expression(parser *p)
+{
+    node *value = parse_nested(p, parse_yield_or_expressions);
+    if (!ends_field_expression(p->next))
+        syntax_fail(p);
+    return value;
 }
 
 static int parse_conversion(parser *p)
@@ -264,12 +270,8 @@ static void push_parts(parser *p, bool raw, bool is_template);
 
 static void push_field(parser *p, bool raw, bool is_template)
 {
-    token *open = p->next++, *outer = p->field;
-    p->field = open;
-    node *value = parse_nested(p, parse_yield_or_expressions);
-    if (!ends_field_expression(p->next))
-        syntax_fail(p);
-    p->field = outer;
+    token *open = p->next++;
+    node *value = parse_diagnosed(p, parse_field_expression, diagnose_field);
 
     token *value_end = p->next;
     bool shows_source = accept(p, TOKEN_EQUAL);

@@ -27,7 +27,7 @@ typedef struct parser {
     ARENA_LIST(node *) stack; /* the items of the lists that are being read */
     ARENA_LIST(node *) type_ignores;
     span last_compound; /* the last compound statement, from which a traceback looks for misspelt keywords */
-    token *field;       /* the `{` of the innermost replacement field whose expression is being read */
+    struct diagnosis *diagnosis;
     char string_prefix; /* of the innermost f-string or t-string */
     PyObject *lexer_error;
 
@@ -41,6 +41,22 @@ typedef struct parser {
 } parser;
 
 typedef node *parser_rule(parser *p);
+
+/* A message for a failure inside a construct, if nothing in there has a better one. It returns if it does not apply. */
+typedef struct diagnosis {
+    void (*diagnose)(parser *p, token *start);
+    token *start;
+    struct diagnosis *outer;
+} diagnosis;
+
+static inline node *parse_diagnosed(parser *p, parser_rule *rule, void (*diagnose)(parser *p, token *start))
+{
+    diagnosis own = {diagnose, p->next, p->diagnosis};
+    p->diagnosis = &own;
+    node *result = rule(p);
+    p->diagnosis = own.outer;
+    return result;
+}
 
 /* errors.c */
 
@@ -80,7 +96,6 @@ node_list parse_type_parameters(parser *p);
 /* literals.c */
 PyObject *parse_name(parser *p);
 parser_rule parse_number, parse_strings;
-_Noreturn void diagnose_field(parser *p);
 
 /* patterns.c */
 parser_rule parse_case_patterns;

@@ -7,10 +7,13 @@
 
 static int add_list_repr(text_builder *out, PyObject *list)
 {
-    OWNED PyObject *items = stack_check(" while getting the repr of an object") < 0 ? NULL : PyList_AsTuple(list);
     builder_add_ascii(out, "[");
-    if (!items || typing_add_reprs(out, items, ", ") < 0)
-        return -1;
+    for (Py_ssize_t i = 0, count = PyList_GET_SIZE(list); i < count; i++) {
+        OWNED PyObject *item = PyList_GetItemRef(list, i);
+        builder_add_ascii(out, i ? ", " : "");
+        if (!item || typing_add_repr(out, item) < 0)
+            return -1;
+    }
     builder_add_ascii(out, "]");
     return 0;
 }
