@@ -99,6 +99,9 @@ static void read_numbers(void)
         int_max_str_digits = (int)digits;
     }
     config.int_max_str_digits = int_max_str_digits;
+    if ((text = setting("importtime", "PYTHONPROFILEIMPORTTIME")) &&
+        (config.import_time = Py_ISDIGIT(*text) || *text == '-' ? (int)parse_number(text, 2) : 1) < 0)
+        refuse("-X importtime: values other than 1 and 2 are reserved for future use.");
     if ((text = setting("cpu_count", "PYTHON_CPU_COUNT")) && strcmp(text, "default") != 0 &&
         (config.cpu_count = (int)parse_number(text, INT_MAX)) < 1)
         refuse("-X cpu_count=n option: n is missing or an invalid number, n must be greater than 0");
@@ -173,7 +176,7 @@ void config_complete(void)
     config.faulthandler = config.dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER");
     config.warn_default_encoding = setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
     config.no_debug_ranges = setting("no_debug_ranges", "PYTHONNODEBUGRANGES");
-    config.import_time = setting("importtime", "PYTHONPROFILEIMPORTTIME") != NULL;
+
     config.thread_inherit_context = switch_setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT") > 0;
     config.context_aware_warnings = switch_setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS") > 0;
     const char *text = setting("pycache_prefix", "PYTHONPYCACHEPREFIX");

@@ -51,6 +51,8 @@ char *path_absolute(const char *path);
 
 /* streams.c */
 int streams_open(void);
+/* Gives -v a sys.stderr to trace the first imports on. */
+int streams_open_early(void);
 /* Flushes sys.stdout and sys.stderr. Returns -1 if the first could not be written, which it reports. */
 int streams_flush(void);
 /* Flushes them too, but leaves the error indicator as it is. */

@@ -153,15 +153,7 @@ static void tear_down_modules(void)
         return;
     gc_collect(GC_GENERATIONS - 1);
     streams_flush_quietly();
-    /* What is left can only hang off sys. The streams stay, so that its finalizers can still print. */
-    OWNED PyObject *streams = Py_BuildValue("{sOsO}", "stdout", sys_get(NAME(__stdout__)) ?: Py_None, "stderr",
-                                            sys_get(NAME(__stderr__)) ?: Py_None);
-    OWNED PyObject *contents = PyDict_Copy(runtime.sys);
-    PyDict_Clear(runtime.sys);
-    if (streams)
-        PyDict_Update(runtime.sys, streams);
-    PyErr_Clear();
-    Py_CLEAR(contents);
+    module_clear_globals(runtime.sys);
     gc_collect(GC_GENERATIONS - 1);
 }
 

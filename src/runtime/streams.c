@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-static PyObject *open_stream(PyObject *io, int fd, const char *name)
+static PyObject *open_stream(PyObject *io, int fd, const char *name, const char *encoding)
 {
     if (fcntl(fd, F_GETFD) < 0)
         return Py_None;
@@ -19,11 +19,18 @@ static PyObject *open_stream(PyObject *io, int fd, const char *name)
         return NULL;
     bool by_line = !config.unbuffered && (fd == STDERR_FILENO || isatty(fd));
     const char *errors = fd == STDERR_FILENO ? "backslashreplace" : config.stdio_errors;
-    OWNED PyObject *text = PyObject_CallMethod(io, "TextIOWrapper", "OsssOO", buffer, config.stdio_encoding, errors,
-                                               "\n", bool_from(by_line), bool_from(config.unbuffered));
+    OWNED PyObject *text = PyObject_CallMethod(io, "TextIOWrapper", "OsssOO", buffer, encoding, errors, "\n",
+                                               bool_from(by_line), bool_from(config.unbuffered));
     if (!text || PyObject_SetAttr(text, NAME(mode), writes ? NAME(w) : NAME(r)) < 0)
         return NULL;
     return ref_take(&text);
+}
+
+int streams_open_early(void)
+{
+    OWNED PyObject *io = PyImport_Import(NAME(_io));
+    OWNED PyObject *stream = io ? open_stream(io, STDERR_FILENO, "stderr", "utf-8") : NULL;
+    return stream ? PySys_SetObject("stderr", stream) : -1;
 }
 
 int streams_open(void)
@@ -34,7 +41,7 @@ int streams_open(void)
     if (!open || PyDict_SetItem(runtime.builtins, NAME(open), open) < 0)
         return -1;
     for (int fd = 0; fd < 3; fd++) {
-        OWNED PyObject *stream = open_stream(io, fd, names[fd][0]);
+        OWNED PyObject *stream = open_stream(io, fd, names[fd][0], config.stdio_encoding);
         if (!stream || PySys_SetObject(names[fd][1], stream) < 0 || PySys_SetObject(names[fd][0], stream) < 0)
             return -1;
     }

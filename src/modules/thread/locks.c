@@ -40,11 +40,20 @@ static PyObject *acquire_plain(PyObject *self, PyTime_t timeout)
     return acquired < 0 ? NULL : bool_from(acquired);
 }
 
-#define lock_acquire_signature ACQUIRE_SIGNATURE
-BUILTIN_METHOD(lock, acquire, "Take the lock, waiting if allowed, and tell whether that worked.")
+#define lock___enter___signature ACQUIRE_SIGNATURE
+BUILTIN_METHOD(lock, __enter__, "Take the lock, waiting if allowed, and tell whether that worked.")
 {
     PyTime_t timeout;
     return read_timeout(args.blocking, args.timeout, &timeout) < 0 ? NULL : acquire_plain(self, timeout);
+}
+
+/* A signal that came during the wait is handled at once: Condition.wait() guards this call, but not the next one. */
+#define lock_acquire_signature ACQUIRE_SIGNATURE
+BUILTIN_METHOD(lock, acquire, "Take the lock, waiting if allowed, and tell whether that worked.")
+{
+    bool waits = lock_is_held(&STATE(self)->lock);
+    PyObject *acquired = builtin_lock___enter___body(self, (builtin_lock___enter___args){args.blocking, args.timeout});
+    return acquired && waits && poll_signals() < 0 ? NULL : acquired;
 }
 
 BUILTIN_METHOD_NOARGS(lock, release, "Release the lock, from any thread.")
@@ -77,7 +86,7 @@ static PyObject *lock_repr(PyObject *self)
 BUILTIN_NEW(lock, "A lock that any thread may release.") { return type->tp_alloc(type, 0); }
 
 static PyMethodDef lock_methods[] = {
-    BUILTIN_ALIAS(__enter__, lock, acquire),
+    BUILTIN_ROW(lock, __enter__),
     BUILTIN_ALIAS(acquire_lock, lock, acquire),
     BUILTIN_ALIAS(release_lock, lock, release),
     BUILTIN_ALIAS(locked_lock, lock, locked),

@@ -39,8 +39,9 @@ BUILTIN_FUNCTION_NOARGS(thread, exit, "End this thread quietly, by raising Syste
 #define thread_interrupt_main_signature(PARAM, MARK) PARAM(int, signum, signal.SIGINT, SIGINT) MARK(/)
 BUILTIN_FUNCTION(thread, interrupt_main, "Have the main thread act as if the signal had arrived.")
 {
-    return PyErr_SetInterruptEx(args.signum) < 0 ? PyErr_Format(PyExc_ValueError, "signal number out of range")
-                                                 : Py_None;
+    if (PyErr_SetInterruptEx(args.signum) < 0)
+        return PyErr_Format(PyExc_ValueError, "signal number out of range");
+    return PyErr_CheckSignals() < 0 ? NULL : Py_None;
 }
 
 #define thread_stack_size_signature(PARAM, MARK) PARAM(ssize, size, 0) MARK(/)

@@ -56,9 +56,18 @@ COLD static PyObject *hide_importlib_frames(void)
 }
 
 /* For -X importtime. */
+static int depth;
+
+static const char *printable(PyObject *name) { return PyUnicode_IS_ASCII(name) ? PyUnicode_DATA(name) : "?"; }
+
+static PyObject *list_cached(PyObject *name, PyObject *module)
+{
+    fprintf(stderr, "import time: cached    | cached     | %*s%s\n", 2 * depth, "", printable(name));
+    return Py_NewRef(module);
+}
+
 static PyObject *load_timed(PyObject *const *call)
 {
-    static int depth;
     static PyTime_t in_children;
     static bool has_heading;
     if (!has_heading)
@@ -71,7 +80,7 @@ static PyObject *load_timed(PyObject *const *call)
     depth--;
     PyTime_t total = time_now(CLOCK_MONOTONIC) - start;
     fprintf(stderr, "import time: %9ld | %10ld | %*s%s\n", (total - in_children) / 1000, total / 1000, 2 * depth, "",
-            PyUnicode_IS_ASCII(call[1]) ? (char *)PyUnicode_DATA(call[1]) : "?");
+            printable(call[1]));
     in_children = before + total;
     return module;
 }
@@ -103,7 +112,7 @@ static PyObject *import_absolute(PyObject *name)
             return NULL;
         /* The thread that was waited for may have failed, and taken the module out again. */
         if (PyDict_GetItem(runtime.modules, name) == module)
-            return ref_take(&module);
+            return UNLIKELY(config.import_time > 1) ? list_cached(name, module) : ref_take(&module);
     }
     return load(name);
 }
@@ -382,7 +391,8 @@ int import_start(void)
 {
     OWNED PyObject *sys = native_module_import(NAME(sys));
     OWNED PyObject *imp = sys ? native_module_import(NAME(_imp)) : NULL;
-    if (!imp || PyImport_ImportFrozenModuleObject(NAME(_frozen_importlib)) < 0)
+    if (!imp || (config.verbose && streams_open_early() < 0) ||
+        PyImport_ImportFrozenModuleObject(NAME(_frozen_importlib)) < 0)
         return -1;
     import_function = Py_NewRef(PyDict_GetItem(runtime.builtins, NAME(__import__)));
     runtime.importlib = Py_NewRef(PyDict_GetItem(runtime.modules, NAME(_frozen_importlib)));

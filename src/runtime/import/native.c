@@ -6,6 +6,7 @@
 #include "runtime/import/import.h"
 
 #include "types/module.h"
+#include "types/str/str.h"
 
 #include <dlfcn.h>
 
@@ -210,7 +211,7 @@ PyObject *extension_module_create(PyObject *spec)
     OWNED PyObject *path = name ? text_attribute(spec, NAME(origin)) : NULL;
     OWNED PyObject *symbol = path ? init_symbol(name) : NULL;
     OWNED PyObject *file = NULL;
-    if (symbol && PyUnicode_FindChar(name, 0, 0, PY_SSIZE_T_MAX, 1) >= 0)
+    if (symbol && (PyUnicode_Contains(name, str_latin1(0)) || PyUnicode_Contains(path, str_latin1(0))))
         return PyErr_Format(PyExc_ValueError, "embedded null character");
     if (!symbol || !PyUnicode_FSConverter(path, &file) ||
         AUDIT("import", "OOOOO", name, path, Py_None, Py_None, Py_None) < 0)
