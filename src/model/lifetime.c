@@ -102,6 +102,68 @@ PyVarObject *PyObject_InitVar(PyVarObject *self, PyTypeObject *type, Py_ssize_t 
     return (PyVarObject *)PyObject_Init((PyObject *)self, type);
 }
 
+/* Destroying. Deallocators recurse freely above `floor`, so the common case costs one comparison. The first to go
+ * below it becomes an anchor: it allows a little more nesting, and objects that lie deeper still wait for it in a list.
+ * Those keep a zero count, so weak references see that they are dead. */
+
+enum { NESTING_ROOM = 24 << 10, FINALIZER_ROOM = 256 << 10 };
+
+static _Thread_local struct {
+    uintptr_t floor;
+    bool is_anchored;
+    VECTOR(PyObject *) waiting;
+} descent = {.floor = UINTPTR_MAX};
+
+ALWAYS_INLINE uintptr_t stack_position(void) { return (uintptr_t)__builtin_dwarf_cfa(); }
+
+static NOINLINE void dealloc_below_floor(PyObject *self)
+{
+    if (descent.is_anchored && vector_push(&descent.waiting, self)) {
+        if (PyObject_IS_GC(self))
+            gc_untrack(self);
+        return;
+    }
+    size_t earlier = descent.waiting.count;
+    bool was_anchored = descent.is_anchored;
+    descent.floor = stack_position() - NESTING_ROOM;
+    descent.is_anchored = true;
+    Py_TYPE(self)->tp_dealloc(self);
+    bool went_deep = descent.waiting.count > earlier;
+    while (descent.waiting.count > earlier) {
+        PyObject *next = vector_pop(&descent.waiting);
+        if (PyObject_IS_GC(next))
+            PyObject_GC_Track(next); /* a finalizer may bring it back */
+        Py_TYPE(next)->tp_dealloc(next);
+    }
+    descent.is_anchored = was_anchored;
+    /* The lower floor stays only if it was the program that had gone this deep, not the deallocators. */
+    if (!was_anchored && (went_deep || descent.floor < thread_current->stack_limit + FINALIZER_ROOM))
+        descent.floor = UINTPTR_MAX;
+    if (went_deep && !earlier)
+        vector_free(&descent.waiting);
+}
+
+void _Py_Dealloc(PyObject *self)
+{
+    if (UNLIKELY(stack_position() < descent.floor))
+        dealloc_below_floor(self);
+    else
+        Py_TYPE(self)->tp_dealloc(self);
+}
+
+void object_run_cleanup(destructor cleanup, PyObject *self)
+{
+    if (LIKELY(!descent.is_anchored) || stack_position() < thread_current->stack_limit + FINALIZER_ROOM) {
+        cleanup(self);
+        return;
+    }
+    uintptr_t floor = descent.floor;
+    descent.is_anchored = false;
+    cleanup(self);
+    descent.is_anchored = true;
+    descent.floor = floor;
+}
+
 /* Finalizing. */
 
 int PyObject_IS_GC(PyObject *self)
@@ -121,7 +183,7 @@ void PyObject_CallFinalizer(PyObject *self)
             return;
         heap_set_mark(self, mark | MARK_FINALIZED);
     }
-    type->tp_finalize(self);
+    object_run_cleanup(type->tp_finalize, self);
 }
 
 int PyObject_CallFinalizerFromDealloc(PyObject *self)
@@ -129,42 +191,6 @@ int PyObject_CallFinalizerFromDealloc(PyObject *self)
     self->ob_refcnt = 1;
     PyObject_CallFinalizer(self);
     return _Py_IsImmortal(self) || --self->ob_refcnt ? -1 : 0;
-}
-
-/* Destroying. While the C stack has room, deallocators simply recurse. Near its end they nest only a little, and
- * deeper objects wait in a list. Those keep a zero count, so weak references see that they are dead. */
-
-enum { STACK_RESERVE = 256 << 10, MOST_NESTING = 32 };
-
-static NOINLINE void dealloc_on_short_stack(PyObject *self)
-{
-    static _Thread_local VECTOR(PyObject *) waiting;
-    static _Thread_local int nesting;
-    if (nesting >= MOST_NESTING && vector_push(&waiting, self)) {
-        if (PyObject_IS_GC(self))
-            gc_untrack(self);
-        return;
-    }
-    nesting++;
-    Py_TYPE(self)->tp_dealloc(self);
-    if (nesting == 1 && waiting.items) {
-        while (waiting.count) {
-            PyObject *next = vector_pop(&waiting);
-            if (PyObject_IS_GC(next))
-                PyObject_GC_Track(next); /* a finalizer may bring it back */
-            Py_TYPE(next)->tp_dealloc(next);
-        }
-        vector_free(&waiting);
-    }
-    nesting--;
-}
-
-void _Py_Dealloc(PyObject *self)
-{
-    if (UNLIKELY((uintptr_t)__builtin_dwarf_cfa() - STACK_RESERVE < thread_current->stack_limit))
-        dealloc_on_short_stack(self);
-    else
-        Py_TYPE(self)->tp_dealloc(self);
 }
 
 /* Counting, for callers that cannot use the macros. */

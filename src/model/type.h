@@ -70,6 +70,10 @@ ALWAYS_INLINE bool type_is_subtype(PyTypeObject *type, PyTypeObject *base)
 /* The most derived of `metatype` and the types of `bases` (borrowed), or NULL with TypeError set. */
 PyTypeObject *type_calculate_metaclass(PyTypeObject *metatype, PyObject *bases);
 
+/* Runs a finalizer or a callback from a deallocator. What it releases dies at once, however deep that deallocator is.
+ */
+void object_run_cleanup(destructor cleanup, PyObject *self);
+
 /* Slots that sites recognise. The plain tp_getattro of instances is PyObject_GenericGetAttr. */
 PyObject *object_new(PyTypeObject *type, PyObject *args, PyObject *kwargs);
 int object_init(PyObject *self, PyObject *args, PyObject *kwargs);

@@ -47,7 +47,7 @@ void PyObject_ClearWeakRefs(PyObject *object)
     while (waiting) {
         OWNED PyWeakReference *reference = waiting;
         waiting = (PyWeakReference *)ref_take(&reference->wr_next);
-        weakref_run_callback(reference);
+        object_run_cleanup((destructor)weakref_run_callback, (PyObject *)reference);
     }
     PyErr_SetRaisedException(pending);
 }

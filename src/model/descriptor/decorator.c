@@ -8,14 +8,11 @@
 #define decorator_references(X) X(callable) X(dict)
 DEFINE_REFERENCE_SLOTS(decorator, decorator_object)
 
-/* NULL with an exception set if __init__ has not run. */
+/* None if __init__ has not run. */
 static PyObject *callable_of(PyObject *self)
 {
     PyObject *callable = ((decorator_object *)self)->callable;
-    if (UNLIKELY(!callable))
-        PyErr_Format(PyExc_RuntimeError, "uninitialized %s object",
-                     PyObject_TypeCheck(self, &PyClassMethod_Type) ? "classmethod" : "staticmethod");
-    return callable;
+    return callable ? callable : Py_None;
 }
 
 static PyObject *decorator_new(PyTypeObject *type, PyObject *callable)
@@ -56,24 +53,23 @@ BUILTIN_INIT(staticmethod, "Make a function in a class receive no implicit argum
 
 static PyObject *classmethod_get(PyObject *self, PyObject *instance, PyObject *type)
 {
-    PyObject *callable = callable_of(self);
-    return callable ? method_new(callable, type ? type : (PyObject *)Py_TYPE(instance)) : NULL;
+    return method_new(callable_of(self), type ? type : (PyObject *)Py_TYPE(instance));
 }
 
 static PyObject *staticmethod_get(PyObject *self, PyObject *instance, PyObject *type)
 {
-    return Py_XNewRef(callable_of(self));
+    return Py_NewRef(callable_of(self));
 }
 
 static PyObject *staticmethod_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    OWNED PyObject *callable = Py_XNewRef(callable_of(self));
-    return callable ? PyObject_Call(callable, args, kwargs) : NULL;
+    OWNED PyObject *callable = Py_NewRef(callable_of(self));
+    return PyObject_Call(callable, args, kwargs);
 }
 
 static PyObject *decorator_repr(PyObject *self)
 {
-    OWNED PyObject *callable = Py_XNewRef(((decorator_object *)self)->callable);
+    OWNED PyObject *callable = Py_NewRef(callable_of(self));
     return PyUnicode_FromFormat(
         "<%s(%R)>", PyObject_TypeCheck(self, &PyClassMethod_Type) ? "classmethod" : "staticmethod", callable);
 }
@@ -91,8 +87,8 @@ static PyObject *get_deferred(PyObject *self, void *text)
     OWNED PyObject *dict = name ? PyObject_GenericGetDict(self, NULL) : NULL;
     if (!dict || PyDict_GetItemRef(dict, name, &value) != 0)
         return ref_take(&value);
-    OWNED PyObject *callable = Py_XNewRef(((decorator_object *)self)->callable);
-    value = PyObject_GetAttr(callable ? callable : Py_None, name);
+    OWNED PyObject *callable = Py_NewRef(callable_of(self));
+    value = PyObject_GetAttr(callable, name);
     return !value || PyDict_SetItem(dict, name, value) < 0 ? NULL : ref_take(&value);
 }
 

@@ -161,7 +161,9 @@ static int plant_shape(PyTypeObject *type)
         }
     }
     const shape *inherited = type_root_shape(type->tp_base);
-    if (shape_plant(type, Py_MAX(count, inherited ? inherited->capacity : 0)) == 0)
+    if (shape_plant(type, Py_MAX(count, inherited                          ? inherited->capacity
+                                        : type->_tp_traits & TYPE_IS_PLAIN ? 2
+                                                                           : 0)) == 0)
         return 0;
     PyErr_NoMemory();
     return -1;

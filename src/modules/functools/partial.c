@@ -171,9 +171,11 @@ BUILTIN_METHOD_O(partial, __setstate__, state, "Restore the state that pickle sa
     if (!keywords)
         return NULL;
     partial *target = (partial *)self, old = *target;
-    *target = (partial){old.ob_base,     partial_call,     Py_NewRef(parts[0]),
-                        Py_NewRef(args), keywords,         parts[3] == Py_None ? NULL : Py_NewRef(parts[3]),
-                        old.weak_list,   count_holes(args)};
+    target->function = Py_NewRef(parts[0]);
+    target->holes = count_holes(args);
+    target->args = ref_take(&args);
+    target->keywords = keywords;
+    target->dict = parts[3] == Py_None ? NULL : Py_NewRef(parts[3]);
     partial_clear((PyObject *)&old);
     return Py_None;
 }

@@ -70,7 +70,7 @@ static int dict_traverse(PyObject *self, visitproc visit, void *arg)
 {
     dict_table *table = ((PyDictObject *)self)->ma_table;
     for (size_t at = table ? table->first : 0; table && at < table->end; at++) {
-        if (table->kind == DICT_KEYS_ANY)
+        if (table->kind != DICT_KEYS_STR)
             Py_VISIT(table->entries[at].key);
         Py_VISIT(table->entries[at].value);
     }

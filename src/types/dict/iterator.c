@@ -61,7 +61,7 @@ static dict_entry *step_back(dict_iterator *self)
     if (!self->dict || size_changed(self))
         return NULL;
     dict_table *table = self->dict->ma_table;
-    for (self->position = Py_MIN(self->position, table->end); self->position > table->first;) {
+    while (self->position > table->first && self->position <= table->end) {
         dict_entry *entry = &table->entries[--self->position];
         if (entry->key) {
             self->remaining -= self->remaining > 0;
