@@ -198,7 +198,9 @@ def character_types(ucd: Database) -> str:
 
 def properties(ucd: Database) -> str:
     widths = {code: row["width"] for row in ucd.table("EastAsianWidth") for code in span(row["range"])}
-    old_widths = {code: row[1] for row in ucd.old_table("EastAsianWidth", ";") for code in span(row[0].split(".."))}
+    # A code point that neither version assigns has its present default width.
+    old_widths = {code: width for code, width in widths.items() if ucd.characters[code].category == "Cn"}
+    old_widths |= {code: row[1] for row in ucd.old_table("EastAsianWidth", ";") for code in span(row[0].split(".."))}
     checks = [0] * CODE_SPACE
     for position, form in enumerate(NORMAL_FORMS):
         for answer, bits in (("M", 1), ("N", 2)):
@@ -222,7 +224,7 @@ def properties(ucd: Database) -> str:
     text += record_trie(
         "unicode_old_property",
         "unicode_properties",
-        (record(row, old_widths.get(code) or widths.get(code, "N"), 0) for code, row in enumerate(ucd.old_characters)),
+        (record(row, old_widths.get(code, "N"), 0) for code, row in enumerate(ucd.old_characters)),
     )
     old_ideographs = {int(row[0][2:], 16): row[2] for row in ucd.old_table("UnihanNumeric", None)}
     text += number_table("unicode_old_numbers", numeric_values(ucd.old_characters, old_ideographs))
@@ -251,6 +253,11 @@ def properties(ucd: Database) -> str:
     )
 
 
+def ranges(ucd: Database, label: str) -> list[str]:
+    ends = [int(row["codepoint"], 16) for row in ucd.table("UnicodeData") if row["name"].startswith(label)]
+    return [braces(*pair) for pair in zip(ends[::2], ends[1::2], strict=True)]
+
+
 def names(ucd: Database) -> str:
     sequences = ucd.table("NamedSequences")
     named = {row.name: code for code, row in enumerate(ucd.characters) if row.name and row.name[0] != "<"}
@@ -270,9 +277,6 @@ def names(ucd: Database) -> str:
         size += 1 + len(name) - shared
         previous = name
     by_code = sorted((named[name], rank) for rank, name in enumerate(ordered) if named[name] < CODE_SPACE)
-    ends = [code for code, row in enumerate(ucd.characters) if row.name.startswith("<CJK Ideograph")]
-    inside = set(ends)
-    ideographs = zip((c for c in ends if c - 1 not in inside), (c for c in ends if c + 1 not in inside), strict=True)
     return (
         "\nconst char unicode_name_text[] =\n"
         + "".join(f'"{line}"\n' for line in lines)
@@ -281,7 +285,8 @@ def names(ucd: Database) -> str:
         + counted("uint32_t", "unicode_name_codes", [named[name] for name in ordered])
         + counted("uint16_t", "unicode_name_ranks", [rank for _, rank in by_code])
         + array("const unicode_sequence unicode_sequences", (braces(*codes(r["codepointSequence"])) for r in sequences))
-        + counted("unicode_range", "unicode_ideographs", [braces(*pair) for pair in ideographs])
+        + counted("unicode_range", "unicode_ideographs", ranges(ucd, "<CJK Ideograph"))
+        + counted("unicode_range", "unicode_tangut", ranges(ucd, "<Tangut Ideograph"))
     )
 
 

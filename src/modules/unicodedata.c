@@ -200,7 +200,7 @@ static int compare_pairs(const void *left, const void *right)
 }
 
 /* The character that two compose into, or 0. */
-static Py_UCS4 composite_of(Py_UCS4 first, Py_UCS4 second, bool old)
+static Py_UCS4 composite_of(Py_UCS4 first, Py_UCS4 second)
 {
     if (quick_answer(second, UNICODE_NFC) != UNICODE_MAYBE)
         return 0;
@@ -212,16 +212,16 @@ static Py_UCS4 composite_of(Py_UCS4 first, Py_UCS4 second, bool old)
         return first + second - HANGUL_TAIL_ZERO;
     const unicode_composition *pair = bsearch(&(unicode_composition){first, second}, unicode_compositions,
                                               unicode_compositions_count, sizeof *pair, compare_pairs);
-    return pair && !is_too_new(pair->composite, old) ? pair->composite : 0;
+    return pair ? pair->composite : 0;
 }
 
-static void compose(characters *text, bool old)
+static void compose(characters *text)
 {
     size_t kept = 0, starter = SIZE_MAX;
     VECTOR_EACH(item, text) {
         bool is_reachable =
             starter != SIZE_MAX && (starter == kept - 1 || text->items[kept - 1] >> CLASS_SHIFT < *item >> CLASS_SHIFT);
-        Py_UCS4 composite = is_reachable ? composite_of(text->items[starter], *item & CODE_MASK, old) : 0;
+        Py_UCS4 composite = is_reachable ? composite_of(text->items[starter], *item & CODE_MASK) : 0;
         if (!composite && *item >> CLASS_SHIFT == 0)
             starter = kept;
         text->items[composite ? starter : kept++] = composite ?: *item;
@@ -241,7 +241,7 @@ static PyObject *normalise(text_view text, unicode_form form, bool old)
         fits = sort_marks(work.items + start, end - start);
     }
     if (fits && form >= UNICODE_NFC)
-        compose(&work, old);
+        compose(&work);
     VECTOR_EACH(item, &work)
         *item &= CODE_MASK;
     PyObject *result =

@@ -7809,3 +7809,8 @@ const unicode_range unicode_ideographs[] = {
 {196608,201546},{201552,205743},
 };
 const size_t unicode_ideographs_count = 10;
+
+const unicode_range unicode_tangut[] = {
+{94208,100343},{101632,101640},
+};
+const size_t unicode_tangut_count = 2;

@@ -5,6 +5,8 @@
 
 #define SYLLABLE_PREFIX "HANGUL SYLLABLE "
 #define IDEOGRAPH_PREFIX "CJK UNIFIED IDEOGRAPH-"
+/* Python 3.14 accepts these names, but does not give them out. */
+#define TANGUT_PREFIX "TANGUT IDEOGRAPH-"
 
 typedef char jamo_name[4];
 static const jamo_name leads[HANGUL_LEADS] = {"G",  "GG", "N", "D",  "DD", "R", "M", "B", "BB", "S",
@@ -15,10 +17,12 @@ static const jamo_name tails[HANGUL_TAILS] = {"",   "G",  "GG", "GS", "N",  "NJ"
                                               "LM", "LB", "LS", "LT", "LP", "LH", "M",  "B", "BS", "S",
                                               "SS", "NG", "J",  "C",  "K",  "T",  "P",  "H"};
 
-static bool is_ideograph(uint32_t character)
+#define IN_RANGES(table, character) in_ranges(table, table##_count, character)
+
+static bool in_ranges(const unicode_range *ranges, size_t count, uint32_t character)
 {
-    for (size_t i = 0; i < unicode_ideographs_count; i++) {
-        if (character >= unicode_ideographs[i].first && character <= unicode_ideographs[i].last)
+    for (size_t i = 0; i < count; i++) {
+        if (character >= ranges[i].first && character <= ranges[i].last)
             return true;
     }
     return false;
@@ -52,7 +56,7 @@ bool unicode_name_of(uint32_t character, char name[UNICODE_NAME_SIZE])
                  vowels[syllable / HANGUL_TAILS % HANGUL_VOWELS], tails[syllable % HANGUL_TAILS]);
         return true;
     }
-    if (is_ideograph(character)) {
+    if (IN_RANGES(unicode_ideographs, character)) {
         snprintf(name, UNICODE_NAME_SIZE, IDEOGRAPH_PREFIX "%X", character);
         return true;
     }
@@ -86,13 +90,15 @@ static int32_t find_syllable(const char *text)
     return vowel < 0 || *text ? -1 : HANGUL_FIRST + (lead * HANGUL_VOWELS + vowel) * HANGUL_TAILS + tail;
 }
 
-static int32_t find_ideograph(const char *digits)
+static int32_t find_ideograph(const char *digits, bool is_tangut)
 {
     size_t count = strspn(digits, "0123456789ABCDEF");
     if (digits[count] || digits[0] == '0' || count < 4 || count > 5)
         return -1;
     uint32_t character = (uint32_t)strtoul(digits, NULL, 16);
-    return is_ideograph(character) ? (int32_t)character : -1;
+    return (is_tangut ? IN_RANGES(unicode_tangut, character) : IN_RANGES(unicode_ideographs, character))
+               ? (int32_t)character
+               : -1;
 }
 
 int32_t unicode_find_name(const char *name, size_t length)
@@ -106,7 +112,9 @@ int32_t unicode_find_name(const char *name, size_t length)
     if (strncmp(wanted, SYLLABLE_PREFIX, strlen(SYLLABLE_PREFIX)) == 0)
         return find_syllable(wanted + strlen(SYLLABLE_PREFIX));
     if (strncmp(wanted, IDEOGRAPH_PREFIX, strlen(IDEOGRAPH_PREFIX)) == 0)
-        return find_ideograph(wanted + strlen(IDEOGRAPH_PREFIX));
+        return find_ideograph(wanted + strlen(IDEOGRAPH_PREFIX), false);
+    if (strncmp(wanted, TANGUT_PREFIX, strlen(TANGUT_PREFIX)) == 0)
+        return find_ideograph(wanted + strlen(TANGUT_PREFIX), true);
 
     size_t low = 0, high = (unicode_name_codes_count + UNICODE_NAME_BLOCK - 1) / UNICODE_NAME_BLOCK;
     while (high - low > 1) {

@@ -142,6 +142,7 @@ extern const unicode_sequence unicode_sequences[];
 UNICODE_TABLE_DECLARE(uint32_t, unicode_name_codes); /* by rank */
 UNICODE_TABLE_DECLARE(uint16_t, unicode_name_ranks); /* in order of code point */
 UNICODE_TABLE_DECLARE(unicode_range, unicode_ideographs);
+UNICODE_TABLE_DECLARE(unicode_range, unicode_tangut);
 
 /* Stores the character's name, ended by NUL. Returns false if it has none. */
 bool unicode_name_of(uint32_t character, char name[UNICODE_NAME_SIZE]);

@@ -54,6 +54,7 @@ static int next_line(row_parser *self, bool within_field)
 {
     set_piece(self, ascii_view("", 0));
     PyObject *line;
+    unsigned long line_number = self->reader->line_number;
     int status = iterator_next(self->reader->lines, &line);
     if (!status && within_field && self->dialect->strict)
         return error_format(csv_error, "unexpected end of data");
@@ -64,7 +65,8 @@ static int next_line(row_parser *self, bool within_field)
         return error_format(csv_error,
                             "iterator should return strings, not %.200s (the file should be opened in text mode)",
                             Py_TYPE(line)->tp_name);
-    self->reader->line_number++;
+    if (self->reader->line_number++ != line_number)
+        return error_format(csv_error, "iterator has already advanced the reader");
     self->text = str_view(line);
     self->at = 0;
     return 1;

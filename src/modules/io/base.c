@@ -12,6 +12,12 @@ PyObject *io_refuse_pickle(PyObject *self, PyObject *no_argument)
     return name ? PyErr_Format(PyExc_TypeError, "cannot pickle '%U' instances", name) : NULL;
 }
 
+/* The older protocols would try to copy the object by calling this class. */
+PyObject *io_reduce(PyObject *self, PyObject *protocol)
+{
+    return PyObject_CallMethod((PyObject *)&PyBaseObject_Type, "__reduce_ex__", "Oi", self, 2);
+}
+
 PyObject *io_call_with_size(PyObject *object, PyObject *name, Py_ssize_t size)
 {
     OWNED PyObject *argument = int_from_int64(size);
@@ -75,14 +81,15 @@ PyObject *io_base_close(PyObject *self)
     return error_occurred() ? NULL : Py_None;
 }
 
-PyObject *io_close_layer(PyObject *self, PyObject *inner, bool finalizing)
+PyObject *io_close_layer(PyObject *self, PyObject *inner, bool finalizing,
+                         PyObject *(*close)(PyObject *self, PyObject *inner))
 {
     OWNED PyObject *held = Py_NewRef(inner);
     if (finalizing && io_status(PyObject_CallMethodOneArg(inner, NAME(_dealloc_warn), self)) < 0)
         PyErr_Clear();
     io_status(io_call(self, NAME(flush)));
     PyObject *failure = PyErr_GetRaisedException();
-    OWNED PyObject *result = io_call(inner, NAME(close));
+    OWNED PyObject *result = close(self, inner);
     _PyErr_ChainExceptions1(failure);
     return failure ? NULL : ref_take(&result);
 }

@@ -482,6 +482,14 @@ static void release_storage(io_buffered *self)
     Py_CLEAR(self->storage);
 }
 
+static PyObject *close_raw(PyObject *self, PyObject *raw)
+{
+    SELF;
+    LOCKED(this, NULL);
+    release_storage(this);
+    return io_call(raw, NAME(close));
+}
+
 BUILTIN_METHOD_NOARGS(BufferedReader, close, "Flush, and close the raw stream.")
 {
     SELF;
@@ -491,10 +499,7 @@ BUILTIN_METHOD_NOARGS(BufferedReader, close, "Flush, and close the raw stream.")
         if (closed)
             return closed < 0 ? NULL : Py_None;
     }
-    PyObject *result = io_close_layer(self, this->raw, this->finalizing);
-    if (!lock_is_held(&this->lock))
-        release_storage(this);
-    return result;
+    return io_close_layer(self, this->raw, this->finalizing, close_raw);
 }
 
 BUILTIN_METHOD_NOARGS(BufferedReader, detach, "Flush, give up the raw stream and return it.")
@@ -584,7 +589,7 @@ static PyGetSetDef attributes[] = {
 #define ROW(name) BUILTIN_ROW(BufferedReader, name)
 #define COMMON_ROWS \
     ROW(close), ROW(detach), ROW(seekable), ROW(fileno), ROW(isatty), ROW(_dealloc_warn), ROW(seek), ROW(tell), \
-    ROW(truncate), ROW(__sizeof__), {"__getstate__", io_refuse_pickle, METH_NOARGS}
+    ROW(truncate), ROW(__sizeof__), IO_PICKLE_ROWS
 #define READING_ROWS ROW(readable), ROW(read), ROW(read1), ROW(readinto), ROW(readinto1), ROW(readline), ROW(peek)
 #define WRITING_ROWS ROW(writable), BUILTIN_ROW(BufferedWriter, write), BUILTIN_ROW(BufferedWriter, flush)
 #define BUFFERED_TYPE(name, ...) \

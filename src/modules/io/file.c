@@ -229,7 +229,9 @@ BUILTIN_METHOD(FileIO, readinto, "Read into a buffer with one system call, and g
 #define FileIO_write_signature(PARAM, MARK) PARAM(buffer, b) MARK(/)
 BUILTIN_METHOD(FileIO, write, "Write with one system call, and give the count, which may fall short.")
 {
-    return count_or_none(io_file_write(self, args.b.buf, args.b.len));
+    Py_ssize_t count = io_file_write(self, args.b.buf, args.b.len);
+    /* A signal cuts a write short, and its handler belongs to this call. */
+    return count >= 0 && count < args.b.len && poll_signals() < 0 ? NULL : count_or_none(count);
 }
 
 #define FileIO_seek_signature(PARAM, MARK) PARAM(long, pos) PARAM(int, whence, 0) MARK(/)

@@ -33,6 +33,11 @@ PyObject *io_unsupported(const char *message);
 PyObject *io_value_error(const char *message);
 PyObject *io_refuse_pickle(PyObject *self, PyObject *no_argument);
 
+/* A stream cannot be pickled, but a subclass with a __getstate__ of its own can, under every protocol. */
+PyObject *io_reduce(PyObject *self, PyObject *protocol);
+#define IO_PICKLE_ROWS \
+    {"__getstate__", io_refuse_pickle, METH_NOARGS}, { "__reduce_ex__", io_reduce, METH_O }
+
 ALWAYS_INLINE PyObject *io_call(PyObject *object, PyObject *name) { return PyObject_CallMethodNoArgs(object, name); }
 /* Calls a method with one int. */
 PyObject *io_call_with_size(PyObject *object, PyObject *name, Py_ssize_t size);
@@ -57,9 +62,10 @@ int io_check_open(PyObject *self);
 int io_require(PyObject *self, PyObject *ability);
 /* Flushes, once, and marks as closed. */
 PyObject *io_base_close(PyObject *self);
-/* Flushes `self` and closes `inner` even if that fails. If `finalizing`, first has `inner` warn that it was left open.
- */
-PyObject *io_close_layer(PyObject *self, PyObject *inner, bool finalizing);
+/* Flushes `self`, and then calls `close` on `inner` even if that fails. If `finalizing`, first has `inner` warn that it
+ * was left open. */
+PyObject *io_close_layer(PyObject *self, PyObject *inner, bool finalizing,
+                         PyObject *(*close)(PyObject *self, PyObject *inner));
 /* Adds " label=repr" for an attribute, if it exists. */
 int io_add_attribute(text_builder *out, PyObject *self, PyObject *name);
 /* A repr that raises RuntimeError if it is re-entered. `describe` adds what follows the name of the type. */

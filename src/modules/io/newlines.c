@@ -68,7 +68,8 @@ static PyObject *decode_builtin(line_decoder *self, PyObject *input, bool final)
                          : PyUnicode_DecodeUTF8Stateful(bytes.data, bytes.length, errors, final ? NULL : &used);
     if (text) {
         self->held_count = (size_t)(bytes.length - used) < sizeof self->held ? (uint8_t)(bytes.length - used) : 0;
-        text_copy_bytes(self->held, (const char *)bytes.data + used, self->held_count);
+        for (int i = 0; i < self->held_count; i++)
+            self->held[i] = (uint8_t)text_at(bytes, used + i);
     }
     return text;
 }

@@ -137,11 +137,11 @@ static int set_up(io_text *self, PyObject *buffer, const char *encoding_name, co
     return 0;
 }
 
-#define TextIOWrapper_init_signature(PARAM, MARK)                                     \
-    PARAM(object, buffer)                                                             \
-    PARAM(utf8_or_none, encoding, None, NULL) PARAM(utf8_or_none, errors, None, NULL) \
-        PARAM(utf8_or_none, newline, None, NULL) PARAM(truth, line_buffering, False)  \
-            PARAM(truth, write_through, False)
+#define TextIOWrapper_init_signature(PARAM, MARK)                                    \
+    PARAM(object, buffer)                                                            \
+    PARAM(utf8_or_none, encoding, None, NULL)                                        \
+    PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, NULL) \
+        PARAM(truth, line_buffering, False) PARAM(truth, write_through, False)
 BUILTIN_INIT(TextIOWrapper, "A text stream over a buffered binary one.")
 {
     SELF;
@@ -171,10 +171,20 @@ static int read_optional_flag(PyObject *value, bool *flag)
 /* None is a value of `newline`, so this stands for leaving it out. */
 static const char unchanged[] = "";
 
-#define TextIOWrapper_reconfigure_signature(PARAM, MARK)                                      \
-    MARK(/)                                                                                   \
-    MARK(*) PARAM(utf8_or_none, encoding, None, NULL) PARAM(utf8_or_none, errors, None, NULL) \
-        PARAM(utf8_or_none, newline, None, unchanged) PARAM(object, line_buffering, None)     \
+/* As utf8_or_none, but a name with a NUL in it is one more that no codec has. */
+ARG_KIND(encoding, const char *)
+static int arg_convert_encoding(PyObject *value, const char **out, arg_place place)
+{
+    if (PyUnicode_Check(value) && text_find_character(str_view(value), 0) >= 0)
+        return error_format(PyExc_LookupError, "unknown encoding: %U", value);
+    return arg_convert_utf8_or_none(value, out, place);
+}
+
+#define TextIOWrapper_reconfigure_signature(PARAM, MARK)                                  \
+    MARK(/)                                                                               \
+    MARK(*)                                                                               \
+    PARAM(encoding, encoding, None, NULL) PARAM(utf8_or_none, errors, None, NULL)         \
+        PARAM(utf8_or_none, newline, None, unchanged) PARAM(object, line_buffering, None) \
             PARAM(object, write_through, None)
 BUILTIN_METHOD(TextIOWrapper, reconfigure, "Flush, and change the settings that are given.")
 {
@@ -258,7 +268,9 @@ BUILTIN_METHOD_O(TextIOWrapper, write, text, "Write the text, and give its lengt
     if (ends_line && io_status(call_buffer(this, NAME(flush), NULL)) < 0)
         return NULL;
     if (this->readable) {
-        io_text_forget_decoded(this);
+        /* Where there is no position, as on a socket, what was read ahead is still to come. */
+        if (this->chunk_input)
+            io_text_forget_decoded(this);
         if (line_decoder_reset(&this->decoder) < 0)
             return NULL;
     }
@@ -435,11 +447,15 @@ static PyObject *get_from_buffer(PyObject *self, PyObject *name)
 static PyObject *get_closed(PyObject *self, void *closure) { return get_from_buffer(self, NAME(closed)); }
 static PyObject *get_name(PyObject *self, void *closure) { return get_from_buffer(self, NAME(name)); }
 
+static PyObject *close_buffer(PyObject *self, PyObject *buffer) { return io_call(buffer, NAME(close)); }
+
 BUILTIN_METHOD_NOARGS(TextIOWrapper, close, "Flush, and close the buffer.")
 {
     SELF;
     int closed = io_truth(get_closed(self, NULL));
-    return closed < 0 ? NULL : closed ? Py_None : io_close_layer(self, this->buffer, this->finalizing);
+    return closed < 0               ? NULL
+           : closed || !this->ready ? Py_None
+                                    : io_close_layer(self, this->buffer, this->finalizing, close_buffer);
 }
 
 BUILTIN_METHOD_NOARGS(TextIOWrapper, detach, "Flush, give up the buffer and return it.")
@@ -560,7 +576,7 @@ PyTypeObject io_text_type = {
                                   ROW(seek),
                                   ROW(tell),
                                   ROW(truncate),
-                                  {"__getstate__", io_refuse_pickle, METH_NOARGS},
+                                  IO_PICKLE_ROWS,
                                   {0}},
     .tp_members = (PyMemberDef[]){{"encoding", _Py_T_OBJECT, offsetof(io_text, encoding), Py_READONLY},
                                   {"buffer", _Py_T_OBJECT, offsetof(io_text, buffer), Py_READONLY},

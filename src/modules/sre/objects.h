@@ -72,9 +72,6 @@ PyObject *re_substitute(re_pattern *pattern, PyObject *replacement, PyObject *st
                         Py_ssize_t *count);
 
 PyObject *re_return_self(PyObject *self, PyObject *ignored);
-#define RE_COMMON_ROWS                                                                   \
-    {"__copy__", re_return_self, METH_NOARGS}, {"__deepcopy__", re_return_self, METH_O}, \
-    {                                                                                    \
-        "__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS                        \
-    }
+#define RE_COMMON_ROWS \
+    {"__copy__", re_return_self, METH_NOARGS}, {"__deepcopy__", re_return_self, METH_O}, CLASS_GETITEM_ROW
 #define RE_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION)

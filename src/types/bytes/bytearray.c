@@ -193,7 +193,7 @@ static int assign_slice(PyObject *self, PyObject *slice, PyObject *value)
     Py_ssize_t count = PySlice_AdjustIndices(Py_SIZE(self), &start, &stop, step);
     if (step == 1)
         return splice(self, start, start + count, added);
-    if (!value || (!added.length && !count))
+    if (!added.length)
         return count ? delete_stepped(self, start, step, count) : 0;
     if (added.length != count)
         return error_format(PyExc_ValueError, "attempt to assign bytes of size %zd to extended slice of size %zd",
@@ -438,7 +438,8 @@ PyTypeObject PyByteArray_Type = {
     .tp_str = bytearray_str,
     .tp_as_buffer = &(PyBufferProcs){bytearray_get_buffer, bytearray_release_buffer},
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | _Py_TPFLAGS_MATCH_SELF,
-    .tp_doc = "A mutable sequence of bytes, made from a size, a buffer, an iterable of ints or an encoded str.",
+    .tp_doc = "bytearray([source[, encoding[, errors]]]) -> bytearray\n\n"
+              "A mutable sequence of bytes, made from a size, a buffer, an iterable of ints or an encoded str.",
     .tp_richcompare = bytearray_compare,
     .tp_iter = bytearray_iterate,
     .tp_methods = bytearray_methods,

@@ -232,7 +232,8 @@ PyTypeObject PyBytes_Type = {
     .tp_str = bytes_str,
     .tp_as_buffer = &(PyBufferProcs){.bf_getbuffer = bytes_get_buffer},
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_BYTES_SUBCLASS | _Py_TPFLAGS_MATCH_SELF,
-    .tp_doc = "An immutable sequence of bytes, made from a size, a buffer, an iterable of ints or an encoded str.",
+    .tp_doc = "bytes([source[, encoding[, errors]]]) -> bytes\n\n"
+              "An immutable sequence of bytes, made from a size, a buffer, an iterable of ints or an encoded str.",
     .tp_richcompare = bytes_compare,
     .tp_iter = bytes_iterate,
     .tp_methods = bytes_methods,
