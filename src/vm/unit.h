@@ -134,7 +134,8 @@ struct vm_instruction {
         };
         struct {
             int32_t line;
-            uint32_t events; /* those that can arise here */
+            uint32_t events;       /* those that can arise here */
+            uint32_t heard, epoch; /* those of them that had a listener when tracing_epoch was `epoch` */
         };
         uint8_t targets[VM_MOST_TARGETS];
         vm_site site;

@@ -34,6 +34,8 @@ struct vm_frame {
     PyObject *slots[];
 };
 
+enum { FRAME_UNKNOWN_OFFSET = -2 };
+
 /* Extensions depend on the offsets of the fields up to `scratch`. */
 struct _frame {
     PyObject_HEAD
@@ -48,7 +50,7 @@ struct _frame {
     void *scratch;
     vm_frame *frame;
     PyCodeObject *code;
-    int last_offset; /* once the record has moved in; in bytes */
+    int last_offset; /* in bytes, once the frame is being left; until then FRAME_UNKNOWN_OFFSET */
     _Alignas(void *) char storage[];
 };
 

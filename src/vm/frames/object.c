@@ -6,8 +6,6 @@
 
 #define FRAME(object) ((PyFrameObject *)(object))
 
-enum { UNKNOWN_OFFSET = -2 };
-
 /* Its `frame` is left for the caller to set. */
 static PyFrameObject *allocate(PyCodeObject *code)
 {
@@ -16,7 +14,7 @@ static PyFrameObject *allocate(PyCodeObject *code)
     if (self) {
         PyObject header = self->ob_base;
         *self = (PyFrameObject){header, .trace_lines = true, .code = (PyCodeObject *)Py_NewRef(code),
-                                .last_offset = UNKNOWN_OFFSET};
+                                .last_offset = FRAME_UNKNOWN_OFFSET};
     }
     return self;
 }
@@ -36,7 +34,7 @@ void frame_move_into_object(vm_frame *frame)
 {
     PyFrameObject *self = frame->object;
     vm_frame *kept = (vm_frame *)self->storage;
-    if (self->last_offset == UNKNOWN_OFFSET)
+    if (self->last_offset == FRAME_UNKNOWN_OFFSET)
         self->last_offset = frame_offset(frame);
     *kept = *frame;
     for (int i = 0; i < self->code->co_nlocalsplus; i++)
@@ -73,7 +71,7 @@ PyFrameObject *PyFrame_New(PyThreadState *thread, PyCodeObject *code, PyObject *
 
 int frame_offset(const vm_frame *frame)
 {
-    if (frame->flags & FRAME_IN_OBJECT)
+    if (frame->object && frame->object->last_offset != FRAME_UNKNOWN_OFFSET)
         return frame->object->last_offset;
     int offset = (int)vm_place_of(frame->unit, frame->ip)->offset;
     /* A suspended generator stands at the instruction that it will run next. */

@@ -170,10 +170,12 @@ static int close_delegate(generator *self)
     return status;
 }
 
-/* Whether an exception at the point of suspension would run any code of the generator's own. */
+/* Whether an exception at the point of suspension would run any code of the generator's own, or be traced. */
 static bool would_notice_exception(generator *self)
 {
     const vm_unit *unit = self->frame.unit;
+    if (UNLIKELY(tracing_wanted(unit) & EVENT_BIT(PY_RESUME)) && self->state == GENERATOR_SUSPENDED)
+        return true;
     const vm_catch *handler = vm_find_catch(unit, vm_place_of(unit, self->frame.ip)->offset);
     if (!handler)
         return false;

@@ -259,6 +259,12 @@ ROUTINE(SET_FUNCTION_ATTRIBUTE)
                            : NULL;
     if (!field)
         return routine_bad_operand("part of a function");
+    if (arg == FUNCTION_ANNOTATE && PyFunction_Check(value)) {
+        PyObject *qualname = PyUnicode_Concat(function->func_qualname, STRING(".__annotate__"));
+        if (!qualname)
+            return NULL;
+        Py_SETREF(((PyFunctionObject *)value)->func_qualname, qualname);
+    }
     Py_XSETREF(*field, Py_NewRef(value));
     return Py_NewRef(function);
 }

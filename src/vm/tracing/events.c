@@ -1,35 +1,14 @@
-/* vm/tracing/events.c: moves frames between plain and traced code, and raises the events of traced code. */
+/* vm/tracing/events.c: raises the events of traced code, and those of exceptions. */
 #include "types/exception/exception.h"
 #include "vm/ops/calls.h"
 #include "vm/tracing/tracing.h"
 
-uint32_t tracing_global_events;
+_Thread_local vm_frame *tracing_paused_frame;
 
-static vm_unit *undiverted_units;
-
-static void enlist(vm_unit *unit)
-{
-    unit->is_diverted = false;
-    unit->next = undiverted_units;
-    unit->link = &undiverted_units;
-    if (unit->next)
-        unit->next->link = &unit->next;
-    undiverted_units = unit;
-}
-
-static void delist(vm_unit *unit)
-{
-    *unit->link = unit->next;
-    if (unit->next)
-        unit->next->link = unit->link;
-}
-
-static int notify(vm_frame *frame, vm_event event)
+int tracing_notify(vm_frame *frame, vm_event event)
 {
     PyThreadState *thread = &thread_current->base;
-    uint32_t bit = 1u << (event.kind == EVENT_C_RETURN || event.kind == EVENT_C_RAISE ? EVENT_CALL : event.kind);
-    if (thread->tracing || !(tracing_wanted(frame->unit) & bit) ||
-        (frame_code(frame)->co_flags & CO_NO_MONITORING_EVENTS))
+    if (thread->tracing || (frame_code(frame)->co_flags & CO_NO_MONITORING_EVENTS))
         return 0;
     int outer_event = thread->what_event;
     thread->tracing++;
@@ -40,109 +19,161 @@ static int notify(vm_frame *frame, vm_event event)
     return status;
 }
 
-static uint32_t offset_of(const vm_frame *frame, const vm_instruction *ip)
+/* Reports an event while an exception may be set. A listener that fails replaces it. */
+static int notify_keeping_error(vm_frame *frame, vm_event event, bool shows_error)
 {
-    return vm_place_of(frame->unit, ip)->offset;
+    PyObject *raised = PyErr_GetRaisedException();
+    if (shows_error)
+        event.first = raised;
+    int status = tracing_notify(frame, event);
+    if (status < 0)
+        Py_XDECREF(raised);
+    else
+        PyErr_SetRaisedException(raised);
+    return status;
 }
 
-/* Diversion. */
+/* Events of exceptions. */
 
-/* The TRACE instruction of the bytecode at `offset`. */
-static vm_instruction *find_trace(vm_unit *traced, uint32_t offset)
+static int notify_raised(vm_frame *frame, event_kind kind, uint32_t offset)
 {
-    uint32_t low = 0;
-    for (uint32_t high = traced->count - 1; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (traced->places[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &traced->instructions[low];
+    return tracing_wanted(frame->unit) & 1u << kind ? notify_keeping_error(frame, (vm_event){kind, offset}, true) : 0;
 }
 
-static HANDLER(cross_over)
+void tracing_report_exception(vm_frame *frame, bool is_reraise, const vm_catch *handler, uint32_t offset)
 {
-    vm_unit *plain = frame->unit;
-    if (!tracing_wanted(plain)) {
-        for (uint32_t i = 0; i < plain->count; i++) {
-            plain->instructions[i].handler = vm_first_handler(plain->instructions[i].op);
-            plain->instructions[i].form %= FORM_MISS;
-        }
-        enlist(plain);
-        return ip;
-    }
-    const vm_instruction *last = frame->ip;
-    uint32_t last_offset = offset_of(frame, last);
-    frame->ip = ip;
-    if (!plain->twin && !(plain->twin = vm_translate(plain->code, true))) {
-        PyErr_FormatUnraisable("Exception ignored while preparing %R for tracing", plain->code);
-        ip->handler = vm_first_handler(ip->op);
-        return ip;
-    }
-    plain->twin->monitors = plain->monitors;
-    uint32_t resume = vm_place_of(plain, ip)->resume;
-    bool is_resuming = last + 1 == ip && last->op == VM_YIELD && vm_opcode_at(plain->code, resume) != OP_RESUME;
-    frame->unit = plain->twin;
-    frame->ip = find_trace(frame->unit, is_resuming ? last_offset + 1 : resume);
-    frame->last_trace = find_trace(frame->unit, last_offset) - frame->unit->instructions;
-    if (is_resuming && notify(frame, (vm_event){EVENT_PY_RESUME, last_offset + 1}) < 0)
-        return vm_raise(find_trace(frame->unit, resume), frame);
-    return frame->ip = find_trace(frame->unit, resume);
-}
-
-void tracing_divert(vm_unit *unit)
-{
-    if (unit->twin)
-        unit->twin->monitors = unit->monitors;
-    if (unit->is_diverted)
+    uint32_t here = tracing_offset(frame, frame->ip);
+    notify_raised(frame, is_reraise ? EVENT_RERAISE : EVENT_RAISE, here);
+    if (handler) {
+        notify_raised(frame, EVENT_EXCEPTION_HANDLED,
+                      tracing_offset(frame, &frame->unit->instructions[handler->target]));
         return;
-    delist(unit);
-    unit->is_diverted = true;
-    for (uint32_t i = 0; i < unit->count; i++) {
-        if (unit->places[i].resume != VM_NO_OFFSET)
-            unit->instructions[i].handler = cross_over;
     }
+    PyObject *raised = PyErr_GetRaisedException();
+    if (offset != here && frame_object_of(frame))
+        frame->object->last_offset = 2 * (int)offset;
+    PyErr_SetRaisedException(raised);
+    notify_raised(frame, EVENT_PY_UNWIND, here);
 }
 
-void tracing_refresh(void)
+void tracing_report_throw(vm_frame *frame) { notify_raised(frame, EVENT_PY_THROW, tracing_offset(frame, frame->ip)); }
+
+void tracing_report_stop_iteration(vm_frame *frame)
 {
-    tracing_global_events = hooks_events() | monitoring_events();
-    while (tracing_global_events && undiverted_units)
-        tracing_divert(undiverted_units);
+    notify_raised(frame, EVENT_RAISE, tracing_offset(frame, frame->ip));
 }
 
-void tracing_adopt(vm_unit *unit)
+int tracing_report_generator_end(vm_frame *frame, PyObject *value)
 {
-    enlist(unit);
-    if (tracing_global_events)
-        tracing_divert(unit);
+    if (!(tracing_wanted(frame->unit) & EVENT_BIT(STOP_ITERATION)))
+        return 0;
+    OWNED PyObject *stop = PyObject_Vectorcall(PyExc_StopIteration, &value, value != Py_None, NULL);
+    return stop ? tracing_notify(frame,
+                                 (vm_event){EVENT_STOP_ITERATION, tracing_offset(frame, frame->ip), .first = stop})
+                : -1;
 }
 
-void tracing_forget(vm_unit *unit)
+/* Instructions that are carried out here, so that what happens inside them can be reported too. Each gets its TRACE
+ * instruction, at which all the operands are still on the stack. */
+
+static PyObject **stack_top(vm_frame *frame, const vm_instruction *ip)
 {
-    if (!unit->is_diverted)
-        delist(unit);
-    if (unit->monitors)
-        heap_free(unit->monitors->disabled);
-    heap_free(unit->monitors);
+    return frame_temporaries(frame) + vm_place_of(frame->unit, ip)->depth;
 }
 
-/* A long loop that is no longer watched goes back to plain code at its head. */
-static vm_instruction *cross_back(vm_instruction *ip, vm_frame *frame)
+/* Reports the end of a call of anything but Python code, and returns its result, or NULL. */
+static PyObject *end_native_call(vm_frame *frame, vm_event event, PyObject *result)
 {
-    vm_unit *plain = ((code_object *)frame->unit->code)->unit;
-    vm_instruction *there = vm_find_resume(plain, offset_of(frame, ip));
-    if (!there)
-        return ip + 1;
-    frame->unit = plain;
-    return frame->ip = there;
+    event.kind = result ? EVENT_C_RETURN : EVENT_C_RAISE;
+    if (notify_keeping_error(frame, event, false) < 0)
+        Py_CLEAR(result);
+    return result;
+}
+
+static vm_event describe_call(vm_frame *frame, const vm_instruction *call)
+{
+    PyObject **operands = &frame->slots[call->b];
+    vm_event event = {EVENT_CALL, tracing_offset(frame, call), .first = operands[0], .second = operands[1]};
+    if (call->op == VM_CALL_SPREAD) {
+        bool is_sequence = PyTuple_Check(operands[2]) || PyList_Check(operands[2]);
+        event.second = is_sequence && Py_SIZE(operands[2]) ? PySequence_Fast_GET_ITEM(operands[2], 0) : NULL;
+    } else if (!event.second && PyMethod_Check(event.first)) {
+        event.first = PyMethod_GET_FUNCTION(operands[0]);
+        event.second = PyMethod_GET_SELF(operands[0]);
+    } else if (!event.second && call->c > 2 + (call->op == VM_CALL_KEYWORDS)) {
+        event.second = operands[2];
+    }
+    return event;
+}
+
+static vm_instruction *report_call(vm_instruction *ip, vm_frame *frame)
+{
+    vm_instruction *call = ip + 1;
+    vm_event event = describe_call(frame, call);
+    OWNED PyObject *first_argument = Py_XNewRef(event.second);
+    if (tracing_notify(frame, event) < 0)
+        return vm_raise(ip, frame);
+    if (PyFunction_Check(event.first) || PyMethod_Check(event.first))
+        return call;
+    PyObject *result = end_native_call(frame, event, vm_call_natively(call, frame));
+    if (!result)
+        return vm_raise(ip, frame);
+    Py_CLEAR(first_argument);
+    frame->ip = call;
+    list_release_from(call, frame, 0);
+    return vm_store_result(call, frame, result);
+}
+
+/* `super().name` is shown as the call and the lookup that it stands for. */
+static vm_instruction *report_super(vm_instruction *ip, vm_frame *frame)
+{
+    enum { HAS_ARGUMENTS = 2, NAME_SHIFT = 2 };
+    vm_instruction *load = ip + 1;
+    PyObject **operands = stack_top(frame, ip) - 3;
+    bool has_arguments = load->argument & HAS_ARGUMENTS;
+    vm_event event = {EVENT_CALL, tracing_offset(frame, ip), .first = operands[0],
+                      .second = has_arguments ? operands[1] : NULL};
+    if (tracing_notify(frame, event) < 0)
+        return vm_raise(ip, frame);
+    PyObject *proxy =
+        end_native_call(frame, event, PyObject_Vectorcall(operands[0], operands + 1, 2 * has_arguments, NULL));
+    PyObject *value = proxy ? PyObject_GetAttr(proxy, frame->unit->names[load->argument >> NAME_SHIFT]) : NULL;
+    Py_XDECREF(proxy);
+    if (!value)
+        return vm_raise(ip, frame);
+    frame->ip = load;
+    list_release_from(load, frame, 0);
+    operands[0] = value;
+    operands[1] = NULL;
+    return load + 1;
+}
+
+/* Any iterator but a generator or a coroutine is seen to end by raising StopIteration. */
+static vm_instruction *report_send(vm_instruction *ip, vm_frame *frame)
+{
+    vm_instruction *send = ip + 1;
+    PyObject *receiver = frame->slots[send->b], **value = &frame->slots[send->a];
+    if (PyGen_CheckExact(receiver) || PyCoro_CheckExact(receiver))
+        return send;
+    PyObject *result = *value == Py_None && PyIter_Check(receiver)
+                           ? Py_TYPE(receiver)->tp_iternext(receiver)
+                           : PyObject_CallMethodOneArg(receiver, NAME(send), *value);
+    bool ended = !result;
+    if (ended && error_occurred() && PyErr_ExceptionMatches(PyExc_StopIteration))
+        tracing_report_stop_iteration(frame);
+    if (ended && error_fetch_stop_iteration(&result) < 0)
+        return vm_raise(ip, frame);
+    Py_SETREF(*value, result);
+    return vm_offset_by(send, ended ? send->jump : send->body);
 }
 
 /* Events at instructions. */
 
-static bool is_branch(int op) { return op == OP_FOR_ITER || (op >= OP_POP_JUMP_IF_FALSE && op <= OP_POP_JUMP_IF_TRUE); }
+enum { BRANCH_EVENTS = EVENT_BIT(BRANCH_LEFT) | EVENT_BIT(BRANCH_RIGHT) };
 
+static bool is_test(int op) { return op >= OP_POP_JUMP_IF_FALSE && op <= OP_POP_JUMP_IF_TRUE; }
+
+/* A branch is reported where it arrives, but is listened for, and disabled, at the instruction that decides it. */
 uint32_t tracing_events_at(int op, uint32_t arg, bool begins_line)
 {
     if (op == OP_RESUME)
@@ -153,95 +184,106 @@ uint32_t tracing_events_at(int op, uint32_t arg, bool begins_line)
     case OP_YIELD_VALUE: return events | EVENT_BIT(PY_YIELD);
     case OP_JUMP_FORWARD:
     case OP_JUMP_BACKWARD: return events | EVENT_BIT(JUMP);
+    case OP_LOAD_SUPER_ATTR:
     case OP_CALL:
     case OP_CALL_KW:
     case OP_CALL_FUNCTION_EX: return events | EVENT_BIT(CALL);
-    default: return events;
+    case OP_SEND: return events | EVENT_BIT(RAISE);
+    case OP_END_SEND: return events | EVENT_BIT(BRANCH_LEFT);
+    case OP_END_ASYNC_FOR: return events | EVENT_BIT(BRANCH_RIGHT);
+    default: return events | (op == OP_FOR_ITER || is_test(op) ? BRANCH_EVENTS : 0);
     }
-}
-
-static PyObject *top_of_stack(vm_frame *frame, const vm_instruction *ip)
-{
-    return frame_temporaries(frame)[vm_place_of(frame->unit, ip)->depth - 1];
 }
 
 static int notify_transfer(vm_frame *frame, event_kind kind, uint32_t from, uint32_t to)
 {
     OWNED PyObject *destination = PyLong_FromLong(2L * to);
-    return destination ? notify(frame, (vm_event){kind, from, .first = destination}) : -1;
+    return destination ? tracing_notify(frame, (vm_event){kind, from, .first = destination}) : -1;
 }
 
-static int notify_branch(vm_frame *frame, const vm_instruction *branch, const vm_instruction *ip)
+/* Which way `last` went, if that is to be reported before the events of `ip` (or with `after`, after them). */
+static event_kind branch_taken(const vm_instruction *last, const vm_instruction *ip, bool after)
 {
-    uint32_t from = offset_of(frame, branch), to = offset_of(frame, ip),
-             next = from + 1 + opcode_table[branch->b].caches;
-    return notify_transfer(frame, to == next ? EVENT_BRANCH_LEFT : EVENT_BRANCH_RIGHT, from,
-                           to + (ip->b == OP_NOT_TAKEN || ip->b == OP_POP_ITER));
+    if (last->op != VM_TRACE || !(last->heard & BRANCH_EVENTS) || last == ip || last->b == OP_END_ASYNC_FOR)
+        return EVENT_COUNT;
+    if (ip->b == OP_NOT_TAKEN || (last->b == OP_FOR_ITER && ip->b == OP_POP_ITER))
+        return !after ? EVENT_COUNT : ip->b == OP_NOT_TAKEN ? EVENT_BRANCH_LEFT : EVENT_BRANCH_RIGHT;
+    if (after || last->b == OP_END_SEND ||
+        ip != vm_offset_by((vm_instruction *)last + 1, last->b == OP_FOR_ITER ? last[1].body : last[1].jump))
+        return EVENT_COUNT;
+    return last->b == OP_FOR_ITER ? EVENT_BRANCH_LEFT : EVENT_BRANCH_RIGHT;
 }
 
-static PyObject *first_argument(vm_frame *frame, const vm_instruction *call)
+static int report_branch(vm_instruction *ip, vm_frame *frame, const vm_instruction *last, bool after)
 {
-    PyObject **operands = &frame->slots[call->b];
-    if (call->op == VM_CALL_SPREAD)
-        return PyTuple_Check(operands[2]) && PyTuple_GET_SIZE(operands[2]) ? PyTuple_GET_ITEM(operands[2], 0) : NULL;
-    return operands[1] ? operands[1] : call->c > 2 + (call->op == VM_CALL_KEYWORDS) ? operands[2] : NULL;
+    event_kind kind = branch_taken(last, ip, after);
+    return kind == EVENT_COUNT
+               ? 0
+               : notify_transfer(frame, kind, tracing_offset(frame, last), tracing_offset(frame, ip) + after);
 }
 
-/* A call of anything but Python code is made here, so that its end can be reported too. */
-static vm_instruction *report_call(vm_instruction *ip, vm_frame *frame)
+static int report_line(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
 {
-    vm_instruction *call = ip + 1;
-    vm_event event = {EVENT_CALL, offset_of(frame, ip), .first = frame->slots[call->b],
-                      .second = first_argument(frame, call)};
-    if (notify(frame, event) < 0)
-        return vm_raise(ip, frame);
-    if (PyFunction_Check(PyMethod_Check(event.first) ? PyMethod_GET_FUNCTION(event.first) : event.first))
-        return call;
-    PyObject *result = vm_call_natively(call, frame), *raised = PyErr_GetRaisedException();
-    event.kind = result ? EVENT_C_RETURN : EVENT_C_RAISE;
-    if (notify(frame, event) < 0) {
-        Py_XDECREF(raised);
-        Py_CLEAR(result);
-    } else {
-        PyErr_SetRaisedException(raised);
-    }
-    if (!result)
-        return vm_raise(ip, frame);
-    frame->ip = call;
-    list_release_from(call, frame, 0);
-    return vm_store_result(call, frame, result);
-}
-
-NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, const vm_instruction *last, uint32_t events)
-{
-    uint32_t offset = offset_of(frame, ip);
-    frame->ip = ip;
-    if (last->op == VM_TRACE && is_branch(last->b) && last != ip && notify_branch(frame, last, ip) < 0)
-        return vm_raise(ip, frame);
     bool is_new_line = last->op != VM_TRACE || last->line != ip->line || last->b == OP_RESUME;
     /* The hooks of sys.settrace hear of a line again when a loop comes round within it. */
-    bool has_looped = last->op == VM_TRACE && last->b == OP_JUMP_BACKWARD && !is_new_line;
-    if ((events & EVENT_BIT(LINE)) && (is_new_line || has_looped)) {
-        if (notify(frame, (vm_event){EVENT_LINE, offset, ip->line, .first = has_looped ? Py_True : NULL}) < 0)
-            return vm_raise(frame->ip, frame);
-        if (frame->ip != ip) /* a jump */
-            return frame->ip;
-    }
-    int status = events & EVENT_BIT(INSTRUCTION) ? notify(frame, (vm_event){EVENT_INSTRUCTION, offset}) : 0;
-    events &= ~(EVENT_BIT(LINE) | EVENT_BIT(INSTRUCTION));
-    if (status < 0 || !events)
-        return status < 0 ? vm_raise(ip, frame) : ip + 1;
-    event_kind kind = __builtin_ctz(events);
-    if (kind == EVENT_CALL)
-        return report_call(ip, frame);
-    if (kind == EVENT_JUMP)
-        status = notify_transfer(frame, kind, offset, offset_of(frame, vm_offset_by(ip + 1, ip[1].jump)));
-    else
-        status = notify(
-            frame,
-            (vm_event){kind, offset,
-                       .first = kind == EVENT_PY_RETURN || kind == EVENT_PY_YIELD ? top_of_stack(frame, ip) : NULL});
-    return status < 0 ? vm_raise(ip, frame) : ip + 1;
+    bool has_looped = !is_new_line && last->b == OP_JUMP_BACKWARD && (last != ip || ip[1].jump == -(int32_t)sizeof *ip);
+    if (!is_new_line && !has_looped)
+        return 0;
+    return tracing_notify(
+        frame, (vm_event){EVENT_LINE, tracing_offset(frame, ip), ip->line, .first = has_looped ? Py_True : NULL});
+}
+
+/* The event that comes of what the instruction does. */
+static int report_action(vm_instruction *ip, vm_frame *frame)
+{
+    uint32_t offset = tracing_offset(frame, ip), events = ip->heard;
+    if (events & EVENT_BIT(JUMP))
+        return notify_transfer(frame, EVENT_JUMP, offset, tracing_offset(frame, vm_offset_by(ip + 1, ip[1].jump)));
+    if (events & EVENT_BIT(BRANCH_RIGHT) && ip->b == OP_END_ASYNC_FOR)
+        return notify_transfer(frame, EVENT_BRANCH_RIGHT, offset + 1 - vm_argument_at(frame_code(frame), offset),
+                               offset + 1);
+    if (!(events &= EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_RETURN) | EVENT_BIT(PY_YIELD)))
+        return 0;
+    return tracing_notify(frame, (vm_event){__builtin_ctz(events), offset,
+                                            .first = ip->b == OP_RESUME ? NULL : stack_top(frame, ip)[-1]});
+}
+
+ALWAYS_INLINE bool traces_opcodes(const vm_frame *frame) { return frame->object && frame->object->trace_opcodes; }
+
+static void listen_at(vm_instruction *ip, vm_frame *frame)
+{
+    ip->heard = ip->events & (hooks_events() | monitoring_events_at(frame->unit->monitors, tracing_offset(frame, ip)));
+    ip->epoch = tracing_epoch;
+}
+
+/* Any listener may change what is listened for, or move the frame to another line. */
+static bool goes_on(vm_instruction *ip, vm_frame *frame, int status)
+{
+    if (UNLIKELY(ip->epoch != tracing_epoch))
+        listen_at(ip, frame);
+    return status == 0 && frame->ip == ip;
+}
+
+NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
+{
+    frame->ip = ip;
+    vm_frame *outer = tracing_paused_frame;
+    tracing_paused_frame = frame;
+    int status = report_branch(ip, frame, last, false);
+    if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(LINE))
+        status = report_line(ip, frame, last);
+    if (goes_on(ip, frame, status) && (traces_opcodes(frame) ? ip->events : ip->heard) & EVENT_BIT(INSTRUCTION))
+        status = tracing_notify(frame, (vm_event){EVENT_INSTRUCTION, tracing_offset(frame, ip)});
+    if (goes_on(ip, frame, status))
+        status = report_branch(ip, frame, last, true);
+    if (goes_on(ip, frame, status))
+        status = report_action(ip, frame);
+    tracing_paused_frame = outer;
+    if (!goes_on(ip, frame, status))
+        return status < 0 ? vm_raise(frame->ip, frame) : frame->ip;
+    if (ip->heard & EVENT_BIT(CALL))
+        return ip->b == OP_LOAD_SUPER_ATTR ? report_super(ip, frame) : report_call(ip, frame);
+    return ip->heard & EVENT_BIT(RAISE) ? report_send(ip, frame) : ip + 1;
 }
 
 /* `b` is the bytecode's opcode. */
@@ -249,55 +291,14 @@ HANDLER(op_trace)
 {
     const vm_instruction *last = &frame->unit->instructions[frame->last_trace];
     frame->last_trace = ip - frame->unit->instructions;
-    uint32_t wanted = tracing_wanted(frame->unit), events = wanted & ip->events;
-    if (!wanted && last->op == VM_TRACE && last->b == OP_JUMP_BACKWARD)
-        return cross_back(ip, frame);
-    if ((!events && !(wanted & (EVENT_BIT(BRANCH_LEFT) | EVENT_BIT(BRANCH_RIGHT)))) || thread_current->base.tracing)
-        return ip + 1;
-    return report(ip, frame, last, events);
-}
-
-/* Events of exceptions. */
-
-static void notify_raised(vm_frame *frame, event_kind kind, uint32_t offset)
-{
-    PyObject *exception = PyErr_GetRaisedException();
-    if (notify(frame, (vm_event){kind, offset, .first = exception}) < 0)
-        Py_DECREF(exception);
-    else
-        PyErr_SetRaisedException(exception);
-}
-
-void tracing_report_exception(vm_frame *frame, bool is_reraise, const vm_catch *handler, uint32_t offset)
-{
-    notify_raised(frame, is_reraise ? EVENT_RERAISE : EVENT_RAISE, offset_of(frame, frame->ip));
-    if (handler) {
-        notify_raised(frame, EVENT_EXCEPTION_HANDLED, offset_of(frame, &frame->unit->instructions[handler->target]));
-        return;
-    }
-    PyFrameObject *object = frame->object;
-    if (object)
-        object->f_lineno = Py_MAX(PyCode_Addr2Line(frame_code(frame), 2 * (int)offset), 0);
-    notify_raised(frame, EVENT_PY_UNWIND, offset);
-    if (object)
-        object->f_lineno = 0;
-}
-
-void tracing_report_throw(vm_frame *frame) { notify_raised(frame, EVENT_PY_THROW, offset_of(frame, frame->ip)); }
-
-void tracing_report_stop_iteration(vm_frame *frame) { notify_raised(frame, EVENT_RAISE, offset_of(frame, frame->ip)); }
-
-int tracing_report_generator_end(vm_frame *frame, PyObject *value)
-{
-    if (!(tracing_wanted(frame->unit) & EVENT_BIT(STOP_ITERATION)))
-        return 0;
-    OWNED PyObject *stop = PyObject_Vectorcall(PyExc_StopIteration, &value, value != Py_None, NULL);
-    return stop ? notify(frame, (vm_event){EVENT_STOP_ITERATION, offset_of(frame, frame->ip), .first = stop}) : -1;
-}
-
-int tracing_jump(vm_frame *frame, PyObject *line)
-{
-    if (thread_current->base.what_event < 0)
-        return error_format(PyExc_ValueError, "f_lineno can only be set in a trace function");
-    return error_format(PyExc_NotImplementedError, "Krait cannot jump to another line");
+    if (UNLIKELY(ip->epoch != tracing_epoch))
+        listen_at(ip, frame);
+    bool follows_trace = last->op == VM_TRACE;
+    if ((ip->heard || traces_opcodes(frame) || (follows_trace && last->heard & BRANCH_EVENTS)) &&
+        !thread_current->base.tracing)
+        return report(ip, frame, last);
+    /* A long loop that is no longer watched goes back to plain code at its head. */
+    if (follows_trace && last->b == OP_JUMP_BACKWARD && !tracing_wanted(frame->unit))
+        return tracing_cross_back(ip, frame);
+    return vm_go(ip + 1, frame);
 }

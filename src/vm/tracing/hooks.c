@@ -8,8 +8,7 @@ static int tracing_threads, profiling_threads;
 enum {
     FRAME_EVENTS = EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_THROW) | EVENT_BIT(PY_RETURN) |
                    EVENT_BIT(PY_YIELD) | EVENT_BIT(PY_UNWIND),
-    TRACE_EVENTS =
-        FRAME_EVENTS | EVENT_BIT(LINE) | EVENT_BIT(INSTRUCTION) | EVENT_BIT(RAISE) | EVENT_BIT(STOP_ITERATION),
+    TRACE_EVENTS = FRAME_EVENTS | EVENT_BIT(LINE) | EVENT_BIT(RAISE) | EVENT_BIT(STOP_ITERATION),
     PROFILE_EVENTS = FRAME_EVENTS | EVENT_BIT(CALL),
 };
 
@@ -61,10 +60,7 @@ static int trace_line(vm_frame *frame, int line)
 static int profile_native(vm_frame *frame, int what, const vm_event *event)
 {
     PyObject *callable = event->first, *self = event->second;
-    if (PyMethod_Check(callable)) {
-        self = PyMethod_GET_SELF(callable);
-        callable = PyMethod_GET_FUNCTION(callable);
-    }
+
     if (PyCFunction_Check(callable))
         return profile(frame, what, callable);
     if (!thread_current->base.c_profilefunc || !Py_IS_TYPE(callable, &PyMethodDescr_Type) || !self)

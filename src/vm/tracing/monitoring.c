@@ -19,6 +19,7 @@ static struct {
 
 static PyObject *disable_marker, *missing_marker;
 static uint32_t generation;
+static vm_monitors *all_monitors;
 
 uint32_t monitoring_events(void)
 {
@@ -31,21 +32,48 @@ uint32_t monitoring_events(void)
 static vm_monitors *monitors_of(PyCodeObject *code)
 {
     vm_unit *unit = vm_unit_of(code);
-    if (unit && !unit->monitors && !(unit->monitors = heap_alloc_zeroed(sizeof *unit->monitors)))
-        PyErr_NoMemory();
-    if (unit && unit->twin)
-        unit->twin->monitors = unit->monitors;
-    return unit ? unit->monitors : NULL;
+    if (!unit || unit->monitors)
+        return unit ? unit->monitors : NULL;
+    vm_monitors *monitors = unit->monitors = heap_alloc(sizeof *monitors);
+    if (!monitors)
+        return PyErr_NoMemory(), NULL;
+    *monitors = (vm_monitors){.next = all_monitors, .link = &all_monitors};
+    if (all_monitors)
+        all_monitors->link = &monitors->next;
+    if (unit->twin)
+        unit->twin->monitors = monitors;
+    return all_monitors = monitors;
+}
+
+void monitoring_forget(vm_monitors *monitors)
+{
+    if ((*monitors->link = monitors->next))
+        monitors->next->link = monitors->link;
+    heap_free(monitors->disabled);
+    heap_free(monitors);
+}
+
+static void set_local_events(vm_monitors *monitors, int tool, uint32_t events)
+{
+    monitors->events_by_tool[tool] = events;
+    monitors->events = 0;
+    for (tool = 0; tool < MONITORING_TOOLS; tool++)
+        monitors->events |= monitors->events_by_tool[tool];
+}
+
+static const char *event_name(event_kind kind)
+{
+#define X(name) #name,
+    static const char *const names[] = {EVENT_LIST(X)};
+#undef X
+    return names[kind];
 }
 
 static int disable(PyCodeObject *code, int tool, const vm_event *event)
 {
     if (!(1u << event->kind & LOCAL_EVENTS)) {
-#define X(name) #name,
-        static const char *const names[] = {EVENT_LIST(X)};
-#undef X
         Py_CLEAR(tools[tool].callbacks[event->kind]);
-        return error_format(PyExc_ValueError, "Cannot disable %s events. Callback removed.", names[event->kind]);
+        return error_format(PyExc_ValueError, "Cannot disable %s events. Callback removed.", event_name(event->kind));
     }
     vm_monitors *monitors = monitors_of(code);
     if (!monitors)
@@ -58,15 +86,25 @@ static int disable(PyCodeObject *code, int tool, const vm_event *event)
     }
     bool both_sides = (1u << event->kind & BRANCH_SIDES) && tools[tool].callbacks[EVENT_BRANCH];
     monitors->disabled[event->offset][tool] |= both_sides ? BRANCH_SIDES : 1u << event->kind;
+    tracing_epoch++;
     return 0;
 }
 
-static bool wants(const vm_monitors *monitors, int tool, const vm_event *event)
+static uint32_t tool_events_at(const vm_monitors *monitors, int tool, uint32_t offset)
 {
     uint32_t events = tools[tool].events | (monitors ? monitors->events_by_tool[tool] : 0);
     if (monitors && monitors->disabled && monitors->generation == generation)
-        events &= ~(uint32_t)monitors->disabled[event->offset][tool];
-    return events & (1u << event->kind & CALL_EVENTS ? EVENT_BIT(CALL) : 1u << event->kind);
+        events &= ~(uint32_t)monitors->disabled[offset][tool];
+    return events & EVENT_BIT(CALL) ? events | CALL_EVENTS : events;
+}
+
+uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset)
+{
+    uint32_t events = 0;
+    for (int tool = 0; tool < MONITORING_TOOLS; tool++)
+        if (tools[tool].name)
+            events |= tool_events_at(monitors, tool, offset);
+    return events;
 }
 
 int monitoring_notify(vm_frame *frame, const vm_event *event)
@@ -76,7 +114,7 @@ int monitoring_notify(vm_frame *frame, const vm_event *event)
         return 0;
     for (int tool = MONITORING_TOOLS; tool-- > 0;) {
         OWNED PyObject *callback = Py_XNewRef(tools[tool].callbacks[event->kind]);
-        if (!callback || !wants(frame->unit->monitors, tool, event))
+        if (!callback || !(tool_events_at(frame->unit->monitors, tool, event->offset) & 1u << event->kind))
             continue;
         OWNED PyObject *place = PyLong_FromLong(is_line ? event->line : 2L * event->offset);
         PyObject *args[] = {(PyObject *)frame_code(frame), place, event->first,
@@ -116,6 +154,8 @@ BUILTIN_FUNCTION(monitoring, use_tool_id, "Claim a tool's number.")
 static void clear_tool(int tool)
 {
     tools[tool].events = 0;
+    for (vm_monitors *monitors = all_monitors; monitors; monitors = monitors->next)
+        set_local_events(monitors, tool, 0);
     tracing_refresh();
     for (int event = 0; event < EVENT_COUNT; event++)
         Py_CLEAR(tools[tool].callbacks[event]);
@@ -212,10 +252,7 @@ BUILTIN_FUNCTION(monitoring, set_local_events, "Choose the events that a tool wa
     vm_monitors *monitors = monitors_of_argument(args.code);
     if (!monitors || normalise(args.tool_id, &args.event_set, LOCAL_EVENTS, "local ") < 0)
         return NULL;
-    monitors->events_by_tool[args.tool_id] = args.event_set;
-    monitors->events = 0;
-    for (int tool = 0; tool < MONITORING_TOOLS; tool++)
-        monitors->events |= monitors->events_by_tool[tool];
+    set_local_events(monitors, args.tool_id, args.event_set);
     tracing_divert(((code_object *)args.code)->unit);
     return Py_None;
 }
@@ -223,21 +260,32 @@ BUILTIN_FUNCTION(monitoring, set_local_events, "Choose the events that a tool wa
 BUILTIN_FUNCTION_NOARGS(monitoring, restart_events, "Switch on again every event that a callback has disabled.")
 {
     generation++;
+    tracing_refresh();
     return Py_None;
 }
 
+BUILTIN_FUNCTION_NOARGS(monitoring, _all_events,
+                        "Map the name of each event that is wanted from all code to its tools, as bits.")
+{
+    OWNED PyObject *result = PyDict_New();
+    for (int event = 0; result && event < EVENT_COUNT; event++) {
+        long users = 0;
+        for (int tool = 0; tool < MONITORING_TOOLS; tool++)
+            users |= (tools[tool].events >> event & 1) << tool;
+        OWNED PyObject *bits = PyLong_FromLong(users);
+        if (!bits || (users && PyDict_SetItemString(result, event_name(event), bits) < 0))
+            return NULL;
+    }
+    return ref_take(&result);
+}
+
 static PyMethodDef functions[] = {
-    BUILTIN_ROW(monitoring, use_tool_id),
-    BUILTIN_ROW(monitoring, clear_tool_id),
-    BUILTIN_ROW(monitoring, free_tool_id),
-    BUILTIN_ROW(monitoring, get_tool),
-    BUILTIN_ROW(monitoring, register_callback),
-    BUILTIN_ROW(monitoring, get_events),
-    BUILTIN_ROW(monitoring, set_events),
-    BUILTIN_ROW(monitoring, get_local_events),
-    BUILTIN_ROW(monitoring, set_local_events),
-    BUILTIN_ROW(monitoring, restart_events),
-    {0},
+    BUILTIN_ROW(monitoring, use_tool_id),       BUILTIN_ROW(monitoring, clear_tool_id),
+    BUILTIN_ROW(monitoring, free_tool_id),      BUILTIN_ROW(monitoring, get_tool),
+    BUILTIN_ROW(monitoring, register_callback), BUILTIN_ROW(monitoring, get_events),
+    BUILTIN_ROW(monitoring, set_events),        BUILTIN_ROW(monitoring, get_local_events),
+    BUILTIN_ROW(monitoring, set_local_events),  BUILTIN_ROW(monitoring, restart_events),
+    BUILTIN_ROW(monitoring, _all_events),       {0},
 };
 
 static PyObject *event_names(void)

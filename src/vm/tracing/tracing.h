@@ -10,11 +10,12 @@
 
 /* In the order of sys.monitoring's bits. Those up to STOP_ITERATION belong to an instruction, and can be disabled
  * there. */
-#define EVENT_LIST(X)                                                                                              \
-    X(PY_START)                                                                                                    \
-    X(PY_RESUME) X(PY_RETURN) X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT)    \
-        X(STOP_ITERATION) X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) \
-            X(BRANCH)
+// clang-format off
+#define EVENT_LIST(X) \
+    X(PY_START) X(PY_RESUME) X(PY_RETURN) X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) \
+    X(BRANCH_RIGHT) X(STOP_ITERATION) X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) \
+    X(C_RAISE) X(BRANCH)
+// clang-format on
 
 #define X(name) EVENT_##name,
 typedef enum { EVENT_LIST(X) EVENT_COUNT } event_kind;
@@ -30,6 +31,7 @@ enum { MONITORING_TOOLS = 6 };
 /* What sys.monitoring has asked of one code object. It hangs off the plain unit and is shared with the twin. */
 typedef struct vm_monitors {
     uint32_t events, events_by_tool[MONITORING_TOOLS];
+    struct vm_monitors *next, **link;       /* in the list of all */
     uint32_t generation;                    /* of `disabled`, which restart_events() makes stale */
     uint16_t (*disabled)[MONITORING_TOOLS]; /* for each offset and tool, the events that it has switched off; or NULL */
 } vm_monitors;
@@ -42,6 +44,8 @@ ALWAYS_INLINE uint32_t tracing_wanted(const vm_unit *unit)
 /* For units as they are made and freed. */
 void tracing_adopt(vm_unit *unit);
 void tracing_forget(vm_unit *unit);
+
+void monitoring_forget(vm_monitors *monitors);
 
 /* Call these after asking for more events, from all code or from one plain unit. */
 void tracing_refresh(void);
@@ -62,8 +66,26 @@ int tracing_report_generator_end(vm_frame *frame, PyObject *value);
 /* Assigns to f_lineno. */
 int tracing_jump(vm_frame *frame, PyObject *line);
 
-/* The two kinds of listener. An event has up to two details, which are NULL if it lacks them. */
+/* The rest is for this folder. */
 
+/* Changes whenever an event may have gained or lost a listener. */
+extern uint32_t tracing_epoch;
+
+/* The frame, if any, that stands at a TRACE instruction while this thread reports the events there. */
+extern _Thread_local vm_frame *tracing_paused_frame;
+
+ALWAYS_INLINE uint32_t tracing_offset(const vm_frame *frame, const vm_instruction *ip)
+{
+    return vm_place_of(frame->unit, ip)->offset;
+}
+
+/* The TRACE instruction of the bytecode at `offset`. */
+vm_instruction *tracing_find(vm_unit *traced, uint32_t offset);
+
+/* Returns where a frame in traced code that nothing listens to goes on, which is in plain code if possible. */
+vm_instruction *tracing_cross_back(vm_instruction *ip, vm_frame *frame);
+
+/* An event has up to two details, which are NULL if it lacks them. */
 typedef struct {
     event_kind kind;
     uint32_t offset;
@@ -71,10 +93,14 @@ typedef struct {
     PyObject *first, *second;
 } vm_event;
 
-/* sys.settrace and sys.setprofile. */
+int tracing_notify(vm_frame *frame, vm_event event);
+
+/* The two kinds of listener. First, sys.settrace and sys.setprofile. Their events leave out INSTRUCTION, which each
+ * frame asks for by itself. */
 uint32_t hooks_events(void);
 int hooks_notify(vm_frame *frame, const vm_event *event);
 
 /* sys.monitoring. */
 uint32_t monitoring_events(void);
+uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset);
 int monitoring_notify(vm_frame *frame, const vm_event *event);

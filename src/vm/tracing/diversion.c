@@ -1,0 +1,120 @@
+/* vm/tracing/diversion.c: moves frames between plain code and its traced twin. */
+#include "vm/ops/handler.h"
+#include "vm/tracing/tracing.h"
+
+uint32_t tracing_global_events, tracing_epoch = 1;
+
+static vm_unit *undiverted_units;
+
+static void enlist(vm_unit *unit)
+{
+    unit->is_diverted = false;
+    unit->next = undiverted_units;
+    unit->link = &undiverted_units;
+    if (unit->next)
+        unit->next->link = &unit->next;
+    undiverted_units = unit;
+}
+
+static void delist(vm_unit *unit)
+{
+    *unit->link = unit->next;
+    if (unit->next)
+        unit->next->link = unit->link;
+}
+
+vm_instruction *tracing_find(vm_unit *traced, uint32_t offset)
+{
+    uint32_t low = 0;
+    for (uint32_t high = traced->count - 1; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (traced->places[middle].offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &traced->instructions[low];
+}
+
+static HANDLER(cross_over)
+{
+    vm_unit *plain = frame->unit;
+    if (!tracing_wanted(plain)) {
+        for (uint32_t i = 0; i < plain->count; i++) {
+            plain->instructions[i].handler = vm_first_handler(plain->instructions[i].op);
+            plain->instructions[i].form %= FORM_MISS;
+        }
+        enlist(plain);
+        return ip;
+    }
+    const vm_instruction *last = frame->ip;
+    uint32_t last_offset = tracing_offset(frame, last);
+    frame->ip = ip;
+    if (!plain->twin && !(plain->twin = vm_translate(plain->code, true))) {
+        PyErr_FormatUnraisable("Exception ignored while preparing %R for tracing", plain->code);
+        ip->handler = vm_first_handler(ip->op);
+        return ip;
+    }
+    plain->twin->monitors = plain->monitors;
+    uint32_t resume = vm_place_of(plain, ip)->resume;
+    bool is_resuming = last + 1 == ip && last->op == VM_YIELD && vm_opcode_at(plain->code, resume) != OP_RESUME;
+    frame->unit = plain->twin;
+    frame->ip = tracing_find(frame->unit, is_resuming ? last_offset + 1 : resume);
+    frame->last_trace = tracing_find(frame->unit, last_offset) - frame->unit->instructions;
+    if (is_resuming && tracing_notify(frame, (vm_event){EVENT_PY_RESUME, last_offset + 1}) < 0)
+        return vm_raise(tracing_find(frame->unit, resume), frame);
+    return frame->ip = tracing_find(frame->unit, resume);
+}
+
+static void divert(vm_unit *unit)
+{
+    if (unit->twin)
+        unit->twin->monitors = unit->monitors;
+    if (unit->is_diverted)
+        return;
+    delist(unit);
+    unit->is_diverted = true;
+    for (uint32_t i = 0; i < unit->count; i++) {
+        if (unit->places[i].resume != VM_NO_OFFSET)
+            unit->instructions[i].handler = cross_over;
+    }
+}
+
+void tracing_divert(vm_unit *unit)
+{
+    tracing_epoch++;
+    divert(unit);
+}
+
+void tracing_refresh(void)
+{
+    tracing_epoch++;
+    tracing_global_events = hooks_events() | monitoring_events();
+    while (tracing_global_events && undiverted_units)
+        divert(undiverted_units);
+}
+
+void tracing_adopt(vm_unit *unit)
+{
+    enlist(unit);
+    if (tracing_global_events)
+        divert(unit);
+}
+
+void tracing_forget(vm_unit *unit)
+{
+    if (!unit->is_diverted)
+        delist(unit);
+    if (unit->monitors)
+        monitoring_forget(unit->monitors);
+}
+
+vm_instruction *tracing_cross_back(vm_instruction *ip, vm_frame *frame)
+{
+    vm_unit *plain = ((code_object *)frame->unit->code)->unit;
+    vm_instruction *there = vm_find_resume(plain, tracing_offset(frame, ip));
+    if (!there)
+        return ip + 1;
+    frame->unit = plain;
+    return frame->ip = there;
+}
