@@ -56,8 +56,8 @@ static PyObject *run_stages(job *job, void *input)
         ast_validate(job, module);
     } else {
         size_t length = request->length;
-        const char *text = source_decode(job, request->text, &length, request->is_script);
-        module = parse_module(job, text, length, request->is_script);
+        job->text = source_decode(job, request->text, &length, request->is_script);
+        module = parse_module(job, job->text, length, request->is_script);
     }
     read_futures(job, module);
     if (job->flags & PyCF_ONLY_AST) {
@@ -119,8 +119,7 @@ PyObject *compile_object(PyObject *source, PyObject *filename, int mode, PyCompi
                          int options, const char *caller, const char *expected)
 {
     if (options & COMPILE_ACCEPT_AST && ast_is_object(source)) {
-        if (flags && (flags->cf_flags & PyCF_OPTIMIZED_AST) == PyCF_ONLY_AST && optimize < 2)
-            return Py_NewRef(source);
+
         return run(&(request){.tree = source}, filename, mode, flags, 0, optimize);
     }
     request request = {0};

@@ -32,10 +32,25 @@ void job_raise(job *job, PyObject *type, const char *format, ...)
     job_fail(job);
 }
 
+/* The line is shown only if the source is a file. It is taken from the decoded text, as the file may not be UTF-8. */
+static PyObject *line_to_show(job *job, int line)
+{
+    PyObject *in_file = PyErr_ProgramTextObject(job->filename, line);
+    if (!in_file)
+        return Py_None;
+    job_keep(job, in_file);
+    const char *start = job->text;
+    while (start && --line > 0 && (start = strchr(start, '\n')))
+        start++;
+    if (!start || !*start)
+        return in_file;
+    size_t length = strcspn(start, "\n");
+    return job_keep(job, PyUnicode_DecodeUTF8(start, length + !!start[length], NULL));
+}
+
 static _Noreturn void fail_with_syntax_error(job *job, span at, PyObject *message)
 {
-    PyObject *text = PyErr_ProgramTextObject(job->filename, at.line);
-    text = text ? job_keep(job, text) : Py_None;
+    PyObject *text = line_to_show(job, at.line);
     PyObject *arguments = job_keep(job, Py_BuildValue("O(OiiOii)", message, job->filename, at.line, at.column + 1, text,
                                                       at.end_line, at.end_column + 1));
     PyErr_SetObject(PyExc_SyntaxError, arguments);

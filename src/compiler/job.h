@@ -52,6 +52,7 @@ typedef struct job {
     struct constant_slot *constants;
     size_t constant_count, constant_capacity;
     PyObject *filename;
+    const char *text; /* the decoded source, or NULL when compiling a tree */
     int mode, flags, optimize, feature_version;
     span last_future; /* the last of the leading `from __future__` statements */
     int muted;        /* warnings are dropped while positive */

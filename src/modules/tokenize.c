@@ -138,10 +138,8 @@ static PyObject *describe_token(tokenizer *self, token *token)
         at = (span){at.line + 1, 0, at.line + 1, 0};
     if (lexer->verbatim && kind > TOKEN_DEDENT && kind < TOKEN_OP)
         kind = TOKEN_OP;
-    if (lexer->verbatim && self->added_newline && (kind == TOKEN_NEWLINE || kind == TOKEN_NL)) {
+    if (lexer->verbatim && self->added_newline && (kind == TOKEN_NEWLINE || kind == TOKEN_NL))
         token->end = token->start;
-        at.end_column -= kind == TOKEN_NL;
-    }
     PyObject *items[] = {PyLong_FromLong(kind),
                          PyUnicode_DecodeUTF8(lexer->text + token->start, token->end - token->start, NULL),
                          pair(at.line, at.column), pair(at.end_line, at.end_column),

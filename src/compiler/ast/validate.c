@@ -90,7 +90,7 @@ static void check_expression(job *job, node *e, ast_kind context)
         return;
     case AST_NamedExpr:
         if (e->NamedExpr.target->kind != AST_Name)
-            job_raise(job, PyExc_TypeError, "NamedExpr target isn't a Name");
+            job_raise(job, PyExc_TypeError, "NamedExpr target must be a Name");
         e->NamedExpr.target->Name.ctx = AST_Store;
         return;
     default: return;
@@ -266,10 +266,22 @@ static void check_node(job *job, node *self, ast_kind context)
     case AST_TYPE_expr: check_expression(job, self, context); break;
     case AST_TYPE_stmt: check_statement(job, self); break;
     case AST_TYPE_pattern: check_pattern(job, self); break;
-    case AST_TYPE_arguments: check_arguments(job, self); break;
+
     case AST_TYPE_type_param: check_name(job, self->TypeVar.name); break;
     }
+    /* The loops of a comprehension come before its element, as they do when it runs. */
+    if (self->kind >= AST_ListComp && self->kind <= AST_GeneratorExp) {
+        bool is_dict = self->kind == AST_DictComp;
+        EACH(clause, is_dict ? self->DictComp.generators : self->ListComp.generators)
+            check_node(job, clause, AST_Load);
+        check_node(job, self->ListComp.elt, AST_Load);
+        if (is_dict)
+            check_node(job, self->DictComp.value, AST_Load);
+        return;
+    }
     check_children(job, self, context);
+    if (self->kind == AST_arguments)
+        check_arguments(job, self);
 }
 
 void ast_validate(job *job, node *module) { check_node(job, module, AST_Load); }

@@ -1,8 +1,6 @@
 /* compiler/flow/assemble.c: writes out the bytecode, the table of positions and the table of exception handlers. */
 #include "compiler/flow/flow.h"
 
-#include "state/config.h"
-
 /* END_ASYNC_FOR names the loop's SEND, and is to point this many code units past it. */
 enum { SEND_TO_END_SEND = 5 };
 
@@ -80,7 +78,7 @@ static void write_entry(position_writer *writer, span at, int units)
     bool has_columns = at.column >= 0 && at.end_column >= 0, one_line = has_columns && at.end_line == at.line;
     if (at.line < 0) {
         form = FORM_NONE;
-    } else if (config.no_debug_ranges || (!has_columns && (at.end_line == at.line || at.end_line < 0))) {
+    } else if (!has_columns && (at.end_line == at.line || at.end_line < 0)) {
         form = FORM_NO_COLUMNS;
         write_unsigned(writer, signed_step);
     } else if (one_line && !step && at.column < 80 && (unsigned)(at.end_column - at.column) < 16) {

@@ -87,6 +87,7 @@ static void lower_branches(flow *self)
         instruction_set(last, opposite_branch(last->op), b->next->number);
         block *back = flow_add_block_after(self, b);
         back->depth = target->depth;
+        back->is_cold = b->is_cold;
         block_append(self, back, not_taken);
         block_append(self, back, (instruction){OP_JUMP, target->number, last->at, last->handler});
     }

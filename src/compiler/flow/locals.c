@@ -169,6 +169,8 @@ void flow_borrow_locals(flow *self)
         return;
     shadow_stack stack = {JOB_ARRAY(self->job, scratch, stacked, self->parts.stacksize + 1)};
     EACH_BLOCK(b, self) {
+        if (b->is_cold)
+            continue;
         stack.top = stack.bottom;
         push_others(&stack, b->count ? b->depth : 0);
         EACH_INSTRUCTION(i, b)

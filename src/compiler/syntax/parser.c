@@ -99,7 +99,7 @@ static node *parse_interactive(parser *p)
             expect(p, TOKEN_NEWLINE);
     }
     token *rest = p->next;
-    while (rest->kind == TOKEN_NEWLINE || rest->kind == TOKEN_DEDENT)
+    while (rest->kind == TOKEN_NEWLINE || rest->kind == TOKEN_INDENT || rest->kind == TOKEN_DEDENT)
         rest++;
     if (rest->kind != TOKEN_END) {
         p->next--;

@@ -1,7 +1,7 @@
 /* compiler/syntax/source.c: turns the bytes of a source file into the plain UTF-8 that the lexer reads. */
 #include "compiler/syntax/lexer.h"
 
-/* Reports an error at a byte of text that is not known to be UTF-8. */
+/* Reports an error at a byte of text that is not known to be UTF-8. At a NUL or a line end, no column is marked. */
 static _Noreturn void fail_at(job *job, const char *text, const char *at, PyObject *message)
 {
     const char *start = text;
@@ -10,7 +10,7 @@ static _Noreturn void fail_at(job *job, const char *text, const char *at, PyObje
         if (*scan == '\n')
             line++, start = scan + 1;
     PyObject *shown = job_keep(job, PyUnicode_DecodeUTF8(start, strcspn(start, "\n"), "replace"));
-    int offset = *at ? 1 + utf8_count(start, at - start) : 0;
+    int offset = *at && *at != '\n' ? 1 + utf8_count(start, at - start) : 0;
     PyErr_SetObject(PyExc_SyntaxError, job_keep(job, Py_BuildValue("O(OiiOii)", message, job->filename, line, offset,
                                                                    shown, line, offset)));
     job_fail(job);
@@ -143,7 +143,8 @@ const char *source_decode(job *job, const char *source, size_t *length, bool is_
         return text;
     }
     if (has_bom)
-        fail_at(job, text, declared, job_keep(job, PyUnicode_FromFormat("encoding problem: %s with BOM", codec)));
+        fail_at(job, text, strchrnul(declared, '\n'),
+                job_keep(job, PyUnicode_FromFormat("encoding problem: %s with BOM", codec)));
     text = recode(job, text, length, codec);
     refuse_nul(job, text, *length, is_script);
     return text;

@@ -321,6 +321,29 @@ BUILTIN_METHOD(code, _varname_from_oparg, "The name of the variable that an inst
     return Py_XNewRef(PyTuple_GetItem(((PyCodeObject *)self)->co_localsplusnames, args.oparg));
 }
 
+BUILTIN_METHOD_NOARGS(code, co_branches,
+                      "Iterate over (offset, left, right) for the branches that sys.monitoring reports.")
+{
+    OWNED PyObject *bytecode = PyCode_GetCode((PyCodeObject *)self), *branches = bytecode ? PyList_New(0) : NULL;
+    for (Py_ssize_t at = 0, arg = 0; branches && at < PyBytes_GET_SIZE(bytecode);) {
+        const uint8_t *unit = (const uint8_t *)PyBytes_AS_STRING(bytecode) + at;
+        Py_ssize_t from = at, distance = 2 * (arg = (arg << 8 | unit[1]) & UINT32_MAX);
+        at += 2 + 2 * opcode_table[unit[0]].caches;
+        arg = unit[0] == OP_EXTENDED_ARG ? arg : 0;
+        OWNED PyObject *branch = NULL;
+        /* Each side is named by the instruction after those that only mark it, such as NOT_TAKEN and POP_ITER. */
+        if (unit[0] == OP_FOR_ITER)
+            branch = Py_BuildValue("nnn", from, at, at + distance + 4);
+        else if (unit[0] >= OP_POP_JUMP_IF_FALSE && unit[0] <= OP_POP_JUMP_IF_TRUE)
+            branch = Py_BuildValue("nnn", from, at + 2, at + distance);
+        else if (unit[0] == OP_END_ASYNC_FOR)
+            branch = Py_BuildValue("nnn", at - distance, at - distance + 4, at);
+        if (branch ? PyList_Append(branches, branch) < 0 : error_occurred())
+            return NULL;
+    }
+    return branches ? PyObject_GetIter(branches) : NULL;
+}
+
 BUILTIN_METHOD_NOARGS(code, co_lines, "Iterate over (start, end, line) for the ranges of the bytecode.")
 {
     return code_lines((PyCodeObject *)self);
@@ -355,6 +378,7 @@ PyTypeObject PyCode_Type = {
     .tp_methods = (PyMethodDef[]){BUILTIN_ROW(code, replace),
                                   BUILTIN_ROW(code, __replace__),
                                   BUILTIN_ROW(code, co_lines),
+                                  BUILTIN_ROW(code, co_branches),
                                   BUILTIN_ROW(code, co_positions),
                                   BUILTIN_ROW(code, _varname_from_oparg),
                                   BUILTIN_ROW(code, __sizeof__),

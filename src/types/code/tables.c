@@ -3,6 +3,8 @@
  * The tables may be damaged, so no read goes past their end.
  */
 #include "types/code/code.h"
+
+#include "state/config.h"
 #include "types/list/list.h"
 
 /* The forms of a line table entry, beyond the short ones 0 to 9. */
@@ -62,6 +64,10 @@ bool code_positions_next(code_position *position)
         unsigned columns = read_byte(position);
         position->column = (int)(form << 3 | (columns >> 4 & 7));
         position->end_column = position->column + (int)(columns & 15);
+    }
+    if (UNLIKELY(config.no_debug_ranges)) {
+        position->column = position->end_column = -1;
+        more_lines = 0;
     }
     position->line = position->base_line;
     position->end_line = position->line + more_lines;

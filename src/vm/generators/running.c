@@ -174,7 +174,8 @@ static int close_delegate(generator *self)
 static bool would_notice_exception(generator *self)
 {
     const vm_unit *unit = self->frame.unit;
-    if (UNLIKELY(tracing_wanted(unit) & EVENT_BIT(PY_RESUME)) && self->state == GENERATOR_SUSPENDED)
+    if (UNLIKELY(tracing_wanted(unit) & (EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_UNWIND))) &&
+        self->state == GENERATOR_SUSPENDED)
         return true;
     const vm_catch *handler = vm_find_catch(unit, vm_place_of(unit, self->frame.ip)->offset);
     if (!handler)

@@ -56,7 +56,13 @@ void tracing_report_exception(vm_frame *frame, bool is_reraise, const vm_catch *
     notify_raised(frame, EVENT_PY_UNWIND, here);
 }
 
-void tracing_report_throw(vm_frame *frame) { notify_raised(frame, EVENT_PY_THROW, tracing_offset(frame, frame->ip)); }
+void tracing_report_throw(vm_frame *frame)
+{
+    /* The frame counts as having passed its RESUME, so that a handler on the line of the yield is a new line. */
+    if (frame->unit->is_traced && frame->ip->op == VM_YIELD)
+        frame->last_trace = frame->ip + 1 - frame->unit->instructions;
+    notify_raised(frame, EVENT_PY_THROW, tracing_offset(frame, frame->ip));
+}
 
 void tracing_report_stop_iteration(vm_frame *frame)
 {

@@ -173,7 +173,7 @@ static void emit_trace(builder *self, line_tracker *lines)
     bool may_begin_line =
         lines->started && op != OP_RESUME && op != OP_END_SEND && op != OP_END_ASYNC_FOR && op != OP_POP_ITER;
     bool begins_line = may_begin_line && line >= 0 && (present->is_label || line != lines->line);
-    if (may_begin_line && line >= 0)
+    if (may_begin_line)
         lines->line = line;
     uint32_t events = lines->started ? tracing_events_at(op, present->arg, begins_line) : 0;
     builder_emit(self, (vm_instruction){.op = VM_TRACE, .b = op, .line = line, .events = events});
@@ -185,6 +185,9 @@ static void begin_step(builder *self, bool falls_in, line_tracker *lines)
     if (present->is_label) {
         if (falls_in)
             builder_settle_range(self, 0, self->depth);
+        /* The start of a call needs an instruction of its own, at which to cross over to traced code. */
+        if (falls_in && !self->instructions.count)
+            builder_emit(self, (vm_instruction){.op = VM_JUMP, .jump = (int32_t)(present - self->list.steps)});
         self->depth = 0;
         builder_push_settled(self, present->depth);
         self->resume = VM_NO_OFFSET;
