@@ -1,0 +1,172 @@
+"""Times single calls on text, bytes, patterns, streams and data formats, on small and large inputs.
+
+Usage: text_calls.py [--against OTHER_PYTHON] [WORD...]
+Prints nanoseconds per call for the cases that contain every WORD, or the speed-up over the other interpreter.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+import timeit
+
+SETUP = r"""
+import base64, binascii, csv, io, json, os, re, unicodedata
+word, other, number, real = "harbour", "lantern", 48213, 1234.5678
+line = "  The tide turned at 06:45, and the ferry left for Stornoway.  "
+page = "\n".join(f"{line.strip()} Entry {i}, mail pilot{i}@example.org" for i in range(400))
+accented, wide = page.replace("e", "é"), page.replace("o", "ο")
+data, wide_data, short_data = page.encode(), wide.encode(), line.encode()
+words, few = page.split(), line.split()
+table = str.maketrans("aeiou", "AEIOU", ",")
+record = {"id": 7, "name": "Morag", "tags": ["crew", "pilot"], "depth": 12.75, "home": None, "aboard": True}
+records = [record | {"id": i * 977, "depth": i / 7} for i in range(300)]
+record_json, records_json = json.dumps(record), json.dumps(records)
+rows = [[i, "Morag", "a, b", i / 7] for i in range(300)]
+csv.writer(sheet := io.StringIO()).writerows(rows)
+sheet_lines = sheet.getvalue().splitlines(True)
+coded = base64.b64encode(data)
+clock, mail, name = re.compile(r"(\d+):(\d+)"), re.compile(r"[\w.]+@[\w.]+"), re.compile(r"[A-Za-z_]\w*")
+choice, spaces = re.compile(r"\b(?:ferry|tide|left|Entry)\b"), re.compile(r"\s+")
+token = re.compile(r'(?P<n>\d+)|(?P<w>\w+)|(?P<s>\s+)|(?P<q>"(?:[^"\\]|\\.)*")|(?P<o>.)')
+sink = open(os.devnull, "w", encoding="utf-8")
+binary_sink = open(os.devnull, "wb")
+"""
+
+CASES = r"""
+word + other
+word == other
+word < other
+line[5]
+line[5:20]
+line[::-1]
+word * 4
+hash(word + other)
+"ferry" in line
+"Ullapool" in page
+"Ullapool" in wide
+line.find(",")
+page.rfind("Ullapool")
+page.count("e")
+page.count("the")
+line.startswith("  The")
+line.endswith((".", "!"))
+line.strip()
+line.rstrip(". ")
+line.split()
+line.split(",")
+page.split()
+page.split(" ")
+page.splitlines()
+wide.split()
+line.partition(",")
+" ".join(few)
+" ".join(words)
+line.replace("ferry", "boat")
+page.replace("ferry", "boat")
+page.replace("e", "a")
+word.upper()
+page.lower()
+wide.upper()
+line.title()
+word.isalpha()
+word.isidentifier()
+word.center(20)
+line.translate(table)
+page.translate(table)
+repr(line)
+repr(page)
+str(number)
+for _ in page: pass
+f"{word} {number}"
+f"{number:>8,} {real:.2f} {word:^12}"
+"%s is %d" % (word, number)
+"%5.2f %04x %-10s" % (real, number, word)
+"{} is {}".format(word, number)
+"{0:>10} {n:05d}".format(word, n=number)
+line.encode()
+line.encode("utf-8")
+accented.encode()
+wide.encode()
+short_data.decode()
+data.decode()
+wide_data.decode()
+wide.encode("utf-16")
+accented.encode("cp1252")
+data.decode("cp1252")
+short_data + short_data
+short_data[5:20]
+data.split(b"\n")
+data.hex()
+bytes(range(200))
+bytearray(short_data).extend(short_data)
+b"%s %d" % (short_data, number)
+name.match(word)
+name.match(line)
+clock.search(line).group(1)
+clock.findall(page)
+mail.findall(page)
+mail.findall(wide)
+choice.findall(page)
+spaces.split(page)
+spaces.sub("_", line)
+clock.sub(r"\2:\1", page)
+name.sub(lambda found: found[0], page)
+[found.lastgroup for found in token.finditer(page)]
+sink.write(line)
+print(word, number, file=sink)
+binary_sink.write(short_data)
+open(os.devnull, encoding="utf-8").close()
+list(io.TextIOWrapper(io.BytesIO(data), "utf-8"))
+list(io.BufferedReader(io.BytesIO(data)))
+list(io.StringIO(page))
+io.StringIO().writelines(words)
+io.BytesIO(short_data).read(8)
+json.loads(record_json)
+json.loads(records_json)
+json.dumps(record)
+json.dumps(records)
+json.dumps(records, indent=2)
+list(csv.reader(sheet_lines))
+csv.writer(io.StringIO()).writerows(rows)
+base64.b64encode(data)
+base64.b64decode(coded)
+binascii.crc32(data)
+unicodedata.normalize("NFD", accented)
+unicodedata.category("é")
+"""
+
+
+def measure(cases: list[str], seconds: float) -> list[float]:
+    names: dict[str, object] = {}
+    exec(SETUP, names)
+    results = []
+    for case in cases:
+        timer = timeit.Timer(case, timer=time.thread_time, globals=names)
+        count = 1
+        while timer.timeit(count) < seconds:
+            count *= 3
+        results.append(min(timer.repeat(3, count)) / count * 1e9)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", help="another interpreter to compare with")
+    parser.add_argument("--seconds", type=float, default=0.001, help="the least time for one sample")
+    parser.add_argument("words", nargs="*")
+    options = parser.parse_args()
+    cases = [case for case in CASES.strip().splitlines() if all(word in case for word in options.words)]
+    ours = measure(cases, options.seconds)
+    if not options.against:
+        for case, nanoseconds in zip(cases, ours, strict=True):
+            print(f"{nanoseconds:12.1f}  {case}")
+        return
+    command = [options.against, sys.argv[0], f"--seconds={options.seconds}", "--", *options.words]
+    theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    for case, nanoseconds, line in zip(cases, ours, theirs, strict=True):
+        print(f"{float(line.split()[0]) / nanoseconds:6.2f}x {nanoseconds:12.1f} ns  {case}")
+
+
+if __name__ == "__main__":
+    main()
