@@ -44,6 +44,7 @@ reference:
 setup:
 	@scripts/install-packages
 	@scripts/install-library $(LIBRARY)
+	@scripts/install-mpdecimal build
 
 clean:
 	rm -rf build

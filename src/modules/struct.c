@@ -371,7 +371,8 @@ static PyObject *iter_unpack(layout *given, PyObject *source)
 
 typedef struct {
     PyObject_HEAD
-    layout *layout; /* NULL until __init__ succeeds */
+    Py_ssize_t size, value_count; /* copies, where extensions such as _testbuffer look for them */
+    layout *layout;               /* NULL until __init__ succeeds */
     PyObject *weak_list;
 } struct_object;
 
@@ -385,9 +386,13 @@ static layout *layout_of(PyObject *self)
 BUILTIN_INIT(Struct, "A compiled format.")
 {
     layout *compiled = layout_for(args.format);
-    if (compiled)
-        Py_XSETREF(((struct_object *)self)->layout, compiled);
-    return compiled ? 0 : -1;
+    if (!compiled)
+        return -1;
+    struct_object *object = (struct_object *)self;
+    object->size = compiled->size;
+    object->value_count = compiled->value_count;
+    Py_XSETREF(object->layout, compiled);
+    return 0;
 }
 
 static void struct_dealloc(PyObject *self)

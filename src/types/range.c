@@ -35,7 +35,8 @@ static PyObject *range_make(PyObject *start, PyObject *stop, PyObject *step)
     range_words *words = &self->words;
     int64_t end;
     if (LIKELY(int_to_int64(start, &words->next) && int_to_int64(stop, &end) && int_to_int64(step, &words->step) &&
-               (words->remaining = range_count(words->next, end, words->step)) >= 0))
+               (words->remaining = range_count(words->next, end, words->step)) >= 0 &&
+               !__builtin_add_overflow((__int128)words->remaining * words->step, words->next, &end)))
         return (PyObject *)self;
     if (!(self->big_length = compute_big_length(start, stop, step)))
         Py_CLEAR(self);

@@ -12,7 +12,7 @@ typedef struct {
     PyObject_HEAD
     range_words words;             /* valid if big_length is NULL */
     PyObject *start, *stop, *step; /* exact ints */
-    PyObject *big_length;          /* NULL if the three above and the length all fit machine words */
+    PyObject *big_length;          /* NULL if those, the length and the value after the last all fit machine words */
 } range_object;
 
 /* PyRangeIter_Type. It comes from heap_alloc and holds no references. */

@@ -1,8 +1,11 @@
 import _blake2
+import _hmac
 import _md5
 import _sha1
 import _sha2
 import _sha3
+import hashlib
+import hmac
 import unittest
 
 DATA = bytes(range(256)) * 3
@@ -40,3 +43,16 @@ class Hashes(unittest.TestCase):
         options |= dict(node_offset=2**40, node_depth=1, inner_size=5, last_node=True)
         self.assertEqual(_blake2.blake2b(DATA, **options).hexdigest(), "00b5fe568b52a461")
         self.assertEqual(_blake2.blake2s(DATA, **options).hexdigest(), "c753917046529016")
+
+    def test_keyed_hashes_agree_with_the_definition(self):
+        for name in ("md5", "sha256", "sha3_512", "sha512"):
+            for key in (b"", b"key", DATA):
+                expected = hmac.digest(key, DATA, lambda data=b"", name=name: hashlib.new(name, data))
+                self.assertEqual(
+                    [_hmac.compute_digest(key, DATA, name), hmac.new(key, DATA, name).digest()], [expected] * 2
+                )
+
+    def test_openssl_agrees(self):
+        self.assertEqual(hashlib.sha256(DATA * 9).digest(), _sha2.sha256(DATA * 9).digest())
+        self.assertEqual(hashlib.shake_128(DATA).digest(300), _sha3.shake_128(DATA).digest(300))
+        self.assertEqual(hashlib.pbkdf2_hmac("sha1", b"p", b"s", 1), hmac.digest(b"p", b"s\0\0\0\1", "sha1"))

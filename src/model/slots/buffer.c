@@ -1,4 +1,5 @@
 /* model/slots/buffer.c: joins the buffer slots to __buffer__ and __release_buffer__. */
+#include "types/memory/buffer.h"
 #include "model/call.h"
 #include "model/slots/table.h"
 
@@ -48,7 +49,7 @@ static int agent_get(PyObject *object, Py_buffer *buffer, int flags)
 static void announce_release(PyObject *provider, PyObject *view, const Py_buffer *buffer)
 {
     PyObject *pending = PyErr_GetRaisedException();
-    OWNED PyObject *shown = view ? Py_NewRef(view) : PyMemoryView_FromBuffer(buffer);
+    OWNED PyObject *shown = view ? Py_NewRef(view) : memoryview_restricted(buffer);
     PyObject *method = shown ? type_lookup(Py_TYPE(provider), NAME(__release_buffer__)) : NULL;
     if (method)
         Py_XDECREF(special_call(method, (PyObject *[]){provider, shown}, 2));

@@ -26,15 +26,15 @@ BUILTIN_FUNCTION_O(builtins, ascii, obj, "Return the repr with every character b
 {
     return PyObject_ASCII(obj);
 }
-BUILTIN_FUNCTION_O(builtins, bin, number, "Write an integer in binary, after '0b'.")
+BUILTIN_FUNCTION_O(builtins, bin, number, "Write an integer in binary, after '0b'.\n\n>>> bin(-6)\n'-0b110'")
 {
     return PyNumber_ToBase(number, 2);
 }
-BUILTIN_FUNCTION_O(builtins, oct, number, "Write an integer in octal, after '0o'.")
+BUILTIN_FUNCTION_O(builtins, oct, number, "Write an integer in octal, after '0o'.\n\n>>> oct(493)\n'0o755'")
 {
     return PyNumber_ToBase(number, 8);
 }
-BUILTIN_FUNCTION_O(builtins, hex, number, "Write an integer in hexadecimal, after '0x'.")
+BUILTIN_FUNCTION_O(builtins, hex, number, "Write an integer in hexadecimal, after '0x'.\n\n>>> hex(-255)\n'-0xff'")
 {
     return PyNumber_ToBase(number, 16);
 }

@@ -69,7 +69,14 @@ ALWAYS_INLINE PyObject *delta_from_ticks(__int128 ticks) { return delta_of_type(
 extern PyObject *const timezone_utc;
 #define NO_OFFSET INT64_MIN
 
+#define ZONE_NAME_DOC "Return the zone's name at that time."
+#define ZONE_OFFSET_DOC "Return how far the zone is ahead of UTC at that time."
+#define ZONE_DST_DOC "Return the part of the offset that is daylight saving."
+#define ZONE_FROMUTC_DOC "Convert a datetime that is in this zone but shows UTC."
+
 int zone_check(PyObject *zone);
+/* For fromutc(): the moment must be a datetime in this very zone. */
+int zone_check_own_datetime(PyObject *zone, PyObject *moment);
 PyObject *timezone_make(PyObject *offset, PyObject *name);
 /* zone.utcoffset(moment) or zone.dst(moment), checked; None if the zone is None. */
 PyObject *zone_ask_offset(PyObject *zone, PyObject *method, PyObject *moment);

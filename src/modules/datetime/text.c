@@ -100,9 +100,13 @@ PyObject *civil_ctime(const civil *value)
 static int add_zone_name(text_builder *out, PyObject *zone, PyObject *moment)
 {
     OWNED PyObject *name = zone_ask_name(zone, moment);
-    for (Py_ssize_t at = 0; name && name != Py_None && at < PyUnicode_GET_LENGTH(name); at++)
-        builder_add_repeated(out, PyUnicode_READ_CHAR(name, at), PyUnicode_READ_CHAR(name, at) == '%' ? 2 : 1);
-    return name ? 0 : -1;
+    if (!name || name == Py_None)
+        return name ? 0 : -1;
+    OWNED PyObject *escaped = PyObject_CallMethod(name, "replace", "ss", "%", "%%");
+    if (!escaped || !PyUnicode_Check(escaped))
+        return escaped ? error_format(PyExc_TypeError, "tzname.replace() did not return a string") : -1;
+    builder_add_str(out, escaped);
+    return 0;
 }
 
 /* Writes out the directives that the C library lacks, or does not pad. ':' stands for %:z. */
@@ -224,7 +228,6 @@ static bool read_offset(reader *in, int64_t *offset)
 {
     if (in->at == in->end)
         return true;
-    accept(in, ' ');
     civil clock = {0};
     int sign = accept(in, '-') ? -1 : accept(in, '+');
     if (sign ? !read_clock(in, &clock) : !accept(in, 'Z'))
@@ -246,7 +249,11 @@ static bool read_fields(text_view text, civil_kind kind, civil *value, int64_t *
             return true;
         in = (reader){text, in.end + 1, text.length};
     }
-    return read_clock(&in, value) && read_offset(&in, offset);
+    if (!read_clock(&in, value))
+        return false;
+    if (!value->microsecond && peek(&in, 1) != UINT32_MAX)
+        accept(&in, ' ');
+    return read_offset(&in, offset);
 }
 
 /* 24:00 is the start of the next day. */

@@ -61,21 +61,16 @@ PyObject *zone_ask_name(PyObject *zone, PyObject *moment)
 
 /* tzinfo */
 
-#define NAME_DOC "Return the zone's name at that time."
-#define OFFSET_DOC "Return how far the zone is ahead of UTC at that time."
-#define DST_DOC "Return the part of the offset that is daylight saving."
-#define FROMUTC_DOC "Convert a datetime that is in this zone but shows UTC."
-
 static PyObject *unimplemented(const char *method)
 {
     return PyErr_Format(PyExc_NotImplementedError, "a tzinfo subclass must implement %s()", method);
 }
 
-BUILTIN_METHOD_O(tzinfo, tzname, dt, NAME_DOC) { return unimplemented("tzname"); }
-BUILTIN_METHOD_O(tzinfo, utcoffset, dt, OFFSET_DOC) { return unimplemented("utcoffset"); }
-BUILTIN_METHOD_O(tzinfo, dst, dt, DST_DOC) { return unimplemented("dst"); }
+BUILTIN_METHOD_O(tzinfo, tzname, dt, ZONE_NAME_DOC) { return unimplemented("tzname"); }
+BUILTIN_METHOD_O(tzinfo, utcoffset, dt, ZONE_OFFSET_DOC) { return unimplemented("utcoffset"); }
+BUILTIN_METHOD_O(tzinfo, dst, dt, ZONE_DST_DOC) { return unimplemented("dst"); }
 
-static int check_own_datetime(PyObject *zone, PyObject *moment)
+int zone_check_own_datetime(PyObject *zone, PyObject *moment)
 {
     if (!is_datetime(moment))
         return error_format(PyExc_TypeError, "fromutc: argument must be a datetime");
@@ -91,10 +86,10 @@ static int require_ticks(PyObject *zone, PyObject *method, PyObject *moment, int
                                                            : 0;
 }
 
-BUILTIN_METHOD_O(tzinfo, fromutc, dt, FROMUTC_DOC)
+BUILTIN_METHOD_O(tzinfo, fromutc, dt, ZONE_FROMUTC_DOC)
 {
     int64_t offset, saving;
-    if (check_own_datetime(self, dt) < 0 ||
+    if (zone_check_own_datetime(self, dt) < 0 ||
         require_ticks(self, NAME(utcoffset), dt, &offset, "non-None utcoffset() result required") < 0 ||
         require_ticks(self, NAME(dst), dt, &saving, "non-None dst() result required") < 0)
         return NULL;
@@ -194,15 +189,15 @@ static bool check_moment(PyObject *moment, const char *method)
                         Py_TYPE(moment)->tp_name);
 }
 
-BUILTIN_METHOD_O(timezone, tzname, dt, NAME_DOC) { return check_moment(dt, "tzname") ? timezone_str(self) : NULL; }
-BUILTIN_METHOD_O(timezone, utcoffset, dt, OFFSET_DOC)
+BUILTIN_METHOD_O(timezone, tzname, dt, ZONE_NAME_DOC) { return check_moment(dt, "tzname") ? timezone_str(self) : NULL; }
+BUILTIN_METHOD_O(timezone, utcoffset, dt, ZONE_OFFSET_DOC)
 {
     return check_moment(dt, "utcoffset") ? Py_NewRef(offset_of(self)) : NULL;
 }
-BUILTIN_METHOD_O(timezone, dst, dt, DST_DOC) { return check_moment(dt, "dst") ? Py_None : NULL; }
-BUILTIN_METHOD_O(timezone, fromutc, dt, FROMUTC_DOC)
+BUILTIN_METHOD_O(timezone, dst, dt, ZONE_DST_DOC) { return check_moment(dt, "dst") ? Py_None : NULL; }
+BUILTIN_METHOD_O(timezone, fromutc, dt, ZONE_FROMUTC_DOC)
 {
-    return check_own_datetime(self, dt) < 0 ? NULL : datetime_shifted(dt, delta_ticks(offset_of(self)));
+    return zone_check_own_datetime(self, dt) < 0 ? NULL : datetime_shifted(dt, delta_ticks(offset_of(self)));
 }
 BUILTIN_METHOD_NOARGS(timezone, __getinitargs__, "Return the arguments that rebuild the zone.")
 {

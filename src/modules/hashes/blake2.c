@@ -7,6 +7,10 @@
 
 _Static_assert(sizeof(blake2b_state) <= sizeof(((hasher *)0)->state), "the larger state fits");
 
+#define b2_functions(X) \
+    X(blake2b_init_param) X(blake2b_update) X(blake2b_final) X(blake2s_init_param) X(blake2s_update) X(blake2s_final)
+DELAYED_LIBRARY(b2, "libb2.so.1");
+
 typedef struct {
     hash_kind base;      /* its digest size is also the largest key and inner hash */
     int salt_size;       /* also that of the personalisation */
@@ -26,23 +30,17 @@ static void finish(hasher *self, uint8_t *digest, size_t size)
     ((blake2_kind *)hasher_kind(self))->final(self->state, digest, size);
 }
 
-static void *find_function(const blake2_kind *kind, const char *suffix)
+/* With the default parameters. */
+static int start(hasher *self)
 {
-    char name[32];
-    snprintf(name, sizeof name, "%s_%s", kind->base.name, suffix);
-    return hash_library_symbol("libb2.so.1", name);
-}
-
-static bool load(blake2_kind *kind)
-{
-    return kind->final ||
-           ((kind->init = find_function(kind, "init_param")) && (kind->update = find_function(kind, "update")) &&
-            (kind->final = find_function(kind, "final")));
+    uint8_t parameters[BLAKE2B_OUTBYTES] = {(uint8_t)self->digest_size, 0, 1, 1};
+    return library_load(&b2_library) < 0 ? -1 : ((blake2_kind *)hasher_kind(self))->init(self->state, parameters);
 }
 
 #define blake2_new_signature(PARAM, MARK)                                                                           \
     PARAM(object, data, b "", NULL)                                                                                 \
-    MARK(*) PARAM(object, digest_size, ABSENT) PARAM(buffer, key, b "", 0) PARAM(buffer, salt, b "", 0)             \
+    MARK(*)                                                                                                         \
+    PARAM(object, digest_size, ABSENT) PARAM(buffer, key, b "", 0) PARAM(buffer, salt, b "", 0)                     \
         PARAM(buffer, person, b "", 0) PARAM(int, fanout, 1) PARAM(int, depth, 1) PARAM(object, leaf_size, 0, NULL) \
             PARAM(object, node_offset, 0, NULL) PARAM(int, node_depth, 0) PARAM(int, inner_size, 0)                 \
                 PARAM(truth, last_node, False) PARAM(truth, usedforsecurity, True) PARAM(object, string, None, NULL)
@@ -106,7 +104,7 @@ static PyObject *construct(PyObject *type, PyObject *const *argv, Py_ssize_t arg
         write_parameters(parameters, kind, &args, digest_size) < 0 ||
         write_bytes(key_block, kind->base.digest_size, &args.key, "key") < 0)
         return NULL;
-    hasher *self = load(kind) ? hasher_alloc(&kind->base) : NULL;
+    hasher *self = library_load(&b2_library) == 0 ? hasher_alloc(&kind->base) : NULL;
     if (self) {
         self->digest_size = digest_size;
         kind->init(self->state, parameters);
@@ -129,13 +127,23 @@ static PyGetSetDef getset[] = {HASHER_GETSET_ROWS, {0}};
          #name,                                                                                                     \
          NAME##_OUTBYTES,                                                                                           \
          NAME##_BLOCKBYTES,                                                                                         \
-         NULL,                                                                                                      \
+         start,                                                                                                     \
          update,                                                                                                    \
          finish},                                                                                                   \
-            NAME##_SALTBYTES, offset_size, offsetof(name##_state, last_node)                                        \
+            NAME##_SALTBYTES, offset_size, offsetof(name##_state, last_node), (void *)name##_init_param,            \
+            (void *)name##_update, (void *)name##_final                                                             \
     }
 
 static blake2_kind kinds[] = {BLAKE2_KIND(blake2b, BLAKE2B, 8), BLAKE2_KIND(blake2s, BLAKE2S, 6)};
+
+hash_kind *hash_kind_blake2(const char *name)
+{
+    for (size_t at = 0; at < COUNT_OF(kinds); at++) {
+        if (strcasecmp(name, kinds[at].base.name) == 0)
+            return (hash_kind *)&kinds[at];
+    }
+    return NULL;
+}
 
 static int blake2_exec(PyObject *module)
 {

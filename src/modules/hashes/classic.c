@@ -1,11 +1,16 @@
 /* modules/hashes/classic.c: the modules _md5, _sha1 and _sha2, on Nettle's descriptors for those hashes. */
 #include "modules/define.h"
 #include "modules/hashes/hasher.h"
+#include "types/exception/exception.h"
 
+#include <dlfcn.h>
 #include <nettle/nettle-meta.h>
 #include <nettle/sha2.h>
 
 _Static_assert(sizeof(struct sha512_ctx) <= sizeof(((hasher *)0)->state), "the largest state fits");
+
+#define nettle_functions(X) X(nettle_sha3_permute)
+DELAYED_LIBRARY(nettle, "libnettle.so.8");
 
 typedef struct {
     hash_kind base;
@@ -16,8 +21,10 @@ typedef struct {
 static int start(hasher *self)
 {
     classic_kind *kind = (classic_kind *)hasher_kind(self);
-    if (!kind->descriptor && !(kind->descriptor = hash_library_symbol(NETTLE, kind->symbol)))
+    if (library_load(&nettle_library) < 0)
         return -1;
+    if (!kind->descriptor && !(kind->descriptor = dlsym(nettle_library.handle, kind->symbol)))
+        return error_format(PyExc_ImportError, "%s", dlerror());
     kind->descriptor->init(self->state);
     return 0;
 }
@@ -56,6 +63,16 @@ CLASSIC_HASH(_sha2, sha224, "SHA224Type", 28, 64)
 CLASSIC_HASH(_sha2, sha256, "SHA256Type", 32, 64)
 CLASSIC_HASH(_sha2, sha384, "SHA384Type", 48, 128)
 CLASSIC_HASH(_sha2, sha512, "SHA512Type", 64, 128)
+
+hash_kind *hash_kind_classic(const char *name)
+{
+    classic_kind *const kinds[] = {&md5_kind, &sha1_kind, &sha224_kind, &sha256_kind, &sha384_kind, &sha512_kind};
+    for (size_t at = 0; at < COUNT_OF(kinds); at++) {
+        if (strcasecmp(name, kinds[at]->base.name) == 0)
+            return &kinds[at]->base;
+    }
+    return NULL;
+}
 
 static int add_type(PyObject *module, const char *name, classic_kind *kind)
 {

@@ -4,15 +4,6 @@
 #include "types/bytes/bytes.h"
 #include "types/exception/exception.h"
 
-#include <dlfcn.h>
-
-void *hash_library_symbol(const char *library, const char *name)
-{
-    void *handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL), *symbol = handle ? dlsym(handle, name) : NULL;
-    return symbol ? symbol
-                  : PyErr_Format(PyExc_ImportError, "this hash needs the system library %s: %s", library, dlerror());
-}
-
 hasher *hasher_alloc(hash_kind *kind)
 {
     hasher *self = object_alloc(&kind->type, sizeof(hasher));
@@ -21,14 +12,28 @@ hasher *hasher_alloc(hash_kind *kind)
     return self;
 }
 
-static int feed(hasher *self, PyObject *data)
+int hash_get_bytes(PyObject *data, Py_buffer *view)
 {
-    enum { BETWEEN_POLLS = 1 << 22 };
     if (PyUnicode_Check(data) || !PyObject_CheckBuffer(data))
         return error_format(PyExc_TypeError, PyUnicode_Check(data) ? "Strings must be encoded before hashing"
                                                                    : "object supporting the buffer API required");
+    return PyObject_GetBuffer(data, view, PyBUF_SIMPLE);
+}
+
+int hash_choose_data(PyObject **data, PyObject *string)
+{
+    if (*data && string)
+        return error_format(PyExc_TypeError, "'data' and 'string' are mutually exclusive and support for 'string' "
+                                             "keyword parameter is slated for removal in a future version.");
+    *data = *data ? *data : string;
+    return 0;
+}
+
+int hasher_feed(hasher *self, PyObject *data)
+{
+    enum { BETWEEN_POLLS = 1 << 22 };
     Py_buffer view __attribute__((cleanup(PyBuffer_Release))) = {0};
-    if (PyObject_GetBuffer(data, &view, PyBUF_SIMPLE) < 0)
+    if (hash_get_bytes(data, &view) < 0)
         return -1;
     for (Py_ssize_t done = 0; done < view.len; done += BETWEEN_POLLS) {
         if (done && poll_signals() < 0)
@@ -41,10 +46,8 @@ static int feed(hasher *self, PyObject *data)
 PyObject *hasher_feed_first(hasher *given, PyObject *data, PyObject *string)
 {
     OWNED hasher *self = given;
-    if (self && data && string)
-        return PyErr_Format(PyExc_TypeError, "'data' and 'string' are mutually exclusive and support for 'string' "
-                                             "keyword parameter is slated for removal in a future version.");
-    return self && ((!data && !string) || feed(self, data ? data : string) == 0) ? ref_take(&self) : NULL;
+    return self && hash_choose_data(&data, string) == 0 && (!data || hasher_feed(self, data) == 0) ? ref_take(&self)
+                                                                                                   : NULL;
 }
 
 PyObject *hasher_new(hash_kind *kind, PyObject *data, PyObject *string)
@@ -74,7 +77,7 @@ static PyObject *digest_of_length(PyObject *self, PyObject *length, bool as_hex)
 
 BUILTIN_METHOD_O(hasher, update, data, "Feed in more bytes.")
 {
-    return feed((hasher *)self, data) < 0 ? NULL : Py_None;
+    return hasher_feed((hasher *)self, data) < 0 ? NULL : Py_None;
 }
 BUILTIN_METHOD_NOARGS(hasher, digest, "Return the hash of the bytes so far.")
 {
@@ -122,4 +125,4 @@ PyObject *hasher_get_digest_size(PyObject *self, void *unused)
 }
 PyObject *hasher_get_block_size(PyObject *self, void *unused) { return PyLong_FromLong(hasher_kind(self)->block_size); }
 
-int hash_module_exec(PyObject *module) { return PyModule_AddIntConstant(module, "_GIL_MINSIZE", 2048); }
+int hash_module_exec(PyObject *module) { return PyModule_AddIntConstant(module, "_GIL_MINSIZE", HASH_LARGE_INPUT); }

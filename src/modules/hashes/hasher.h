@@ -6,6 +6,10 @@
 #pragma once
 
 #include "model/signature.h"
+#include "modules/library.h"
+
+/* From this size on, _hashlib lets other threads run. */
+enum { HASH_LARGE_INPUT = 2048 };
 
 typedef struct hasher hasher;
 
@@ -14,7 +18,7 @@ typedef struct {
     const char *name;
     int digest_size; /* zero if the caller chooses the length of each digest */
     int block_size;
-    int (*start)(hasher *self); /* NULL for a hash that has a constructor of its own */
+    int (*start)(hasher *self);
     void (*update)(hasher *self, const uint8_t *data, size_t size);
     void (*finish)(hasher *self, uint8_t *digest, size_t size); /* may spoil the state */
 } hash_kind;
@@ -27,9 +31,19 @@ struct hasher {
 
 ALWAYS_INLINE hash_kind *hasher_kind(const void *self) { return (hash_kind *)Py_TYPE(self); }
 
-/* A symbol of a system library, or NULL with ImportError set. */
-void *hash_library_symbol(const char *library, const char *name);
-#define NETTLE "libnettle.so.8"
+extern delayed_library nettle_library;
+
+/* The kinds by name, or NULL. */
+hash_kind *hash_kind_classic(const char *name);
+hash_kind *hash_kind_sha3(const char *name);
+hash_kind *hash_kind_blake2(const char *name);
+
+/* Gets the buffer of an object that can be hashed. */
+int hash_get_bytes(PyObject *data, Py_buffer *view);
+/* Leaves in *data whichever of a constructor's two names for it was given, or NULL. */
+int hash_choose_data(PyObject **data, PyObject *string);
+
+int hasher_feed(hasher *self, PyObject *data);
 
 hasher *hasher_alloc(hash_kind *kind);
 

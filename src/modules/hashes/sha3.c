@@ -12,12 +12,10 @@ typedef struct {
     size_t filled;
 } sponge;
 
-static __typeof__(sha3_permute) *permute;
-
 static int start(hasher *self)
 {
     memset(self->state, 0, sizeof(sponge));
-    return permute || (permute = hash_library_symbol(NETTLE, "nettle_sha3_permute")) ? 0 : -1;
+    return library_load(&nettle_library);
 }
 
 static void absorb(hasher *self, const uint8_t *data, size_t size)
@@ -29,7 +27,7 @@ static void absorb(hasher *self, const uint8_t *data, size_t size)
         for (size_t at = 0; at < count; at++)
             bytes[at] ^= data[at];
         if ((state->filled += count) == rate) {
-            permute(&state->lanes);
+            sha3_permute(&state->lanes);
             state->filled = 0;
         }
     }
@@ -46,7 +44,7 @@ static void squeeze(hasher *self, uint8_t *digest, size_t size)
     bytes[state->filled] ^= suffix_of(self);
     bytes[rate - 1] ^= 0x80;
     for (size_t done = 0; done < size; done += rate) {
-        permute(&state->lanes);
+        sha3_permute(&state->lanes);
         memcpy(digest + done, bytes, Py_MIN(size - done, rate));
     }
 }
@@ -92,6 +90,15 @@ static hash_kind kinds[] = {
     SPONGE("shake_128", 0, 168, hasher_methods_for_any_length),
     SPONGE("shake_256", 0, 136, hasher_methods_for_any_length),
 };
+
+hash_kind *hash_kind_sha3(const char *name)
+{
+    for (size_t at = 0; at < COUNT_OF(kinds); at++) {
+        if (strcasecmp(name, kinds[at].name) == 0)
+            return (hash_kind *)&kinds[at];
+    }
+    return NULL;
+}
 
 static int sha3_exec(PyObject *module)
 {

@@ -72,7 +72,8 @@ static PyObject *accumulate_next(PyObject *iterator)
 /* batched: `step` is the size of a batch, and `stop` is set if a short one is an error. */
 
 #define batched_new_signature(PARAM, MARK) PARAM(object, iterable) PARAM(ssize, n) MARK(*) PARAM(truth, strict, False)
-BUILTIN_NEW(batched, "Tuples of n items each; the last may be shorter unless strict.")
+BUILTIN_NEW(batched, "Tuples of n items each; the last may be shorter unless strict.\n\n>>> list(batched(range(5), "
+                     "2))\n[(0, 1), (2, 3), (4,)]")
 {
     PyObject *self = args.n < 1 ? PyErr_Format(PyExc_ValueError, "n must be at least one")
                                 : tool_new(type, args.iterable, NULL, NULL);

@@ -244,7 +244,7 @@ BUILTIN_FUNCTION(math, nextafter, "Return the float that is so many steps from x
         return float_new(int_is_zero(count) || isnan(args.x) ? args.x : args.y);
     __int128 from = ordinal_of(args.x), to = ordinal_of(args.y),
              steps = _PyLong_NumBits(count) > 64 ? UINT64_MAX : PyLong_AsUnsignedLong(count);
-    if (steps >= Py_ABS(to - from))
+    if (steps > Py_ABS(to - from))
         return float_new(args.y);
     int64_t reached = (int64_t)(to > from ? from + steps : from - steps), bits = Py_ABS(reached);
     double size;

@@ -31,7 +31,7 @@ PyObject *bytes_from_hex(PyObject *type, PyObject *digits);
 
 #define BYTES_METHODS(FULL, owner) \
     FULL(owner, decode, bytes_decode_signature, PyUnicode_Decode(text_of(self).data, Py_SIZE(self), args.encoding, args.errors), "Convert to str with a codec.") \
-    FULL(owner, hex, bytes_hex_signature, bytes_to_hex(text_of(self).data, Py_SIZE(self), args.sep, args.bytes_per_sep), "Write each byte as two hexadecimal digits.") \
+    FULL(owner, hex, bytes_hex_signature, bytes_to_hex(text_of(self).data, Py_SIZE(self), args.sep, args.bytes_per_sep), "Write each byte as two hexadecimal digits.\n\n>>> " #owner "(b'abc').hex(':', 2)\n'61:6263'") \
     FULL(owner, translate, bytes_translate_signature, bytes_translate(self, args.table, args.delete), "Drop the bytes in delete, and map the others through a table of 256.")
 
 #define BYTES_DEFINE_METHODS(owner) \

@@ -249,7 +249,8 @@ BUILTIN_METHOD(float, __round__, "Round to ndigits places, or to an int, with ti
     return double_round(PyFloat_AS_DOUBLE(self), args.ndigits);
 }
 
-BUILTIN_METHOD_NOARGS(float, as_integer_ratio, "Return the exact value as a fraction in lowest terms.")
+BUILTIN_METHOD_NOARGS(float, as_integer_ratio,
+                      "Return the exact value as a fraction in lowest terms.\n\n>>> (2.75).as_integer_ratio()\n(11, 4)")
 {
     double value = PyFloat_AS_DOUBLE(self);
     if (isinf(value))
@@ -276,7 +277,8 @@ BUILTIN_CLASSMETHOD_O(float, from_number, number, "Convert a real number, but no
     return float_unbox(number, &value) < 0 ? NULL : number_for_class(self, float_new(value));
 }
 
-BUILTIN_CLASSMETHOD_O(float, fromhex, string, "Read a number from hexadecimal text.")
+BUILTIN_CLASSMETHOD_O(float, fromhex, string,
+                      "Read a number from hexadecimal text.\n\n>>> float.fromhex('0x1.8p3')\n12.0")
 {
     return number_for_class(self, float_from_hex(string));
 }
@@ -295,7 +297,8 @@ BUILTIN_METHOD_NOARGS(float, is_integer, "Say whether the number is whole.")
     return bool_from(isfinite(value) && floor(value) == value);
 }
 
-BUILTIN_METHOD_NOARGS(float, hex, "Write the number exactly, in hexadecimal.")
+BUILTIN_METHOD_NOARGS(float, hex,
+                      "Write the number exactly, in hexadecimal.\n\n>>> (12.0).hex()\n'0x1.8000000000000p+3'")
 {
     return double_to_hex(PyFloat_AS_DOUBLE(self));
 }

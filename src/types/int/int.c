@@ -120,12 +120,13 @@ static PyObject *int_power_slot(PyObject *base, PyObject *exponent, PyObject *mo
     return int_power(base, exponent, modulus == Py_None ? NULL : modulus);
 }
 
-BUILTIN_METHOD_NOARGS(int, bit_length, "Count the binary digits of the absolute value.")
+BUILTIN_METHOD_NOARGS(int, bit_length,
+                      "Count the binary digits of the absolute value.\n\n>>> (-0b1011).bit_length()\n4")
 {
     return int_from_int64(magnitude_bit_length(self));
 }
 
-BUILTIN_METHOD_NOARGS(int, bit_count, "Count the ones in the absolute value.")
+BUILTIN_METHOD_NOARGS(int, bit_count, "Count the ones in the absolute value.\n\n>>> (-0b1011).bit_count()\n3")
 {
     int64_t ones = 0;
     for (Py_ssize_t at = 0, count = int_digit_count(self); at < count; at += 2)
@@ -192,7 +193,7 @@ BUILTIN_METHOD_NOARGS(int, __trunc__, "Return the number itself.") { return int_
 BUILTIN_METHOD_NOARGS(int, __floor__, "Return the number itself.") { return int_exact(self); }
 BUILTIN_METHOD_NOARGS(int, __ceil__, "Return the number itself.") { return int_exact(self); }
 BUILTIN_METHOD_NOARGS(int, is_integer, "Return True, as a whole float does.") { Py_RETURN_TRUE; }
-BUILTIN_METHOD_NOARGS(int, as_integer_ratio, "Return the number and 1.")
+BUILTIN_METHOD_NOARGS(int, as_integer_ratio, "Return the number and 1.\n\n>>> (7).as_integer_ratio()\n(7, 1)")
 {
     return tuple_pair_steal(int_exact(self), int_small(1));
 }
@@ -258,7 +259,7 @@ PyTypeObject PyLong_Type = {
     .tp_basicsize = offsetof(PyLongObject, long_value.ob_digit),
     .tp_itemsize = sizeof(digit),
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_LONG_SUBCLASS | _Py_TPFLAGS_MATCH_SELF,
-    .tp_doc = "int([x]) or int(text, base=10): a whole number of any size.",
+    .tp_doc = "int([x]) or int(text, base=10): a whole number of any size.\n\n>>> int('-ff', 16), int(7.9)\n(-255, 7)",
     .tp_dealloc = int_dealloc,
     .tp_repr = int_repr,
     .tp_as_number = &int_as_number,

@@ -82,6 +82,15 @@ ALWAYS_INLINE unsigned digit_value(char character)
     return decimal < 10 ? decimal : letter < 26 ? letter + 10 : 36;
 }
 
+/* Lets a text that is over the digit limit be refused quickly. */
+ALWAYS_INLINE bool are_eight_digits(const char *text)
+{
+    const uint64_t each = UINT64_MAX / 0xff;
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    return (bytes & 0xf0 * each) == '0' * each && ((bytes + 6 * each) & 0xf0 * each) == '0' * each;
+}
+
 typedef struct {
     const char *start, *end; /* the digits, with any underscores */
     Py_ssize_t count;
@@ -118,6 +127,8 @@ static bool scan_literal(const char **cursor, const char *end, int base, int_lit
             break;
         literal->large |= __builtin_mul_overflow(literal->value, base, &literal->value);
         literal->large |= __builtin_add_overflow(literal->value, value, &literal->value);
+        for (; UNLIKELY(literal->large) && base == 10 && end - at > 8 && are_eight_digits(at + 1); at += 8)
+            literal->count += 8;
     }
     literal->end = at;
     while (literal->count && at < end && Py_ISSPACE(*at))

@@ -109,8 +109,10 @@ static PyObject *reduce(PyObject *iterator, PyObject *maker)
     sequence_iterator *self = as_indexed(iterator);
     if (self->sequence && self->index >= 0)
         return Py_BuildValue("N(O)n", maker, self->sequence, self->index);
-    return Py_BuildValue(
-        Py_IS_TYPE(self, &PyListIter_Type) || Py_IS_TYPE(self, &PyListRevIter_Type) ? "N([])" : "N(())", maker);
+    if (Py_IS_TYPE(self, &PyUnicodeIter_Type) || Py_IS_TYPE(self, &str_ascii_iterator_type))
+        return Py_BuildValue("N(s)", maker, "");
+    bool of_list = Py_IS_TYPE(self, &PyListIter_Type) || Py_IS_TYPE(self, &PyListRevIter_Type);
+    return Py_BuildValue(of_list ? "N([])" : "N(())", maker);
 }
 
 BUILTIN_METHOD_NOARGS(forward, __reduce__, "Return what pickle needs to rebuild the iterator.")

@@ -198,7 +198,8 @@ PyTypeObject PyZip_Type = {
     TYPE_HEAD("zip", zip_object),
     HOLDER_ITERATOR(zip),
     .tp_flags = WRAPPER_FLAGS,
-    .tp_doc = "zip(*iterables, strict=False)\n--\n\nAn iterator over tuples that take one item from each iterable.",
+    .tp_doc = "zip(*iterables, strict=False)\n--\n\nAn iterator over tuples that take one item from each "
+              "iterable.\n\n>>> list(zip('ab', [1, 2, 3]))\n[('a', 1), ('b', 2)]",
     .tp_methods = lockstep_methods,
     .tp_new = zip_new,
     .tp_vectorcall = zip_vectorcall,

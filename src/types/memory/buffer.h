@@ -18,6 +18,9 @@ int buffer_copy(const Py_buffer *to, const Py_buffer *from);
 /* A view of `object`, whose buffer is asked for with these flags. */
 PyObject *memoryview_from_flags(PyObject *object, int flags);
 
+/* A view of memory that is about to go. No other view or export can be made of it, so releasing it is enough. */
+PyObject *memoryview_restricted(const Py_buffer *buffer);
+
 /* Raises ValueError and returns -1 if the memoryview has been released. */
 int memoryview_check_live(PyObject *self);
 

@@ -3,6 +3,7 @@
  * Invariants:
  *  - The exporter is asked for its buffer once. A lease holds that buffer, and gives it back when the last of the
  *    views that share it is released. A released view has no lease.
+ *  - A view's `flags` is nonzero if it is restricted.
  *  - A view with dimensions always has its own shape and strides, and every view has a format.
  */
 #include "types/bytes/bytes.h"
@@ -65,6 +66,22 @@ int memoryview_check_live(PyObject *self)
                : 0;
 }
 
+static int check_shareable(PyObject *self)
+{
+    if (memoryview_check_live(self) < 0)
+        return -1;
+    return as_view(self)->flags ? error_format(PyExc_ValueError, "cannot create new view on a restricted memoryview")
+                                : 0;
+}
+
+PyObject *memoryview_restricted(const Py_buffer *buffer)
+{
+    PyObject *self = PyMemoryView_FromBuffer(buffer);
+    if (self)
+        as_view(self)->flags = true;
+    return self;
+}
+
 static PyObject *view_new(lease *owner, const Py_buffer *source)
 {
     int ndim = source->ndim;
@@ -101,7 +118,7 @@ static PyObject *view_new(lease *owner, const Py_buffer *source)
 PyObject *memoryview_from_flags(PyObject *object, int flags)
 {
     if (PyMemoryView_Check(object))
-        return memoryview_check_live(object) < 0 ? NULL : view_new(as_view(object)->mbuf, &as_view(object)->view);
+        return check_shareable(object) < 0 ? NULL : view_new(as_view(object)->mbuf, &as_view(object)->view);
     if (!PyObject_CheckBuffer(object))
         return PyErr_Format(PyExc_TypeError, "memoryview: a bytes-like object is required, not '%.200s'",
                             Py_TYPE(object)->tp_name);
@@ -248,7 +265,7 @@ static const char *reason_to_refuse(const Py_buffer *view, int flags)
 static int view_getbuffer(PyObject *self, Py_buffer *out, int flags)
 {
     out->obj = NULL;
-    if (memoryview_check_live(self) < 0)
+    if (check_shareable(self) < 0)
         return -1;
     const char *reason = reason_to_refuse(&as_view(self)->view, flags);
     if (reason)
@@ -328,7 +345,7 @@ static int check_castable(const Py_buffer *view, PyObject *shape)
 BUILTIN_METHOD(memoryview, cast, "Return a view of the same bytes with another format or shape.")
 {
     Py_buffer cast = as_view(self)->view;
-    if (memoryview_check_live(self) < 0 || check_castable(&cast, args.shape) < 0)
+    if (check_shareable(self) < 0 || check_castable(&cast, args.shape) < 0)
         return NULL;
     OWNED PyObject *ascii = PyUnicode_AsASCIIString(args.format);
     if (!ascii)
@@ -364,7 +381,8 @@ BUILTIN_METHOD(memoryview, tobytes, "Copy the items out, in C order, Fortran ord
 }
 
 #define memoryview_hex_signature(PARAM, MARK) MARK(/) PARAM(object, sep, ABSENT) PARAM(int, bytes_per_sep, 1)
-BUILTIN_METHOD(memoryview, hex, "Write each byte as two hexadecimal digits.")
+BUILTIN_METHOD(memoryview, hex,
+               "Write each byte as two hexadecimal digits.\n\n>>> memoryview(b'abc').hex(':', 2)\n'61:6263'")
 {
     Py_buffer held __attribute__((cleanup(PyBuffer_Release)));
     if (view_getbuffer(self, &held, PyBUF_FULL_RO) < 0)
