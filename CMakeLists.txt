@@ -71,3 +71,10 @@ else()
                        COMMAND ${stage1} -I -S ${CMAKE_SOURCE_DIR}/scripts/embed.py embedded.c)
     add_executable(krait $<TARGET_OBJECTS:core> embedded.c)
 endif()
+
+# For programs that embed Krait. The whole archive must be linked, for the sake of those linker sections.
+if(NOT FLAVOUR STREQUAL release)
+    add_library(embeddable STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:core>)
+    set_target_properties(embeddable PROPERTIES OUTPUT_NAME krait)
+    configure_file(scripts/krait.pc.in krait.pc @ONLY)
+endif()

@@ -61,4 +61,6 @@
 #include "krait/arguments.h"
 #include "krait/import.h"
 #include "krait/lifecycle.h"
+#include "krait/config.h"
+#include "krait/legacy.h"
 // clang-format on

@@ -157,13 +157,9 @@ static int run_program(void)
     return inspects && has_program && stdin_is_interactive() ? run_prompt(true) : status;
 }
 
-int Py_BytesMain(int argc, char **argv)
+int Py_RunMain(void)
 {
-    int status = options_parse(argc, argv);
-    if (status >= 0)
-        return status;
-    Py_Initialize();
-    status = run_program();
+    int status = run_program();
     if (Py_FinalizeEx() < 0)
         status = 120;
     /* A shell tells an interrupted command from a failed one by how it dies. */
@@ -174,7 +170,17 @@ int Py_BytesMain(int argc, char **argv)
     return status;
 }
 
-int main(int argc, char **argv) { return Py_BytesMain(argc, argv); }
+int Py_BytesMain(int argc, char **argv)
+{
+    int status = options_parse(argc, argv);
+    if (status >= 0)
+        return status;
+    Py_Initialize();
+    return Py_RunMain();
+}
+
+/* Weak, so that a program which embeds Krait can bring its own. */
+__attribute__((weak)) int main(int argc, char **argv) { return Py_BytesMain(argc, argv); }
 
 #ifdef __SANITIZE_ADDRESS__
 /* Exit frees nothing, so leaks are found by counting blocks instead; a refused allocation is a MemoryError. */

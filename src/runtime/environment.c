@@ -81,7 +81,7 @@ static int switch_setting(const char *option, const char *variable)
 
 static void read_numbers(void)
 {
-    const char *text = config.use_hash_seed ? NULL : config_variable("PYTHONHASHSEED");
+    const char *text = config.use_hash_seed || config.has_hash_seed ? NULL : config_variable("PYTHONHASHSEED");
     config.use_hash_seed = text && strcmp(text, "random") != 0;
     if (config.use_hash_seed) {
         long seed = parse_number(text, UINT32_MAX);
@@ -89,6 +89,7 @@ static void read_numbers(void)
             refuse("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]");
         config.hash_seed = (uint32_t)seed;
     }
+    config.has_hash_seed = config.use_hash_seed |= config.has_hash_seed;
     if ((text = setting("int_max_str_digits", "PYTHONINTMAXSTRDIGITS"))) {
         long digits = parse_number(text, INT_MAX);
         if (digits != 0 && digits < INT_STR_DIGITS_THRESHOLD)
@@ -140,7 +141,8 @@ static void read_locale(void)
     const char *locale = setlocale(LC_CTYPE, "") ?: "C";
     bool unchosen = !strcmp(locale, "C") || !strcmp(locale, "POSIX");
     bool lenient = unchosen || !strcmp(locale, "C.UTF-8") || !strcmp(locale, "C.utf8");
-    config.utf8_mode = switch_setting("utf8", "PYTHONUTF8");
+    if (config.utf8_mode < 0)
+        config.utf8_mode = switch_setting("utf8", "PYTHONUTF8");
     if (config.utf8_mode < 0)
         config.utf8_mode = unchosen;
     const char *coerce = config_variable("PYTHONCOERCECLOCALE") ?: "1", *forced = getenv("LC_ALL") ?: "";
@@ -149,8 +151,10 @@ static void read_locale(void)
     const char *codeset = config.utf8_mode ? "UTF-8" : nl_langinfo(CODESET);
     if (strcmp(codeset, "UTF-8") != 0)
         config.filesystem_encoding = !strcmp(codeset, "ANSI_X3.4-1968") ? "ascii" : startup_format("%s", codeset);
-    Py_FileSystemDefaultEncoding = config.stdio_encoding = config.filesystem_encoding;
-    config.stdio_errors = lenient || config.utf8_mode ? "surrogateescape" : "strict";
+    Py_FileSystemDefaultEncoding = config.filesystem_encoding;
+    config.stdio_encoding = config.stdio_encoding ?: config.filesystem_encoding;
+    if (!config.stdio_errors)
+        config.stdio_errors = lenient || config.utf8_mode ? "surrogateescape" : "strict";
 
     char *errors = config_variable("PYTHONIOENCODING") ? startup_format("%s", getenv("PYTHONIOENCODING")) : NULL;
     char *encoding = strsep(&errors, ":");
@@ -172,18 +176,18 @@ void config_complete(void)
     config.no_user_site |= level_of("PYTHONNOUSERSITE") != 0;
     config.unbuffered |= level_of("PYTHONUNBUFFERED") != 0;
     config.safe_path |= config_variable("PYTHONSAFEPATH") != NULL;
-    config.dev_mode = setting("dev", "PYTHONDEVMODE");
-    config.faulthandler = config.dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER");
-    config.warn_default_encoding = setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
-    config.no_debug_ranges = setting("no_debug_ranges", "PYTHONNODEBUGRANGES");
+    config.dev_mode |= setting("dev", "PYTHONDEVMODE") != NULL;
+    config.faulthandler |= config.dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER");
+    config.warn_default_encoding |= setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING") != NULL;
+    config.no_debug_ranges |= setting("no_debug_ranges", "PYTHONNODEBUGRANGES") != NULL;
 
-    config.thread_inherit_context = switch_setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT") > 0;
-    config.context_aware_warnings = switch_setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS") > 0;
+    config.thread_inherit_context |= switch_setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT") > 0;
+    config.context_aware_warnings |= switch_setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS") > 0;
     const char *text = setting("pycache_prefix", "PYTHONPYCACHEPREFIX");
-    config.pycache_prefix = text && *text ? text : NULL;
+    config.pycache_prefix = text && *text ? text : config.pycache_prefix;
     text = setting("frozen_modules", "PYTHON_FROZEN_MODULES") ?: "";
-    config.no_frozen_modules = !strcmp(text, "off");
-    if (*text && !config.no_frozen_modules && strcmp(text, "on") != 0)
+    config.no_frozen_modules |= !strcmp(text, "off");
+    if (*text && strcmp(text, "off") != 0 && strcmp(text, "on") != 0)
         refuse(startup_format("bad value for %s (expected \"on\" or \"off\")", config_x_option("frozen_modules")
                                                                                    ? "option -X frozen_modules"
                                                                                    : "PYTHON_FROZEN_MODULES"));

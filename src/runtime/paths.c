@@ -115,8 +115,9 @@ void paths_find(void)
     static char real[PATH_MAX];
     if (readlink("/proc/self/exe", real, sizeof real - 1) < 0 && !realpath(find_executable(""), real))
         strcpy(real, "/");
-    paths->base_executable = paths->executable = find_executable(real);
-    const char *home = config_variable("PYTHONHOME"), *folder = parent_of(paths->executable), *base = real;
+    paths->base_executable = paths->executable = config.executable ?: find_executable(real);
+    const char *home = config.home ?: config_variable("PYTHONHOME"), *folder = parent_of(paths->executable),
+               *base = real;
     if (!home && (read_venv(parent_of(folder), paths) || read_venv(folder, paths))) {
         paths->base_executable = find_base_executable(paths, real);
         base = realpath(paths->base_executable, NULL) ?: real;
@@ -130,7 +131,12 @@ void paths_find(void)
     paths->prefix = paths->prefix ?: paths->base_prefix;
     paths->library = normalise(startup_format("%s/" LIBRARY, paths->base_prefix));
 
-    char *rest = config_variable("PYTHONPATH") ? startup_format("%s", getenv("PYTHONPATH")) : NULL;
+    if (config.search_path.count) {
+        paths->search = config.search_path;
+        return;
+    }
+    const char *extra = config.extra_path ?: config_variable("PYTHONPATH");
+    char *rest = extra ? startup_format("%s", extra) : NULL;
     for (char *entry; (entry = strsep(&rest, ":"));)
         string_list_add(&paths->search, normalise(entry));
     string_list_add(&paths->search, paths->library);

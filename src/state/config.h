@@ -15,6 +15,7 @@ typedef struct {
     bool thread_inherit_context, context_aware_warnings;
     int utf8_mode; /* -1 until decided */
     bool use_hash_seed;
+    bool has_hash_seed; /* an embedding program has chosen hash_seed */
     uint32_t hash_seed;
     int int_max_str_digits; /* -1 if not given */
     int cpu_count;          /* -1 if not given */
@@ -22,6 +23,9 @@ typedef struct {
     const char *check_hash_pycs, *pycache_prefix;
     const char *program_name, *command, *module, *script;
     string_list original_argv, argv, warn_options, x_options;
+    /* An embedding program's choices, in place of PYTHONHOME, PYTHONPATH, argv[0] and the whole of sys.path. */
+    const char *home, *extra_path, *executable;
+    string_list search_path;
 } runtime_config;
 
 extern runtime_config config;

@@ -56,7 +56,7 @@ class SymbolTest(unittest.TestCase):
         self.assertEqual(sorted(set(names) - set(listing.split())), [])
 
     def test_what_packages_import(self):
-        self.assert_exported(name for name in lines_of("cp314_symbols.txt") if not name.startswith("PyConfig_"))
+        self.assert_exported(lines_of("cp314_symbols.txt"))
 
     def test_what_the_headers_declare(self):
         text = "".join(path.read_text() for path in INCLUDE.rglob("*.h") if path.name != "base.h")

@@ -38,7 +38,8 @@ static int type_setattro(PyObject *self, PyObject *name, PyObject *value)
     PyTypeObject *type = (PyTypeObject *)self;
     if (type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE)
         return error_format(PyExc_TypeError, "cannot set %R attribute of immutable type '%s'", name, type->tp_name);
-    OWNED PyObject *key = attribute_check_name(name) < 0 ? NULL : str_exact(name);
+    /* mypyc sets attributes on a type before it readies it. */
+    OWNED PyObject *key = attribute_check_name(name) < 0 || PyType_Ready(type) < 0 ? NULL : str_exact(name);
     if (!key)
         return -1;
     PyUnicode_InternInPlace(&key);
