@@ -58,6 +58,7 @@
 #include "krait/context.h"
 #include "krait/run.h"
 #include "krait/eval.h"
+#include "krait/monitoring.h"
 #include "krait/arguments.h"
 #include "krait/import.h"
 #include "krait/lifecycle.h"

@@ -56,6 +56,7 @@ static const char x_option_help[] =
     "  -X no_debug_ranges             PYTHONNODEBUGRANGES            keep no columns in code objects\n"
     "  -X pycache_prefix=DIR          PYTHONPYCACHEPREFIX            keep bytecode caches under DIR\n"
     "  -X thread_inherit_context=0|1  PYTHON_THREAD_INHERIT_CONTEXT  start threads with the caller's context\n"
+    "  -X tracemalloc[=N]             PYTHONTRACEMALLOC              note where memory is allocated, N frames deep\n"
     "  -X utf8[=0|1]                  PYTHONUTF8                     use UTF-8 whatever the locale\n"
     "  -X warn_default_encoding       PYTHONWARNDEFAULTENCODING      warn when open() is given no encoding\n";
 

@@ -76,6 +76,9 @@ void heap_free_large(void *block);
 void heap_page_attend(heap_page *page);
 void *heap_realloc(void *block, size_t size);
 void *heap_alloc_zeroed(size_t size);
+/* Has `observer` told of every block allocated from now on, and of its being moved or freed; NULL ends that. Meanwhile
+ * all blocks come from malloc, so the inline paths need no check. */
+void heap_observe(void (*observer)(uintptr_t freed, void *allocated, size_t size));
 /* How many bytes of the block may be used. */
 size_t heap_block_size(void *block);
 /* How many blocks are allocated, large ones included. */

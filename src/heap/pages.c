@@ -215,9 +215,27 @@ static void free_spare_blocks(void)
     }
 }
 
-static void *count_large(void *block)
+static void (*observer)(uintptr_t freed, void *allocated, size_t size);
+
+void heap_observe(void (*new_observer)(uintptr_t freed, void *allocated, size_t size))
+{
+    static heap_page *set_aside[HEAP_CLASS_COUNT];
+    free_spare_blocks();
+    for (int i = 0; i < HEAP_CLASS_COUNT && !observer != !new_observer; i++) {
+        if (new_observer)
+            set_aside[i] = heap.current[i];
+        heap.current[i] = new_observer ? &exhausted_page : set_aside[i];
+        if (heap.current[i] != &exhausted_page)
+            heap.young_pages[index_of(heap.current[i])] = 1;
+    }
+    observer = new_observer;
+}
+
+static void *count_large(void *block, size_t size)
 {
     if (block) {
+        if (UNLIKELY(observer))
+            observer(0, block, size);
         large_count++;
         count_growth((ptrdiff_t)malloc_usable_size(block));
     }
@@ -227,10 +245,12 @@ static void *count_large(void *block)
 void *heap_alloc_slow(size_t size)
 {
     if (size > HEAP_SMALL_MAX)
-        return size > PTRDIFF_MAX ? NULL : count_large(malloc(size));
+        return size > PTRDIFF_MAX ? NULL : count_large(malloc(size), size);
     if (size == 0)
         return heap_alloc(1);
     free_spare_blocks();
+    if (UNLIKELY(observer))
+        return count_large(malloc(ROUND_UP(size, HEAP_ALIGN)), size);
     size_t size_class = (size + HEAP_ALIGN - 1) / HEAP_ALIGN;
     heap_page *page = heap.current[size_class];
     if (page == &exhausted_page || !(page->free || carve(page))) {
@@ -247,6 +267,8 @@ void *heap_alloc_slow(size_t size)
 void heap_free_large(void *block)
 {
     if (block) {
+        if (UNLIKELY(observer))
+            observer((uintptr_t)block, NULL, 0);
         large_count--;
         count_shrinkage((ptrdiff_t)malloc_usable_size(block));
         free(block);
@@ -256,7 +278,7 @@ void heap_free_large(void *block)
 void *heap_alloc_zeroed(size_t size)
 {
     if (size > HEAP_SMALL_MAX)
-        return size > PTRDIFF_MAX ? NULL : count_large(calloc(1, size));
+        return size > PTRDIFF_MAX ? NULL : count_large(calloc(1, size), size);
     void *block = heap_alloc(size);
     return block ? memset(block, 0, size) : NULL;
 }
@@ -271,11 +293,14 @@ void *heap_realloc(void *block, size_t size)
     if (!block)
         return heap_alloc(size);
     size_t old_size = heap_block_size(block);
-    if (size <= old_size && size + HEAP_ALIGN > old_size - old_size / 4)
+    if (size <= old_size && size + HEAP_ALIGN > old_size - old_size / 4 && !observer)
         return block;
     if (!heap_owns(block) && size > HEAP_SMALL_MAX) {
+        uintptr_t address = (uintptr_t)block;
         void *moved = size > PTRDIFF_MAX ? NULL : realloc(block, size);
         if (moved) {
+            if (UNLIKELY(observer))
+                observer(address, moved, size);
             count_shrinkage((ptrdiff_t)old_size);
             count_growth((ptrdiff_t)malloc_usable_size(moved));
         }

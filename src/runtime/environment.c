@@ -103,6 +103,10 @@ static void read_numbers(void)
     if ((text = setting("importtime", "PYTHONPROFILEIMPORTTIME")) &&
         (config.import_time = Py_ISDIGIT(*text) || *text == '-' ? (int)parse_number(text, 2) : 1) < 0)
         refuse("-X importtime: values other than 1 and 2 are reserved for future use.");
+    if ((text = setting("tracemalloc", "PYTHONTRACEMALLOC")) &&
+        (config.tracemalloc = *text ? (int)parse_number(text, INT_MAX) : 1) < 0)
+        refuse(config_x_option("tracemalloc") ? "-X tracemalloc=NFRAME: invalid number of frames"
+                                              : "PYTHONTRACEMALLOC: invalid number of frames");
     if ((text = setting("cpu_count", "PYTHON_CPU_COUNT")) && strcmp(text, "default") != 0 &&
         (config.cpu_count = (int)parse_number(text, INT_MAX)) < 1)
         refuse("-X cpu_count=n option: n is missing or an invalid number, n must be greater than 0");

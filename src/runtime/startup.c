@@ -80,6 +80,15 @@ static int add_main_module(void)
     return PyModule_Add(main, "__loader__", PyObject_GetAttr(runtime.importlib, NAME(BuiltinImporter)));
 }
 
+static int start_tracemalloc(void)
+{
+    if (!config.tracemalloc)
+        return 0;
+    OWNED PyObject *module = PyImport_ImportModule("_tracemalloc");
+    OWNED PyObject *result = module ? PyObject_CallMethod(module, "start", "i", config.tracemalloc) : NULL;
+    return result ? 0 : -1;
+}
+
 static int import_if(bool wanted, const char *name, const char *function)
 {
     OWNED PyObject *module = wanted ? PyImport_ImportModule(name) : Py_None;
@@ -130,6 +139,7 @@ void Py_InitializeEx(int install_signal_handlers)
     require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
     runtime.initialized = true;
     gc_set_pace();
+    require(start_tracemalloc(), "can't start tracemalloc");
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
     require(import_if(config.warn_options.count, "warnings", NULL), "failed to import the warnings module");
     require(import_if(!config.no_site, "site", NULL), "Failed to import the site module");

@@ -18,6 +18,7 @@ typedef struct {
     bool has_hash_seed; /* an embedding program has chosen hash_seed */
     uint32_t hash_seed;
     int int_max_str_digits; /* -1 if not given */
+    int tracemalloc;        /* how many frames to keep; 0 for off */
     int cpu_count;          /* -1 if not given */
     const char *filesystem_encoding, *stdio_encoding, *stdio_errors;
     const char *check_hash_pycs, *pycache_prefix;

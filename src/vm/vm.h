@@ -28,6 +28,8 @@ void vm_walk_frames(PyThreadState *thread, void (*visit)(PyCodeObject *code, int
  * c_traceobj and c_profileobj. */
 int vm_set_trace(PyThreadState *thread, PyObject *hook);
 int vm_set_profile(PyThreadState *thread, PyObject *hook);
+/* While on, frames know their line at every instruction, and not only where they call out. That is slower. */
+void vm_keep_positions_exact(bool on);
 /* sys.call_tracing. */
 PyObject *vm_call_tracing(PyObject *function, PyObject *args);
 /* Makes the sys.monitoring module. */

@@ -4,23 +4,20 @@
  */
 #include "runtime/marshal/marshal.h"
 
+#include "base/word_map.h"
 #include "types/code/code.h"
 #include "types/int/int.h"
 #include "types/str/str.h"
-
-typedef struct {
-    PyObject *object; /* owned, so that its address is not used again */
-    int number;
-    bool unfinished; /* being written, and of a type that can be made only from finished parts */
-} shared_value;
 
 typedef struct {
     text_builder out;
     int version, depth;
     bool allow_code, failed;
     PyObject *outermost; /* if set, the functions inside this code are written deferred */
-    shared_value *shared;
-    size_t shared_count, shared_capacity;
+    /* A value -> its number plus one. The key is owned, so that its address is not used again. `pointer` is set while
+     * the value is being written, if its type can be made only from finished parts. */
+    word_map shared;
+    size_t shared_count;
 } writer;
 
 static void write_value(writer *w, PyObject *value);
@@ -262,44 +259,20 @@ static void write_contents(writer *w, PyObject *value, int shared)
 
 /* Values that are met more than once */
 
-static shared_value *find_slot(shared_value *slots, size_t capacity, PyObject *object)
-{
-    for (size_t i = (uintptr_t)object * 0x9E3779B97F4A7C15u >> 32;; i++)
-        if (slots[i & (capacity - 1)].object == object || !slots[i & (capacity - 1)].object)
-            return &slots[i & (capacity - 1)];
-}
-
-static bool grow_shared(writer *w)
-{
-    size_t capacity = w->shared_capacity ? 4 * w->shared_capacity : 16;
-    shared_value *slots = PyMem_Calloc(capacity, sizeof *slots);
-    if (!slots)
-        return PyErr_NoMemory(), fail(w, NULL), false;
-    for (size_t i = 0; i < w->shared_capacity; i++)
-        if (w->shared[i].object)
-            *find_slot(slots, capacity, w->shared[i].object) = w->shared[i];
-    PyMem_Free(w->shared);
-    w->shared = slots;
-    w->shared_capacity = capacity;
-    return true;
-}
-
 static void write_shared(writer *w, PyObject *value)
 {
-    if (2 * w->shared_count >= w->shared_capacity && !grow_shared(w))
-        return;
-    shared_value *slot = find_slot(w->shared, w->shared_capacity, value);
-    if (slot->unfinished)
+    word_entry *entry = word_map_add(&w->shared, (uintptr_t)value, 0);
+    if (!entry)
+        return PyErr_NoMemory(), fail(w, NULL);
+    if (entry->pointer)
         return PyErr_Format(PyExc_ValueError, "cannot marshal recursion %T objects", value), fail(w, NULL);
-    if (slot->object)
-        return write_size(w, MARSHAL_REFERENCE, slot->number);
-    if (w->shared_count == INT32_MAX)
-        return fail(w, "too many objects");
+    if (entry->number)
+        return write_size(w, MARSHAL_REFERENCE, entry->number - 1);
     bool made_last = PyCode_Check(value) || PySlice_Check(value) || PyFrozenSet_CheckExact(value);
-    *slot = (shared_value){Py_NewRef(value), w->shared_count++, made_last};
+    *entry = (word_entry){(uintptr_t)Py_NewRef(value), 0, made_last ? value : NULL, ++w->shared_count};
     write_contents(w, value, MARSHAL_SHARED);
     if (made_last)
-        find_slot(w->shared, w->shared_capacity, value)->unfinished = false;
+        word_map_find(&w->shared, (uintptr_t)value, 0)->pointer = NULL;
 }
 
 static int singleton_code(PyObject *value)
@@ -340,9 +313,9 @@ static PyObject *write_and_finish(writer *w, PyObject *value)
 {
     builder_init(&w->out, true);
     write_value(w, value);
-    for (size_t i = 0; i < w->shared_capacity; i++)
-        Py_XDECREF(w->shared[i].object);
-    PyMem_Free(w->shared);
+    WORD_MAP_EACH(entry, &w->shared)
+        Py_DECREF((PyObject *)entry->key);
+    word_map_free(&w->shared);
     PyObject *result = w->failed ? NULL : builder_finish(&w->out);
     builder_release(&w->out);
     return result;
@@ -357,12 +330,13 @@ static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, in
 static PyObject *dump_deferring(PyObject *code, PyObject *const *labels, int count, int depth)
 {
     writer w = {.version = Py_MARSHAL_VERSION, .depth = depth, .allow_code = true, .outermost = code};
-    if (!grow_shared(&w))
-        return NULL;
+
     for (int i = 0; i < count; i++, w.shared_count++) {
-        shared_value *slot = find_slot(w.shared, w.shared_capacity, labels[i]);
-        if (!slot->object)
-            *slot = (shared_value){Py_NewRef(labels[i]), i};
+        word_entry *entry = word_map_add(&w.shared, (uintptr_t)labels[i], 0);
+        if (!entry)
+            PyErr_NoMemory(), fail(&w, NULL);
+        else if (!entry->number)
+            *entry = (word_entry){(uintptr_t)Py_NewRef(labels[i]), .number = i + 1};
     }
     return write_and_finish(&w, code);
 }

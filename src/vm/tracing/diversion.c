@@ -1,6 +1,7 @@
 /* vm/tracing/diversion.c: moves frames between plain code and its traced twin. */
 #include "vm/ops/handler.h"
 #include "vm/tracing/tracing.h"
+#include "vm/vm.h"
 
 uint32_t tracing_global_events, tracing_epoch = 1;
 
@@ -36,6 +37,17 @@ vm_instruction *tracing_find(vm_unit *traced, uint32_t offset)
     return &traced->instructions[low];
 }
 
+/* The plain instruction during which tracing began may have done the work of the next bytecode too, such as dropping
+ * its result. That one's event is still due: breakpoint() stops at it. */
+static int report_merged(vm_frame *frame, const vm_instruction *last, vm_instruction *merged, vm_instruction *there)
+{
+    if (merged >= there || last->op == VM_MAKE_GENERATOR)
+        return 0;
+    frame->ip = merged;
+    return tracing_notify(
+        frame, (vm_event){merged->b == OP_RESUME ? EVENT_PY_RESUME : EVENT_INSTRUCTION, tracing_offset(frame, merged)});
+}
+
 static HANDLER(cross_over)
 {
     vm_unit *plain = frame->unit;
@@ -57,13 +69,12 @@ static HANDLER(cross_over)
     }
     plain->twin->monitors = plain->monitors;
     uint32_t resume = vm_place_of(plain, ip)->resume;
-    bool is_resuming = last + 1 == ip && last->op == VM_YIELD && vm_opcode_at(plain->code, resume) != OP_RESUME;
     frame->unit = plain->twin;
-    frame->ip = tracing_find(frame->unit, is_resuming ? last_offset + 1 : resume);
+    vm_instruction *there = tracing_find(frame->unit, resume);
     frame->last_trace = tracing_find(frame->unit, last_offset) - frame->unit->instructions;
-    if (is_resuming && tracing_notify(frame, (vm_event){EVENT_PY_RESUME, last_offset + 1}) < 0)
-        return vm_raise(tracing_find(frame->unit, resume), frame);
-    return frame->ip = tracing_find(frame->unit, resume);
+    if (last + 1 == ip && report_merged(frame, last, tracing_find(frame->unit, last_offset + 1), there) < 0)
+        return vm_raise(there, frame);
+    return frame->ip = there;
 }
 
 static void divert(vm_unit *unit)
@@ -86,10 +97,19 @@ void tracing_divert(vm_unit *unit)
     divert(unit);
 }
 
+/* Wanting an event that is never raised keeps frames in traced code. */
+static uint32_t position_events;
+
+void vm_keep_positions_exact(bool on)
+{
+    position_events = on ? 1u << EVENT_COUNT : 0;
+    tracing_refresh();
+}
+
 void tracing_refresh(void)
 {
     tracing_epoch++;
-    tracing_global_events = hooks_events() | monitoring_events();
+    tracing_global_events = hooks_events() | monitoring_events() | position_events;
     while (tracing_global_events && undiverted_units)
         divert(undiverted_units);
 }

@@ -272,7 +272,6 @@ static bool goes_on(vm_instruction *ip, vm_frame *frame, int status)
 
 NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
 {
-    frame->ip = ip;
     vm_frame *outer = tracing_paused_frame;
     tracing_paused_frame = frame;
     int status = report_branch(ip, frame, last, false);
@@ -297,6 +296,7 @@ HANDLER(op_trace)
 {
     const vm_instruction *last = &frame->unit->instructions[frame->last_trace];
     frame->last_trace = ip - frame->unit->instructions;
+    frame->ip = ip;
     if (UNLIKELY(ip->epoch != tracing_epoch))
         listen_at(ip, frame);
     bool follows_trace = last->op == VM_TRACE;

@@ -19,6 +19,7 @@ static struct {
 
 static PyObject *disable_marker, *missing_marker;
 static uint32_t generation;
+uint64_t monitoring_version = 1;
 static vm_monitors *all_monitors;
 
 uint32_t monitoring_events(void)
@@ -107,24 +108,52 @@ uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset)
     return events;
 }
 
+uint8_t monitoring_tools_for(int kind)
+{
+    uint8_t users = 0;
+    for (int tool = 0; kind < EVENT_COUNT && tool < MONITORING_TOOLS; tool++)
+        users |= (tool_events_at(NULL, tool, 0) >> kind & 1) << tool;
+    return users;
+}
+
+int monitoring_call(int tool, event_kind kind, PyObject *code, long place, PyObject *first, PyObject *second)
+{
+    OWNED PyObject *callback = Py_XNewRef(tools[tool].callbacks[kind]),
+                   *number = callback ? PyLong_FromLong(place) : NULL;
+    if (!number)
+        return callback ? -1 : 0;
+    PyObject *args[] = {NULL, code, number, first, second};
+    OWNED PyObject *result = PyObject_Vectorcall(callback, args + 1,
+                                                 (second  ? 4
+                                                  : first ? 3
+                                                          : 2) |
+                                                     PY_VECTORCALL_ARGUMENTS_OFFSET,
+                                                 NULL);
+    return !result ? -1 : result == disable_marker;
+}
+
 int monitoring_notify(vm_frame *frame, const vm_event *event)
 {
     bool is_line = event->kind == EVENT_LINE;
     if (is_line && event->first)
         return 0;
+    PyObject *second = event->second || !(1u << event->kind & CALL_EVENTS) ? event->second : missing_marker;
     for (int tool = MONITORING_TOOLS; tool-- > 0;) {
-        OWNED PyObject *callback = Py_XNewRef(tools[tool].callbacks[event->kind]);
-        if (!callback || !(tool_events_at(frame->unit->monitors, tool, event->offset) & 1u << event->kind))
+        if (!tools[tool].callbacks[event->kind] ||
+            !(tool_events_at(frame->unit->monitors, tool, event->offset) & 1u << event->kind))
             continue;
-        OWNED PyObject *place = PyLong_FromLong(is_line ? event->line : 2L * event->offset);
-        PyObject *args[] = {(PyObject *)frame_code(frame), place, event->first,
-                            event->second ? event->second : missing_marker};
-        size_t count = 1u << event->kind & CALL_EVENTS ? 4 : event->first ? 3 : 2;
-        OWNED PyObject *result = place ? PyObject_Vectorcall(callback, args, count, NULL) : NULL;
-        if (!result || (result == disable_marker && disable(frame_code(frame), tool, event) < 0))
+        int outcome = monitoring_call(tool, event->kind, (PyObject *)frame_code(frame),
+                                      is_line ? event->line : 2L * event->offset, event->first, second);
+        if (outcome < 0 || (outcome && disable(frame_code(frame), tool, event) < 0))
             return -1;
     }
     return 0;
+}
+
+static void refresh(void)
+{
+    monitoring_version++;
+    tracing_refresh();
 }
 
 ARG_KIND(tool, int)
@@ -156,7 +185,7 @@ static void clear_tool(int tool)
     tools[tool].events = 0;
     for (vm_monitors *monitors = all_monitors; monitors; monitors = monitors->next)
         set_local_events(monitors, tool, 0);
-    tracing_refresh();
+    refresh();
     for (int event = 0; event < EVENT_COUNT; event++)
         Py_CLEAR(tools[tool].callbacks[event]);
 }
@@ -228,7 +257,7 @@ BUILTIN_FUNCTION(monitoring, set_events, "Choose the events that a tool wants fr
     if (normalise(args.tool_id, &args.event_set, (1u << EVENT_COUNT) - 1, "") < 0)
         return NULL;
     tools[args.tool_id].events = args.event_set;
-    tracing_refresh();
+    refresh();
     return Py_None;
 }
 
@@ -260,7 +289,7 @@ BUILTIN_FUNCTION(monitoring, set_local_events, "Choose the events that a tool wa
 BUILTIN_FUNCTION_NOARGS(monitoring, restart_events, "Switch on again every event that a callback has disabled.")
 {
     generation++;
-    tracing_refresh();
+    refresh();
     return Py_None;
 }
 
@@ -269,9 +298,7 @@ BUILTIN_FUNCTION_NOARGS(monitoring, _all_events,
 {
     OWNED PyObject *result = PyDict_New();
     for (int event = 0; result && event < EVENT_COUNT; event++) {
-        long users = 0;
-        for (int tool = 0; tool < MONITORING_TOOLS; tool++)
-            users |= (tools[tool].events >> event & 1) << tool;
+        long users = event == EVENT_C_RETURN || event == EVENT_C_RAISE ? 0 : monitoring_tools_for(event);
         OWNED PyObject *bits = PyLong_FromLong(users);
         if (!bits || (users && PyDict_SetItemString(result, event_name(event), bits) < 0))
             return NULL;

@@ -104,3 +104,10 @@ int hooks_notify(vm_frame *frame, const vm_event *event);
 uint32_t monitoring_events(void);
 uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset);
 int monitoring_notify(vm_frame *frame, const vm_event *event);
+
+/* Changes whenever a tool changes what it wants from all code, or restarts events. */
+extern uint64_t monitoring_version;
+/* A bit for each tool that wants an event from all code. */
+uint8_t monitoring_tools_for(int kind);
+/* Calls a tool's callback, if it has one. Returns 1 if that asks for the event to be disabled there. */
+int monitoring_call(int tool, event_kind kind, PyObject *code, long place, PyObject *first, PyObject *second);

@@ -1,0 +1,67 @@
+/* base/word_map.c: linear probing in a table that is at most half full. */
+#include "base/word_map.h"
+
+#include <stdlib.h>
+
+static size_t home_of(const word_map *map, uintptr_t key, uintptr_t subkey)
+{
+    return ((key + 31 * subkey) * 0x9E3779B97F4A7C15u >> 32) & (map->capacity - 1);
+}
+
+static word_entry *slot_for(const word_map *map, uintptr_t key, uintptr_t subkey)
+{
+    size_t at = home_of(map, key, subkey);
+    while (map->entries[at].key && (map->entries[at].key != key || map->entries[at].subkey != subkey))
+        at = (at + 1) & (map->capacity - 1);
+    return &map->entries[at];
+}
+
+word_entry *word_map_find(const word_map *map, uintptr_t key, uintptr_t subkey)
+{
+    word_entry *entry = map->count ? slot_for(map, key, subkey) : NULL;
+    return entry && entry->key ? entry : NULL;
+}
+
+static bool grow(word_map *map)
+{
+    word_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    if (!(larger.entries = calloc(larger.capacity, sizeof(word_entry))))
+        return false;
+    WORD_MAP_EACH(entry, map)
+        *slot_for(&larger, entry->key, entry->subkey) = *entry;
+    free(map->entries);
+    *map = larger;
+    return true;
+}
+
+word_entry *word_map_add(word_map *map, uintptr_t key, uintptr_t subkey)
+{
+    if (2 * map->count >= map->capacity && !grow(map))
+        return NULL;
+    word_entry *entry = slot_for(map, key, subkey);
+    if (!entry->key) {
+        *entry = (word_entry){key, subkey};
+        map->count++;
+    }
+    return entry;
+}
+
+/* Later entries move back into the gap, so that lookups need no tombstones. */
+void word_map_remove(word_map *map, word_entry *entry)
+{
+    size_t mask = map->capacity - 1, gap = entry - map->entries;
+    for (size_t at = (gap + 1) & mask; (entry = &map->entries[at])->key; at = (at + 1) & mask) {
+        if (((at - home_of(map, entry->key, entry->subkey)) & mask) >= ((at - gap) & mask)) {
+            map->entries[gap] = *entry;
+            gap = at;
+        }
+    }
+    map->entries[gap].key = 0;
+    map->count--;
+}
+
+void word_map_free(word_map *map)
+{
+    free(map->entries);
+    *map = (word_map){0};
+}
