@@ -6,7 +6,7 @@
  *
  * Each function listed is defined here, unexported, as a jump through a pointer that library_load() fills in. So the
  * module includes the library's own header and calls it as usual, and the linker names any function left off the list.
- * A library is declared in one file only. Its header goes on the list in scripts/install-packages.
+ * Two modules may list the same function. The library's header goes on the list in scripts/install-packages.
  */
 #pragma once
 
@@ -28,9 +28,9 @@ int library_load(delayed_library *library);
 
 // clang-format off
 #define DELAYED_JUMP(name)                                                                      \
-    __attribute__((used)) void *delayed_##name;                                                 \
-    __asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name ", @function\n" \
-            #name ": jmp *delayed_" #name "(%rip)\n.popsection");
+    __attribute__((used, weak)) void *delayed_##name;                                           \
+    __asm__(".ifndef " #name "\n.pushsection .text\n.weak " #name "\n.hidden " #name "\n"        \
+            #name ": jmp *delayed_" #name "(%rip)\n.popsection\n.endif");
 #define DELAYED_ROW(name) {#name, &delayed_##name},
 #define DELAYED_LIBRARY(name, file)                                                             \
     name##_functions(DELAYED_JUMP)                                                              \

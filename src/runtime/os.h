@@ -54,3 +54,24 @@ typedef struct {
 #define IO_VECTORS __attribute__((cleanup(io_vectors_release))) io_vectors
 int io_vectors_from(io_vectors *vectors, PyObject *buffers, bool writable);
 void io_vectors_release(io_vectors *vectors);
+
+/* IN_PYTHON holds the GIL to the end of the block. A library may call back while an exception is on its way up, which
+ * is set aside. */
+typedef struct {
+    PyGILState_STATE gil;
+    PyObject *pending;
+} python_scope;
+
+static inline python_scope enter_python(void)
+{
+    PyGILState_STATE gil = PyGILState_Ensure();
+    return (python_scope){gil, PyErr_GetRaisedException()};
+}
+
+static inline void leave_python(python_scope *scope)
+{
+    PyErr_SetRaisedException(scope->pending);
+    PyGILState_Release(scope->gil);
+}
+
+#define IN_PYTHON __attribute__((cleanup(leave_python))) python_scope scope = enter_python()

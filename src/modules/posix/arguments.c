@@ -63,6 +63,11 @@ int arg_convert_path_or_fd(PyObject *value, os_path *out, arg_place place)
     return convert_path(value, out, place, true, "string, bytes, os.PathLike or integer");
 }
 
+int arg_convert_path_or_none(PyObject *value, os_path *out, arg_place place)
+{
+    return value == Py_None ? 0 : convert_path(value, out, place, false, "string, bytes, os.PathLike or None");
+}
+
 int arg_convert_path_fd_or_none(PyObject *value, os_path *out, arg_place place)
 {
     return value == Py_None ? 0 : convert_path(value, out, place, true, "string, bytes, os.PathLike, integer or None");

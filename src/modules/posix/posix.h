@@ -29,6 +29,7 @@ typedef struct {
     }
 ARG_KIND_PATH(path)
 ARG_KIND_PATH(path_or_fd)
+ARG_KIND_PATH(path_or_none)
 ARG_KIND_PATH(path_fd_or_none)
 
 ARG_KIND_DECLARE(dir_fd, int); /* None gives AT_FDCWD */

@@ -18,8 +18,7 @@ int socket_read_timeout(PyObject *seconds, PyTime_t *timeout)
     return 0;
 }
 
-/* Returns -1 with TimeoutError or OSError set unless the socket becomes ready in time. */
-static int await_ready(socket_object *self, short event, PyTime_t deadline)
+int socket_await(socket_object *self, short event, PyTime_t deadline)
 {
     struct pollfd file = {self->fd, event};
     for (;;) {
@@ -36,7 +35,7 @@ static int await_ready(socket_object *self, short event, PyTime_t deadline)
     ({                                                                                                \
         ssize_t ready_result;                                                                         \
         while ((ready_result = RETRYING(call)) < 0 && errno == EAGAIN && SOCKET(self)->timeout > 0 && \
-               !error_occurred() && await_ready(SOCKET(self), event, deadline) == 0)                  \
+               !error_occurred() && socket_await(SOCKET(self), event, deadline) == 0)                 \
             continue;                                                                                 \
         ready_result;                                                                                 \
     })
@@ -270,7 +269,7 @@ static int connect_to(PyObject *self, PyObject *address, const char *caller)
         return -1;
     if (!(error == EINTR && SOCKET(self)->timeout != 0) && !(error == EINPROGRESS && SOCKET(self)->timeout > 0))
         return error;
-    if (await_ready(SOCKET(self), POLLOUT, deadline_of(self)) < 0)
+    if (socket_await(SOCKET(self), POLLOUT, deadline_of(self)) < 0)
         return -1;
     return get_int_option(SOCKET(self)->fd, SOL_SOCKET, SO_ERROR, &error) < 0 ? errno : error;
 }

@@ -38,6 +38,8 @@ extern PyMethodDef socket_name_functions[];
 
 /* Takes over the descriptor, even on failure. */
 PyObject *socket_wrap(int fd, int family, int type, int protocol);
+/* Returns -1 with TimeoutError or OSError set unless the socket becomes ready in time. */
+int socket_await(socket_object *self, short event, PyTime_t deadline);
 int socket_read_timeout(PyObject *seconds, PyTime_t *timeout);
 
 /* `caller` names the method in messages. */

@@ -28,8 +28,6 @@ const embedded_module embedded_modules[] = {
     {"runpy"},
     {"__hello__"},
     {"__phello__", NULL, true},
-    {"__phello__.ham", NULL, true},
-    {"__phello__.ham.eggs"},
     {"__phello__.spam"},
     {0},
 };
