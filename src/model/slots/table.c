@@ -199,21 +199,46 @@ static bool is_slot_name(PyObject *name)
     return row->name;
 }
 
+/* True if the bases' slots are known to match their methods, so that most of what was inherited is right already. */
+static bool has_regular_bases(PyTypeObject *type)
+{
+    bool is_regular = !(type->_tp_traits & TYPE_HAS_CUSTOM_MRO);
+    for (Py_ssize_t i = 0; is_regular && i < PyTuple_GET_SIZE(type->tp_bases); i++) {
+        PyTypeObject *base = type_at(type->tp_bases, i);
+        is_regular = base->tp_flags & _Py_TPFLAGS_STATIC_BUILTIN ||
+                     (base->_tp_traits & (TYPE_IS_CLASS | TYPE_HAS_CUSTOM_MRO)) == TYPE_IS_CLASS;
+    }
+    return is_regular;
+}
+
+/* With several bases, only the MRO can settle a slot that any of them has changed from that of `object`. */
+static void refresh_contested(PyTypeObject *type)
+{
+    for (const slot_row *row = rows; row->name; row++) {
+        if (row > rows && row[-1].offset == row->offset)
+            continue;
+        void *plain = slot_value(&PyBaseObject_Type, row->offset);
+        bool is_contested = false;
+        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(type->tp_bases); i++)
+            is_contested |= slot_value(type_at(type->tp_bases, i), row->offset) != plain;
+        if (is_contested)
+            refresh_slot(type, row);
+    }
+}
+
 void slots_fill_class(PyTypeObject *type)
 {
-    /* The slots inherited from one class are right already, except for the names in the new dict. */
-    PyTypeObject *base = type->tp_base;
-    bool is_simple = PyTuple_GET_SIZE(type->tp_bases) == 1 &&
-                     (base == &PyBaseObject_Type || base->_tp_traits & TYPE_IS_CLASS) &&
-                     !((type->_tp_traits | base->_tp_traits) & TYPE_HAS_CUSTOM_MRO);
+    bool is_regular = has_regular_bases(type);
     Py_ssize_t position = 0;
-    for (dict_entry *entry; is_simple && (entry = dict_next(type->tp_dict, &position));) {
-        is_simple = PyUnicode_CheckExact(entry->key) && str_is_interned(entry->key);
-        if (is_simple && is_slot_name(entry->key))
+    for (dict_entry *entry; is_regular && (entry = dict_next(type->tp_dict, &position));) {
+        is_regular = PyUnicode_CheckExact(entry->key) && str_is_interned(entry->key);
+        if (is_regular && is_slot_name(entry->key))
             refresh(type, entry->key);
     }
-    if (!is_simple)
+    if (!is_regular)
         refresh(type, NULL);
+    else if (PyTuple_GET_SIZE(type->tp_bases) > 1)
+        refresh_contested(type);
     if (!type->tp_iternext)
         type->tp_iternext = iterator_next_missing;
 }

@@ -38,9 +38,9 @@ static int type_setattro(PyObject *self, PyObject *name, PyObject *value)
     PyTypeObject *type = (PyTypeObject *)self;
     if (type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE)
         return error_format(PyExc_TypeError, "cannot set %R attribute of immutable type '%s'", name, type->tp_name);
-    /* mypyc sets attributes on a type before it readies it. */
-    OWNED PyObject *key = attribute_check_name(name) < 0 || PyType_Ready(type) < 0 ? NULL : str_exact(name);
-    if (!key)
+    OWNED PyObject *key = attribute_check_name(name) < 0 ? NULL : str_exact(name);
+    /* mypyc sets attributes on a type that it is still filling in. */
+    if (!key || (!type->tp_dict && !(type->tp_dict = PyDict_New())))
         return -1;
     PyUnicode_InternInPlace(&key);
     OWNED PyObject *descriptor = Py_XNewRef(type_lookup(Py_TYPE(type), key));
@@ -53,7 +53,7 @@ static int type_setattro(PyObject *self, PyObject *name, PyObject *value)
         refuse_missing(type, key);
     if (found < 0 || (value ? PyDict_SetItem(type->tp_dict, key, value) < 0 : !found))
         return -1;
-    return slots_refresh_below(type, key);
+    return type->tp_flags & Py_TPFLAGS_READY ? slots_refresh_below(type, key) : 0;
 }
 
 static int type_init(PyObject *self, PyObject *args, PyObject *kwargs)
