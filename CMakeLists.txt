@@ -18,6 +18,9 @@ add_compile_options(-std=gnu2x -fno-pie -fvisibility=hidden -fno-strict-aliasing
 if(CMAKE_C_COMPILER_ID STREQUAL Clang)
     # Clang counts as unused a variable that is there for its cleanup, and an inline function that a macro defines.
     add_compile_options(-Wno-unused-variable -Wno-unused-function)
+elseif(NOT FLAVOUR STREQUAL dev)
+    # After inlining, GCC imagines paths on which a function that raises returns success.
+    add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread -Wno-array-bounds)
 endif()
 add_link_options(-no-pie -rdynamic)
 link_libraries(gmp m)
@@ -54,6 +57,12 @@ if(NOT FLAVOUR STREQUAL debug)
         list(APPEND handler_flags -fno-profile-arcs -fno-profile-values -fno-profile-use -fno-branch-probabilities)
     endif()
     set_source_files_properties(${handlers} PROPERTIES COMPILE_OPTIONS "${handler_flags}")
+endif()
+if(EXISTS ${CMAKE_SOURCE_DIR}/build/include/mpdecimal.h)
+    file(GLOB decimal_sources src/modules/decimal/*.c)
+    set_source_files_properties(${decimal_sources} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_SOURCE_DIR}/build/include)
+else()
+    list(FILTER sources EXCLUDE REGEX /src/modules/decimal/)
 endif()
 add_library(core OBJECT ${sources} stamp.c)
 

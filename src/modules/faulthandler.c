@@ -3,6 +3,9 @@
 #include "runtime/signals.h"
 #include "runtime/threads/threads.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
+
 typedef struct {
     PyObject *file; /* keeps the descriptor open; NULL while not in use */
     int fd;
@@ -131,6 +134,25 @@ BUILTIN_FUNCTION(faulthandler, dump_traceback, "Write the Python stack now.")
     return Py_None;
 }
 
+#define faulthandler_dump_c_stack_signature(PARAM, MARK) MARK(/) PARAM(object, file, sys.stderr, Py_None)
+BUILTIN_FUNCTION(faulthandler, dump_c_stack, "Write this thread's C stack now.")
+{
+    dump_target target = {0};
+    if (open_target(&target, args.file, false) < 0)
+        return NULL;
+    void *addresses[32];
+    write_text(target.fd, "Current thread's C stack trace (most recent call first):\n");
+    for (int i = 0, count = backtrace(addresses, COUNT_OF(addresses)); i < count; i++) {
+        Dl_info place = {0};
+        dladdr(addresses[i], &place);
+        dprintf(target.fd, "  Binary file \"%s\", at %s+%#tx [%p]\n", place.dli_fname ?: "<unknown>",
+                place.dli_sname ?: "", (char *)addresses[i] - (char *)(place.dli_saddr ?: place.dli_fbase),
+                addresses[i]);
+    }
+    Py_DECREF(target.file);
+    return Py_None;
+}
+
 static int check_signal(int number)
 {
     if (number < 1 || number >= NSIG)
@@ -229,6 +251,7 @@ static PyMethodDef functions[] = {
     BUILTIN_ROW(faulthandler, disable),
     BUILTIN_ROW(faulthandler, is_enabled),
     BUILTIN_ROW(faulthandler, dump_traceback),
+    BUILTIN_ROW(faulthandler, dump_c_stack),
     BUILTIN_ROW(faulthandler, register),
     BUILTIN_ROW(faulthandler, unregister),
     BUILTIN_ROW(faulthandler, cancel_dump_traceback_later),

@@ -40,6 +40,9 @@ static int read_limits(PyObject *pair, struct rlimit *limits)
     rlim_t *parts[] = {&limits->rlim_cur, &limits->rlim_max};
     for (int i = 0; items && i < 2 && !error_occurred(); i++) {
         int flags = Py_ASNATIVEBYTES_NATIVE_ENDIAN | Py_ASNATIVEBYTES_UNSIGNED_BUFFER | Py_ASNATIVEBYTES_ALLOW_INDEX;
+        /* Of the negative numbers, only RLIM_INFINITY is a limit. */
+        if (PyNumber_AsSsize_t(PyTuple_GET_ITEM(items, i), NULL) < -1)
+            return error_format(PyExc_ValueError, "Cannot convert negative int");
         if (PyLong_AsNativeBytes(PyTuple_GET_ITEM(items, i), parts[i], sizeof(rlim_t), flags) >
             (Py_ssize_t)sizeof(rlim_t))
             return error_format(PyExc_OverflowError, "Python int too large to convert to C rlim_t");

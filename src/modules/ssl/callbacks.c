@@ -21,10 +21,15 @@ int tls_on_server_name(SSL *ssl, int *alert, void *unused)
     OWNED PyObject *callback = callback_of(ssl, ON_SERVER_NAME);
     if (!callback)
         return SSL_TLSEXT_ERR_OK;
+    OWNED PyObject *face = public_face(ssl);
+    if (face == Py_None) {
+        *alert = SSL_AD_INTERNAL_ERROR;
+        return SSL_TLSEXT_ERR_ALERT_FATAL;
+    }
     const char *name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
     OWNED PyObject *text = name ? PyUnicode_DecodeASCII(name, (Py_ssize_t)strlen(name), NULL) : Py_None;
     OWNED PyObject *result =
-        text ? PyObject_CallFunction(callback, "NOO", public_face(ssl), text, connection_of(ssl)->context) : NULL;
+        text ? PyObject_CallFunction(callback, "OOO", face, text, connection_of(ssl)->context) : NULL;
     if (result == Py_None)
         return SSL_TLSEXT_ERR_OK;
     *alert = result ? PyLong_AsInt(result) : SSL_AD_HANDSHAKE_FAILURE;

@@ -84,6 +84,8 @@ PyObject *tls_connection_new(tls_context *context, PyObject *socket, tls_buffer 
         SSL_set_post_handshake_auth(ssl, true);
     if (context->post_handshake_auth && is_server && SSL_get_verify_mode(ssl) & SSL_VERIFY_PEER)
         SSL_set_verify(ssl, SSL_get_verify_mode(ssl) | SSL_VERIFY_POST_HANDSHAKE, NULL);
+    if (is_server)
+        SSL_set_session_id_context(ssl, (const uint8_t *)"Python", 7);
     (is_server ? SSL_set_accept_state : SSL_set_connect_state)(ssl);
     if ((socket && !(TLS(self)->socket = PyWeakref_NewRef(socket, NULL))) ||
         (hostname != Py_None && set_hostname(TLS(self), hostname) < 0) ||

@@ -40,9 +40,7 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *kwarg
     SSL_CTX_set_mode(handle, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_AUTO_RETRY);
     int only = is_outdated && protocol != PROTOCOL_TLS ? TLS1_VERSION + protocol - PROTOCOL_TLSv1 : 0;
     if (!SSL_CTX_set_cipher_list(handle, DEFAULT_CIPHERS) ||
-        !SSL_CTX_set_min_proto_version(handle, only ?: TLS1_2_VERSION) ||
-        !SSL_CTX_set_max_proto_version(handle, only) ||
-        !SSL_CTX_set_session_id_context(handle, (const uint8_t *)"Python", 7))
+        !SSL_CTX_set_min_proto_version(handle, only ?: TLS1_2_VERSION) || !SSL_CTX_set_max_proto_version(handle, only))
         return tls_error(NULL);
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(handle), X509_V_FLAG_TRUSTED_FIRST);
     X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(handle), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
@@ -448,8 +446,8 @@ static int set_options(SSL_CTX *handle, PyObject *value)
 {
     const uint64_t outdated =
         SSL_OP_NO_SSLv3 | SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 | SSL_OP_NO_TLSv1_2 | SSL_OP_NO_TLSv1_3;
-    uint64_t wanted = PyLong_AsUnsignedLong(value);
-    if (error_occurred() ||
+    uint64_t wanted;
+    if (PyLong_AsUInt64(value, &wanted) < 0 ||
         (wanted & ~SSL_CTX_get_options(handle) & outdated &&
          PyErr_WarnEx(PyExc_DeprecationWarning, "ssl.OP_NO_SSL*/ssl.OP_NO_TLS* options are deprecated", 2) < 0))
         return -1;

@@ -24,18 +24,18 @@
     X(SSL_CTX_set_cipher_list) X(SSL_CTX_set_default_passwd_cb) X(SSL_CTX_set_default_passwd_cb_userdata) \
     X(SSL_CTX_set_default_verify_paths) X(SSL_CTX_set_keylog_callback) X(SSL_CTX_set_msg_callback) \
     X(SSL_CTX_set_num_tickets) X(SSL_CTX_set_options) X(SSL_CTX_set_psk_client_callback) \
-    X(SSL_CTX_set_psk_server_callback) X(SSL_CTX_set_session_id_context) X(SSL_CTX_set_verify) \
-    X(SSL_CTX_use_PrivateKey_file) X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_psk_identity_hint) \
-    X(SSL_SESSION_free) X(SSL_SESSION_get_id) X(SSL_SESSION_get_ticket_lifetime_hint) X(SSL_SESSION_get_time) \
-    X(SSL_SESSION_get_timeout) X(SSL_SESSION_has_ticket) X(SSL_ctrl) X(SSL_do_handshake) X(SSL_free) \
-    X(SSL_get0_alpn_selected) X(SSL_get0_param) X(SSL_get0_peer_certificate) X(SSL_get0_verified_chain) \
-    X(SSL_get1_session) X(SSL_get_ciphers) X(SSL_get_client_ciphers) X(SSL_get_current_cipher) \
-    X(SSL_get_current_compression) X(SSL_get_error) X(SSL_get_ex_data) X(SSL_get_finished) \
-    X(SSL_get_peer_cert_chain) X(SSL_get_peer_finished) X(SSL_get_servername) X(SSL_get_session) X(SSL_get_shutdown) \
-    X(SSL_get_verify_mode) X(SSL_get_verify_result) X(SSL_get_version) X(SSL_is_init_finished) X(SSL_new) \
-    X(SSL_pending) X(SSL_read_ex) X(SSL_session_reused) X(SSL_set0_rbio) X(SSL_set0_wbio) X(SSL_set_SSL_CTX) \
-    X(SSL_set_accept_state) X(SSL_set_connect_state) X(SSL_set_ex_data) X(SSL_set_fd) X(SSL_set_msg_callback) \
-    X(SSL_set_post_handshake_auth) X(SSL_set_session) X(SSL_set_shutdown) X(SSL_set_verify) X(SSL_shutdown) \
+    X(SSL_CTX_set_psk_server_callback) X(SSL_CTX_set_verify) X(SSL_CTX_use_PrivateKey_file) \
+    X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_psk_identity_hint) X(SSL_SESSION_free) X(SSL_SESSION_get_id) \
+    X(SSL_SESSION_get_ticket_lifetime_hint) X(SSL_SESSION_get_time) X(SSL_SESSION_get_timeout) \
+    X(SSL_SESSION_has_ticket) X(SSL_ctrl) X(SSL_do_handshake) X(SSL_free) X(SSL_get0_alpn_selected) \
+    X(SSL_get0_param) X(SSL_get0_peer_certificate) X(SSL_get0_verified_chain) X(SSL_get1_session) X(SSL_get_ciphers) \
+    X(SSL_get_client_ciphers) X(SSL_get_current_cipher) X(SSL_get_current_compression) X(SSL_get_error) \
+    X(SSL_get_ex_data) X(SSL_get_finished) X(SSL_get_peer_cert_chain) X(SSL_get_peer_finished) X(SSL_get_servername) \
+    X(SSL_get_session) X(SSL_get_shutdown) X(SSL_get_verify_mode) X(SSL_get_verify_result) X(SSL_get_version) \
+    X(SSL_is_init_finished) X(SSL_new) X(SSL_pending) X(SSL_read_ex) X(SSL_session_reused) X(SSL_set0_rbio) \
+    X(SSL_set0_wbio) X(SSL_set_SSL_CTX) X(SSL_set_accept_state) X(SSL_set_connect_state) X(SSL_set_ex_data) \
+    X(SSL_set_fd) X(SSL_set_msg_callback) X(SSL_set_post_handshake_auth) X(SSL_set_session) \
+    X(SSL_set_session_id_context) X(SSL_set_shutdown) X(SSL_set_verify) X(SSL_shutdown) \
     X(SSL_verify_client_post_handshake) X(SSL_write_ex) X(TLS_client_method) X(TLS_method) X(TLS_server_method) \
     X(X509_NAME_ENTRY_get_data) X(X509_NAME_ENTRY_get_object) X(X509_NAME_ENTRY_set) X(X509_NAME_entry_count) \
     X(X509_NAME_get_entry) X(X509_NAME_print_ex) X(X509_OBJECT_get0_X509) X(X509_STORE_add_cert) \
