@@ -94,7 +94,7 @@ BUILTIN_INIT(socket, "One end of a network or local connection.")
 {
     if (AUDIT("socket.__new__", "Oiii", self, args.family, args.type, args.proto) < 0)
         return -1;
-    int fd, actual[3] = {AF_INET, SOCK_STREAM, 0};
+    int fd = -1, actual[3] = {AF_INET, SOCK_STREAM, 0};
     if (args.fileno != Py_None) {
         if ((fd = PyLong_AsInt(args.fileno)) < 0)
             return error_occurred() ? -1 : error_format(PyExc_ValueError, "negative file descriptor");
@@ -168,7 +168,7 @@ static PyObject *get_timeout(PyObject *self, void *unused)
 
 BUILTIN_METHOD_O(socket, settimeout, timeout, "Set how many seconds a call may wait, or None for no limit.")
 {
-    PyTime_t value;
+    PyTime_t value = -1;
     return socket_read_timeout(timeout, &value) < 0 ? NULL : set_timeout(self, value);
 }
 
