@@ -79,6 +79,8 @@ void *heap_alloc_zeroed(size_t size);
 /* Has `observer` told of every block allocated from now on, and of its being moved or freed; NULL ends that. Meanwhile
  * all blocks come from malloc, so the inline paths need no check. */
 void heap_observe(void (*observer)(uintptr_t freed, void *allocated, size_t size));
+/* For the interpreter's own caches, which are no part of what a program allocates. */
+void *heap_alloc_unobserved(size_t size);
 /* How many bytes of the block may be used. */
 size_t heap_block_size(void *block);
 /* How many blocks are allocated, large ones included. */

@@ -264,6 +264,14 @@ void *heap_alloc_slow(size_t size)
     return heap_try_alloc(size);
 }
 
+void *heap_alloc_unobserved(size_t size)
+{
+    void *block = heap_alloc(size);
+    if (UNLIKELY(observer) && block)
+        observer((uintptr_t)block, NULL, 0);
+    return block;
+}
+
 void heap_free_large(void *block)
 {
     if (block) {

@@ -36,6 +36,9 @@ static size_t traceback_size(int count) { return sizeof(traceback) + count * siz
 static void note_frame(PyCodeObject *code, int line, void *unused)
 {
     traceback *self = traces.scratch;
+    /* A frame that is still making its cells has not begun, so that work is its caller's. */
+    if (line < 0 && !self->total)
+        return;
     if (self->count < traces.limit)
         self->places[self->count++] = (place){code->co_filename, Py_MAX(line, 0)};
     self->total += self->total < MOST_FRAMES;

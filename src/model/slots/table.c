@@ -44,7 +44,7 @@ static slot_row rows[] = {
     COMPARISON(gt, ">"),
     COMPARISON(ge, ">="),
     ROW0(ht_type.tp_iter, "iter", dispatch_iter, wrap_unary, "Give iter(self)"),
-    ROW0(ht_type.tp_iternext, "next", dispatch_next, wrap_next, "Implement next(self)"),
+    ROW0(ht_type.tp_iternext, "next", dispatch_next, wrap_next, "Give next(self)"),
     ROW(ht_type.tp_descr_get, "get", dispatch_get, wrap_get, 1, 2, ", instance, owner=None, /",
         "Read this attribute of the instance"),
     ROW2(ht_type.tp_descr_set, "set", dispatch_set, wrap_assign, "instance", "Assign this attribute of the instance"),

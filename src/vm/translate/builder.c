@@ -228,8 +228,8 @@ static vm_unit *assemble(const builder *self)
     size_t count = self->instructions.count, catch_count = self->list.catches.count;
     vm_unit *unit = self->failed || count > INT32_MAX / sizeof(vm_instruction)
                         ? NULL
-                        : heap_alloc(sizeof *unit + count * (sizeof(vm_instruction) + sizeof(vm_place)) +
-                                     catch_count * sizeof(vm_catch));
+                        : heap_alloc_unobserved(sizeof *unit + count * (sizeof(vm_instruction) + sizeof(vm_place)) +
+                                                catch_count * sizeof(vm_catch));
     if (!unit)
         return (vm_unit *)PyErr_NoMemory();
     bool only_positional = !code->co_kwonlyargcount && !(code->co_flags & (CO_VARARGS | CO_VARKEYWORDS));
