@@ -98,7 +98,7 @@ PyObject *pointer_from_param(PyObject *type, PyObject *value)
         return PyErr_Format(PyExc_TypeError, "cannot convert argument: POINTER _type_ type is unset.");
     if (value == Py_None || (element_of(value) && PyType_IsSubtype((PyTypeObject *)element_of(value), target)))
         return Py_NewRef(value);
-    if (PyObject_TypeCheck(value, target))
+    if (is_cdata(value) && PyObject_TypeCheck(value, target))
         return argument_new('P', (scalar){.pointer = CDATA(value)->data}, Py_NewRef(value));
     return ctype_from_param(type, value);
 }

@@ -118,8 +118,8 @@ int text_store(char code, void *to, Py_ssize_t size, PyObject *value, bool is_fi
 
 /* types.c */
 
-/* Starts the __init__ of a metatype, for a class that must derive from `root`. */
-int ctype_begin(PyObject *self, PyObject *args, PyObject *kwargs, ctype *root);
+/* Starts the __init__ of a metatype. */
+int ctype_begin(PyObject *self, PyObject *args, PyObject *kwargs);
 /* Completes a type that is passed to functions as one simple value. */
 int ctype_finish(ctype *self, ctype_kind kind, char passed_as, PyObject *format);
 /* An attribute that the class must have; `complaint` is the message if it lacks it. */

@@ -3,7 +3,7 @@
 
 cdata *cdata_new(ctype *type, void *data)
 {
-    if (!as_ctype((PyObject *)type))
+    if (!as_ctype((PyObject *)type) || !PyType_IsSubtype((PyTypeObject *)type, &cdata_type))
         return CDATA(PyErr_Format(PyExc_TypeError, "abstract class"));
     type->is_final = true;
     OWNED cdata *self = CDATA(type->base.ht_type.tp_alloc(&type->base.ht_type, 0));

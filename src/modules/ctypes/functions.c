@@ -54,7 +54,7 @@ static int set_restype(prototype *signature, PyObject *type, const char *name)
 
 static int function_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    if (ctype_begin(self, args, kwargs, &function_base) < 0)
+    if (ctype_begin(self, args, kwargs) < 0)
         return -1;
     PyObject *dict = ((PyTypeObject *)self)->tp_dict, *flags = PyDict_GetItem(dict, NAME(_flags_));
     OWNED PyObject *argtypes = Py_XNewRef(PyDict_GetItem(dict, NAME(_argtypes_)));

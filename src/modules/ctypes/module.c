@@ -187,7 +187,9 @@ static PyObject *string_at(const char *text, int size)
 
 static PyObject *wide_string_at(const wchar_t *text, int size)
 {
-    return AUDIT("ctypes.wstring_at", "ni", text, size) < 0 ? NULL : PyUnicode_FromWideChar(text, size);
+    return AUDIT("ctypes.wstring_at", "ni", text, size) < 0 ? NULL
+           : size < -1                                      ? PyErr_NoMemory()
+                                                            : PyUnicode_FromWideChar(text, size);
 }
 
 static PyObject *memoryview_at(char *data, Py_ssize_t size, int readonly)

@@ -288,7 +288,7 @@ static int lay_out(PyObject *self, PyObject *declared)
 static int record_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 {
     ctype *type = CTYPE(self), *base = as_ctype((PyObject *)type->base.ht_type.tp_base);
-    if (ctype_begin(self, args, kwargs, PyObject_TypeCheck(self, &struct_metatype) ? &struct_base : &union_base) < 0)
+    if (ctype_begin(self, args, kwargs) < 0)
         return -1;
     if (PyDict_GetItem(type->base.ht_type.tp_dict, NAME(_abstract_)))
         return 0;

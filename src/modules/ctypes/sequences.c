@@ -76,7 +76,7 @@ static Py_ssize_t read_length(PyObject *self)
 
 static int array_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    Py_ssize_t length = ctype_begin(self, args, kwargs, &array_base) < 0 ? -1 : read_length(self), size;
+    Py_ssize_t length = ctype_begin(self, args, kwargs) < 0 ? -1 : read_length(self), size;
     OWNED PyObject *given =
         length < 0 ? NULL : ctype_require(self, NAME(_type_), "class must define a '_type_' attribute");
     ctype *type = CTYPE(self), *element = given ? as_ctype(given) : NULL;
@@ -207,8 +207,8 @@ static int point_to(PyObject *self, PyObject *target)
 static int pointer_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 {
     OWNED PyObject *target = NULL;
-    if (ctype_begin(self, args, kwargs, &pointer_base) < 0 ||
-        PyObject_GetOptionalAttr(self, NAME(_type_), &target) < 0 || (target && point_to(self, target) < 0))
+    if (ctype_begin(self, args, kwargs) < 0 || PyObject_GetOptionalAttr(self, NAME(_type_), &target) < 0 ||
+        (target && point_to(self, target) < 0))
         return -1;
     CTYPE(self)->length = 1;
     return ctype_finish(CTYPE(self), CTYPE_POINTER, 'P',

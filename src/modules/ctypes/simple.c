@@ -34,7 +34,7 @@ static int add_big_endian_twin(PyObject *self, PyObject *args)
 
 static int simple_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    OWNED PyObject *name = ctype_begin(self, args, kwargs, &simple_base) < 0
+    OWNED PyObject *name = ctype_begin(self, args, kwargs) < 0
                                ? NULL
                                : ctype_require(self, NAME(_type_), "class must define a '_type_' attribute");
     if (!name || !PyUnicode_Check(name))

@@ -43,12 +43,10 @@ static void ctype_dealloc(PyObject *self)
     PyType_Type.tp_dealloc(self);
 }
 
-int ctype_begin(PyObject *self, PyObject *args, PyObject *kwargs, ctype *root)
+int ctype_begin(PyObject *self, PyObject *args, PyObject *kwargs)
 {
     if (CTYPE(self)->kind || !PyType_HasFeature((PyTypeObject *)self, Py_TPFLAGS_HEAPTYPE))
         return error_format(PyExc_SystemError, "StgInfo of '%s' is already initialized.", name_of(self));
-    if (!PyType_IsSubtype((PyTypeObject *)self, (PyTypeObject *)root))
-        return error_format(PyExc_TypeError, "a class of this metatype must derive from %s", name_of(root));
     return PyType_Type.tp_init(self, args, kwargs);
 }
 
