@@ -4,11 +4,7 @@ Usage: text_calls.py [--against OTHER_PYTHON] [WORD...]
 Prints nanoseconds per call for the cases that contain every WORD, or the speed-up over the other interpreter.
 """
 
-import argparse
-import subprocess
-import sys
-import time
-import timeit
+from timing import time_calls
 
 SETUP = r"""
 import base64, binascii, csv, io, json, os, re, unicodedata
@@ -136,37 +132,5 @@ unicodedata.normalize("NFD", accented)
 unicodedata.category("é")
 """
 
-
-def measure(cases: list[str], seconds: float) -> list[float]:
-    names: dict[str, object] = {}
-    exec(SETUP, names)
-    results = []
-    for case in cases:
-        timer = timeit.Timer(case, timer=time.thread_time, globals=names)
-        count = 1
-        while timer.timeit(count) < seconds:
-            count *= 3
-        results.append(min(timer.repeat(3, count)) / count * 1e9)
-    return results
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", help="another interpreter to compare with")
-    parser.add_argument("--seconds", type=float, default=0.001, help="the least time for one sample")
-    parser.add_argument("words", nargs="*")
-    options = parser.parse_args()
-    cases = [case for case in CASES.strip().splitlines() if all(word in case for word in options.words)]
-    ours = measure(cases, options.seconds)
-    if not options.against:
-        for case, nanoseconds in zip(cases, ours, strict=True):
-            print(f"{nanoseconds:12.1f}  {case}")
-        return
-    command = [options.against, sys.argv[0], f"--seconds={options.seconds}", "--", *options.words]
-    theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    for case, nanoseconds, line in zip(cases, ours, theirs, strict=True):
-        print(f"{float(line.split()[0]) / nanoseconds:6.2f}x {nanoseconds:12.1f} ns  {case}")
-
-
 if __name__ == "__main__":
-    main()
+    time_calls(SETUP, CASES)

@@ -26,6 +26,8 @@ ALWAYS_INLINE uint64_t range_count(int64_t start, int64_t stop, int64_t step)
 {
     if (LIKELY(step == 1))
         return start < stop ? (uint64_t)stop - start : 0;
+    if (step == -1)
+        return start > stop ? (uint64_t)start - stop : 0;
     if (step > 0)
         return start < stop ? ((uint64_t)stop - start - 1) / step + 1 : 0;
     return start > stop ? ((uint64_t)start - stop - 1) / -(uint64_t)step + 1 : 0;

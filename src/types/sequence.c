@@ -52,10 +52,10 @@ int items_equal_slow(PyObject *item, PyObject *other)
     return order == NEEDS_PYTHON ? compare_holding(item, other, Py_EQ) : order == 0;
 }
 
-int items_less_slow(PyObject *item, PyObject *other)
+int items_ordered_slow(PyObject *item, PyObject *other, int op)
 {
     int order = order_of_plain_values(item, other);
-    return order == NEEDS_PYTHON ? compare_holding(item, other, Py_LT) : order < 0;
+    return order == NEEDS_PYTHON ? compare_holding(item, other, op) : op == Py_LT ? order < 0 : order > 0;
 }
 
 subscript_kind subscript_resolve_slow(PyObject *key, const Py_ssize_t *length, subscript_span *span,
@@ -148,8 +148,14 @@ PyObject *sequence_compare(PyObject *self, PyObject *other, int op)
     bool equality = op == Py_EQ || op == Py_NE;
     if (equality && PyList_Check(self) && Py_SIZE(self) != Py_SIZE(other))
         return bool_from(op == Py_NE);
+    int order = PyTuple_CheckExact(self) ? order_of_plain_values(self, other) : NEEDS_PYTHON;
+    if (order != NEEDS_PYTHON)
+        Py_RETURN_RICHCOMPARE(order, 0, op);
     for (Py_ssize_t at = 0; at < Py_SIZE(self) && at < Py_SIZE(other); at++) {
-        int equal = items_equal(PySequence_Fast_GET_ITEM(self, at), PySequence_Fast_GET_ITEM(other, at));
+        PyObject *const *mine = PySequence_Fast_ITEMS(self), *const *theirs = PySequence_Fast_ITEMS(other);
+        for (Py_ssize_t last = Py_MIN(Py_SIZE(self), Py_SIZE(other)) - 1; at < last && mine[at] == theirs[at];)
+            at++;
+        int equal = items_equal(mine[at], theirs[at]);
         if (equal < 0)
             return NULL;
         if (equal || at >= Py_SIZE(self) || at >= Py_SIZE(other))

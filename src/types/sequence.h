@@ -21,19 +21,23 @@ ALWAYS_INLINE int items_equal(PyObject *item, PyObject *other)
     return items_equal_slow(item, other);
 }
 
-int items_less_slow(PyObject *item, PyObject *other);
+int items_ordered_slow(PyObject *item, PyObject *other, int op);
 
-/* `item < other`, on the same terms. */
-ALWAYS_INLINE int items_less(PyObject *item, PyObject *other)
+/* `item < other` for Py_LT or `item > other` for Py_GT, on the same terms. */
+ALWAYS_INLINE int items_ordered(PyObject *item, PyObject *other, int op)
 {
+    PyObject *low = op == Py_LT ? item : other, *high = op == Py_LT ? other : item;
     if (Py_TYPE(item) == Py_TYPE(other)) {
         if (PyLong_CheckExact(item) && LIKELY(int_both_compact(item, other)))
-            return int_compact_value(item) < int_compact_value(other);
+            return int_compact_value(low) < int_compact_value(high);
         if (PyFloat_CheckExact(item))
-            return PyFloat_AS_DOUBLE(item) < PyFloat_AS_DOUBLE(other);
+            return PyFloat_AS_DOUBLE(low) < PyFloat_AS_DOUBLE(high);
     }
-    return items_less_slow(item, other);
+    return items_ordered_slow(item, other, op);
 }
+
+ALWAYS_INLINE int items_less(PyObject *item, PyObject *other) { return items_ordered(item, other, Py_LT); }
+ALWAYS_INLINE int items_greater(PyObject *item, PyObject *other) { return items_ordered(item, other, Py_GT); }
 
 /* The items that a subscript picks. */
 typedef struct {

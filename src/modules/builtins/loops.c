@@ -4,25 +4,7 @@
 #include "types/float/float.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
-#include "types/range.h"
 #include "types/sequence.h"
-
-/* iterator_next, without a call for the items of a list or a range. */
-ALWAYS_INLINE int next_item(PyObject *iterator, PyObject **item)
-{
-    if (Py_IS_TYPE(iterator, &PyListIter_Type)) {
-        sequence_iterator *walk = (sequence_iterator *)iterator;
-        if (LIKELY(walk->sequence && (size_t)walk->index < (size_t)Py_SIZE(walk->sequence) && !poll_pending())) {
-            *item = Py_NewRef(PyList_GET_ITEM(walk->sequence, walk->index++));
-            return 1;
-        }
-    } else if (Py_IS_TYPE(iterator, &PyRangeIter_Type)) {
-        range_words *words = &((range_iterator *)iterator)->words;
-        if (LIKELY(words->remaining > 0 && !poll_pending()))
-            return (*item = int_from_int64(range_words_take(words))) ? 1 : -1;
-    }
-    return iterator_next(iterator, item);
-}
 
 /* Whether some item has the truth `wanted`, turned round if that is false. */
 ALWAYS_INLINE PyObject *search_for_truth(PyObject *iterable, bool wanted)
@@ -32,7 +14,7 @@ ALWAYS_INLINE PyObject *search_for_truth(PyObject *iterable, bool wanted)
         return NULL;
     for (;;) {
         OWNED PyObject *item = NULL;
-        int status = next_item(iterator, &item);
+        int status = iterator_next_inline(iterator, &item);
         if (status == 0)
             return bool_from(!wanted);
         int truth = status < 0 ? -1 : object_truth(item);
@@ -55,10 +37,7 @@ BUILTIN_FUNCTION_O(builtins, any, iterable, "Say whether some item is true.")
 /* Whether `challenger` is strictly greater than `best`, or strictly less. */
 ALWAYS_INLINE int beats(PyObject *challenger, PyObject *best, bool greatest)
 {
-    if (!greatest)
-        return items_less(challenger, best);
-    bool plain = Py_TYPE(challenger) == Py_TYPE(best) && (PyLong_CheckExact(best) || PyFloat_CheckExact(best));
-    return plain ? items_less(best, challenger) : PyObject_RichCompareBool(challenger, best, Py_GT);
+    return greatest ? items_greater(challenger, best) : items_less(challenger, best);
 }
 
 /* NULL with no exception if there are no items. */
@@ -69,7 +48,7 @@ ALWAYS_INLINE PyObject *extreme_of(PyObject *iterable, PyObject *key, bool great
     OWNED PyObject *best_rank = NULL;
     for (int status = iterator ? 1 : -1; status >= 0;) {
         OWNED PyObject *item = NULL;
-        if ((status = next_item(iterator, &item)) <= 0)
+        if ((status = iterator_next_inline(iterator, &item)) <= 0)
             return status < 0 ? NULL : ref_take(&best);
         OWNED PyObject *rank = key ? call_vector(key, &item, 1, NULL) : NULL;
         status = key && !rank ? -1 : !best ? 1 : key ? beats(rank, best_rank, greatest) : beats(item, best, greatest);
@@ -156,7 +135,7 @@ static PyObject *sum_ints(PyObject *iterator, int64_t start, PyObject **item)
     __int128 total = start;
     int64_t value;
     int status;
-    while ((status = next_item(iterator, item)) > 0 && (PyLong_CheckExact(*item) || PyBool_Check(*item)) &&
+    while ((status = iterator_next_inline(iterator, item)) > 0 && (PyLong_CheckExact(*item) || PyBool_Check(*item)) &&
            int_to_int64(*item, &value)) {
         total += value;
         Py_DECREF(*item);
@@ -185,7 +164,7 @@ ALWAYS_INLINE PyObject *sum_inexact(PyObject *iterator, Py_complex start, bool i
 {
     running_sum real = {start.real, 0}, imag = {start.imag, 0};
     int status;
-    for (; (status = next_item(iterator, item)) > 0; Py_DECREF(*item)) {
+    for (; (status = iterator_next_inline(iterator, item)) > 0; Py_DECREF(*item)) {
         if (LIKELY(PyFloat_CheckExact(*item)) || (is_complex && PyFloat_Check(*item))) {
             running_add(&real, PyFloat_AS_DOUBLE(*item));
         } else if (PyLong_Check(*item)) {

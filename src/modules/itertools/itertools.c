@@ -34,8 +34,11 @@ static PyObject *tool_new(PyTypeObject *type, PyObject *iterable, PyObject *othe
 /* Steps an iterator that may be dropped meanwhile, or has been. */
 ALWAYS_INLINE PyObject *step_holding(PyObject *iterator)
 {
-    OWNED PyObject *held = Py_XNewRef(iterator);
-    return held ? iterator_step_inner(held) : NULL;
+    PyObject *item = iterator ? iterator_try_inline(iterator) : NULL;
+    if (item || !iterator || stack_check(" while iterating") < 0)
+        return item;
+    OWNED PyObject *held = Py_NewRef(iterator);
+    return iterator_step(held);
 }
 
 static PyObject *unless_none(PyObject *object) { return object == Py_None ? NULL : object; }
@@ -93,7 +96,8 @@ static PyObject *batched_next(PyObject *iterator)
     if (!batch)
         return NULL;
     int status = 1;
-    for (PyObject *item; status > 0 && Py_SIZE(batch) < self->step && (status = iterator_next(source, &item)) > 0;)
+    for (PyObject *item;
+         status > 0 && Py_SIZE(batch) < self->step && (status = iterator_next_inline(source, &item)) > 0;)
         status = list_append_steal(batch, item) < 0 ? -1 : 1;
     if (status == 0 && Py_SIZE(batch) && self->stop)
         status = error_format(PyExc_ValueError, "batched(): incomplete batch");

@@ -5,6 +5,8 @@
 /* Combines the arguments, as ints, from the left. */
 ALWAYS_INLINE PyObject *fold(PyObject *const *argv, Py_ssize_t argc, int start, binaryfunc combine)
 {
+    if (LIKELY(argc == 2 && PyLong_CheckExact(argv[0]) && PyLong_CheckExact(argv[1])))
+        return combine(argv[0], argv[1]);
     OWNED PyObject *result = int_small(start);
     for (Py_ssize_t at = 0; result && at < argc; at++) {
         OWNED PyObject *integer = _PyNumber_Index(argv[at]);
@@ -58,13 +60,18 @@ BUILTIN_FUNCTION_O(math, isqrt, n, "Return the whole part of the square root.")
 /* n * (n - 1) * ... with `count` factors, each divided by its place if `unordered`. False if a word will not do. */
 static bool select_in_words(int64_t n, int64_t count, bool unordered, int64_t *result)
 {
-    *result = 1;
+    int64_t product = 1, divisor = 1, larger;
     for (int64_t taken = 0; taken < count; taken++) {
-        if (__builtin_mul_overflow(*result, n - taken, result))
-            return false;
-        if (unordered)
-            *result /= taken + 1;
+        /* The division is exact at every step, so it can wait until the room is needed. */
+        if (__builtin_mul_overflow(product, n - taken, &larger)) {
+            if (__builtin_mul_overflow(product / divisor, n - taken, &larger))
+                return false;
+            divisor = 1;
+        }
+        product = larger;
+        divisor *= unordered ? taken + 1 : 1;
     }
+    *result = unordered ? product / divisor : product;
     return true;
 }
 
@@ -80,6 +87,10 @@ static PyObject *selections(PyObject *n, int64_t count, bool unordered)
     BIGNUM(orders);
     if (bignum_reserve(is_word && unordered ? fmin(bits, 4.0 * word) : bits) < 0 || bignum_set(number, n) < 0)
         return NULL;
+    if (is_word && count == word) {
+        mpz_fac_ui(number, count);
+        return bignum_to_int(number);
+    }
     if (is_word)
         mpz_bin_uiui(number, word, count);
     else

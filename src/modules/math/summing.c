@@ -18,9 +18,58 @@ ALWAYS_INLINE exact_pair exact_sum(double a, double b)
 ALWAYS_INLINE exact_pair ordered_sum(double a, double b) { return (exact_pair){a + b, b - ((a + b) - a)}; }
 ALWAYS_INLINE exact_pair exact_product(double a, double b) { return (exact_pair){a * b, fma(a, b, -(a * b))}; }
 
-/* fsum, by Shewchuk's method: the total is a list of doubles, smallest first, whose bits do not overlap. */
+/* fsum. The exact total is a list of doubles, smallest first, whose bits do not overlap (Shewchuk's method). Since
+ * adding to that is slow, numbers that are far from overflowing first gather in integer columns of 32 bits each. */
 
-enum { MOST_PARTS = DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG + 2 };
+enum {
+    MOST_PARTS = DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG + 2,
+    COLUMN_COUNT = 68,
+    LEAST_EXPONENT = -1074,
+    ADDITIONS_PER_FLUSH = 1 << 20
+};
+
+typedef struct {
+    int64_t columns[COLUMN_COUNT];
+    int count;
+    double parts[MOST_PARTS];
+} exact_total;
+
+/* False if the total overflows. */
+static bool add_part(exact_total *self, double value)
+{
+    int kept = 0;
+    for (int at = 0; at < self->count; at++) {
+        double part = self->parts[at];
+        exact_pair sum = fabs(value) < fabs(part) ? ordered_sum(part, value) : ordered_sum(value, part);
+        self->parts[kept] = sum.error;
+        kept += sum.error != 0;
+        value = sum.rounded;
+    }
+    self->parts[kept] = value;
+    self->count = kept + (value != 0);
+    return isfinite(value);
+}
+
+ALWAYS_INLINE void add_to_columns(exact_total *self, double value)
+{
+    binary_double split = double_split(value);
+    int position = split.exponent - LEAST_EXPONENT;
+    int64_t *column = &self->columns[position / 32], sign = signbit(value) ? -1 : 1;
+    uint64_t above = split.mantissa >> (32 - position % 32);
+    column[0] += sign * (uint32_t)(split.mantissa << position % 32);
+    column[1] += sign * (uint32_t)above;
+    column[2] += sign * (int64_t)(above >> 32);
+}
+
+static bool flush_columns(exact_total *self)
+{
+    for (int at = 0; at < COLUMN_COUNT; at++) {
+        if (self->columns[at] && !add_part(self, ldexp((double)self->columns[at], 32 * at + LEAST_EXPONENT)))
+            return false;
+        self->columns[at] = 0;
+    }
+    return true;
+}
 
 static double round_parts(const double *parts, int count)
 {
@@ -39,35 +88,30 @@ static double round_parts(const double *parts, int count)
 BUILTIN_FUNCTION_O(math, fsum, seq, "Add the numbers, rounding only once.")
 {
     OWNED PyObject *iterator = PyObject_GetIter(seq);
-    double parts[MOST_PARTS], unbounded = 0, infinities = 0, value;
-    int count = 0;
-    for (int status = iterator ? 1 : -1;;) {
+    exact_total total;
+    memset(&total, 0, offsetof(exact_total, parts));
+    double unbounded = 0, infinities = 0, value = 0;
+    for (int status = iterator ? 1 : -1, additions = 0; status;) {
         OWNED PyObject *item = NULL;
-        if (status < 0 || (status = iterator_next(iterator, &item)) < 0 || (status && float_unbox(item, &value) < 0))
+        if (status < 0 || (status = iterator_next_inline(iterator, &item)) < 0 ||
+            (status && float_unbox(item, &value) < 0))
             return NULL;
-        if (status == 0)
-            break;
-        if (UNLIKELY(!isfinite(value))) {
+        bool fits = true;
+        if (LIKELY(status && fabs(value) < 0x1p900)) {
+            add_to_columns(&total, value);
+            fits = (additions = (additions + 1) % ADDITIONS_PER_FLUSH) || flush_columns(&total);
+        } else if (status && !isfinite(value)) {
             unbounded += value;
             infinities += isinf(value) ? value : 0;
-            count = 0;
-            continue;
+            total.count = 0;
+        } else {
+            fits = flush_columns(&total) && (!status || add_part(&total, value));
         }
-        int kept = 0;
-        for (int at = 0; at < count; at++) {
-            exact_pair sum =
-                fabs(value) < fabs(parts[at]) ? ordered_sum(parts[at], value) : ordered_sum(value, parts[at]);
-            parts[kept] = sum.error;
-            kept += sum.error != 0;
-            value = sum.rounded;
-        }
-        if (UNLIKELY(!isfinite(value)))
+        if (!fits)
             return PyErr_Format(PyExc_OverflowError, "intermediate overflow in fsum");
-        parts[kept] = value;
-        count = kept + (value != 0);
     }
     return isnan(infinities) ? PyErr_Format(PyExc_ValueError, "-inf + inf in fsum")
-                             : float_new(unbounded != 0 ? unbounded : round_parts(parts, count));
+                             : float_new(unbounded != 0 ? unbounded : round_parts(total.parts, total.count));
 }
 
 /* hypot and dist */
@@ -185,8 +229,8 @@ BUILTIN_FUNCTION(math, sumprod, "Return the sum of the products of matching item
     for (product_sum sum = {WORDS}; iterators && total;) {
         OWNED PyObject *p = NULL;
         OWNED PyObject *q = NULL;
-        if (iterator_next(PyTuple_GET_ITEM(iterators, 0), &p) < 0 ||
-            iterator_next(PyTuple_GET_ITEM(iterators, 1), &q) < 0)
+        if (iterator_next_inline(PyTuple_GET_ITEM(iterators, 0), &p) < 0 ||
+            iterator_next_inline(PyTuple_GET_ITEM(iterators, 1), &q) < 0)
             return NULL;
         if (!p != !q)
             return PyErr_Format(PyExc_ValueError, "Inputs are not the same length");
@@ -213,7 +257,7 @@ BUILTIN_FUNCTION(math, prod, "Multiply start by the items.")
     OWNED PyObject *product = Py_NewRef(args.start);
     while (iterator && product) {
         OWNED PyObject *item = NULL;
-        int status = iterator_next(iterator, &item);
+        int status = iterator_next_inline(iterator, &item);
         if (status <= 0)
             return status < 0 ? NULL : ref_take(&product);
         if (PyFloat_CheckExact(product) && PyFloat_CheckExact(item) && Py_REFCNT(product) == 1)

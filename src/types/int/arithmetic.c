@@ -54,9 +54,16 @@ ALWAYS_INLINE PyObject *combine_magnitudes(PyObject *a, PyObject *b, bool negati
     const digit *left = int_digits(a), *right = int_digits(b);
     digit *out = int_digits(result);
     uint64_t carry = 0;
-#pragma GCC unroll 4
+    if (b_count >= WIDE_DIGITS)
+        at = digits_combine_wide(out, left, right, b_count, combine == subtract_pairs, &carry);
     for (; at + 1 < b_count; at += 2)
         pair_store(out + at, combine(pair_load(left + at), pair_load(right + at), &carry));
+    for (; (carry && at + 1 < a_count) || at < b_count; at += 2)
+        pair_store(out + at, combine(pair_at(left, a_count, at), pair_at(right, b_count, at), &carry));
+    if (a_count - at >= WIDE_DIGITS) {
+        memcpy(out + at, left + at, (a_count - at) * sizeof(digit));
+        return int_finish(result, a_count, negative);
+    }
     for (; at <= a_count; at += 2)
         pair_store(out + at, combine(pair_at(left, a_count, at), pair_at(right, b_count, at), &carry));
     return int_finish(result, a_count + 1, negative);
@@ -111,7 +118,8 @@ static PyObject *multiply_by_word(PyObject *a, uint64_t factor, bool negative)
     const digit *digits = int_digits(a);
     digit *out = int_digits(result);
     uint64_t carry = 0;
-#pragma GCC unroll 2
+    if (count >= WIDE_DIGITS && factor <= PyLong_MASK)
+        at = digits_multiply_wide(out, digits, count, (digit)factor, &carry);
     for (; at + 1 < count; at += 2)
         pair_store(out + at, multiply_pair(pair_load(digits + at), factor << 4, &carry));
     for (; at < count + 2; at += 2)

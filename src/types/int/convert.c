@@ -223,21 +223,30 @@ PyObject *_PyLong_FromByteArray(const unsigned char *bytes, size_t size, int lit
             bits = bits << 8 | lowest[at * step];
         return negative ? int_from_int64((int64_t)bits) : PyLong_FromUInt64(bits);
     }
-    PyObject *self = int_alloc(size / 15 * 4 + 5);
+    PyObject *self = int_alloc(size / 15 * 4 + 6);
     if (!self)
         return NULL;
     digit *out = int_digits(self);
-    uint64_t pending = negative;
+    uint128 pending = negative;
     int held = 0;
-    for (ptrdiff_t at = 0; at < (ptrdiff_t)size; at++) {
-        pending += (uint64_t)(lowest[at * step] ^ (negative ? 0xff : 0)) << held;
-        if ((held += 8) >= DIGIT_BITS) {
-            *out++ = pending & PyLong_MASK;
-            pending >>= DIGIT_BITS;
-            held -= DIGIT_BITS;
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)size;) {
+        int taken = (ptrdiff_t)size - at >= 8 ? 7 : 1;
+        uint64_t bits = lowest[at * step];
+        if (taken > 1) {
+            memcpy(&bits, little_endian ? lowest + at : lowest - at - 7, sizeof bits);
+            bits = little_endian ? bits : __builtin_bswap64(bits);
+        }
+        pending += (uint128)((bits ^ -(uint64_t)negative) & ((UINT64_C(1) << 8 * taken) - 1)) << held;
+        at += taken;
+        if ((held += 8 * taken) >= WORD_BITS) {
+            pair_store(out, pair_of_word((uint64_t)pending));
+            out += 2;
+            pending >>= WORD_BITS;
+            held -= WORD_BITS;
         }
     }
-    *out++ = (digit)pending;
+    pair_store(out, pair_of_word((uint64_t)pending));
+    out += 2;
     return int_finish(self, out - int_digits(self), negative);
 }
 

@@ -77,6 +77,13 @@ ALWAYS_INLINE uint64_t magnitude_bits_at(const void *self, int64_t position)
 bool magnitude_any_below(const void *self, int64_t position);
 int magnitude_compare(const void *a, const void *b);
 
+/* These start a sum, difference or product where the processor has vectors for it. They return how many digits they
+ * have done, an even number, and if that is not zero they set *carry. */
+enum { WIDE_DIGITS = 24 }; /* from here on they pay */
+Py_ssize_t digits_combine_wide(digit *out, const digit *a, const digit *b, Py_ssize_t count, bool subtract,
+                               uint64_t *carry);
+Py_ssize_t digits_multiply_wide(digit *out, const digit *a, Py_ssize_t count, digit factor, uint64_t *carry);
+
 PyObject *int_invert(PyObject *self);
 /* pow() for ints; `modulus` may be NULL. */
 PyObject *int_power(PyObject *base, PyObject *exponent, PyObject *modulus);

@@ -114,13 +114,31 @@ PyObject *int_power(PyObject *base, PyObject *exponent, PyObject *modulus)
     return modulus ? modular_power(base, exponent, modulus) : plain_power(base, exponent);
 }
 
+/* `b` is not zero. */
+static uint64_t gcd_of_words(int64_t a, int64_t b)
+{
+    int64_t smaller = a && a < b ? a : b, rest = (a + b - smaller) % smaller;
+    if (!rest)
+        return smaller;
+    int twos = __builtin_ctzll(smaller | rest);
+    for (a = smaller >> __builtin_ctzll(smaller), b = rest >> __builtin_ctzll(rest); a != b;) {
+        int64_t difference = a - b;
+        b = Py_MIN(a, b);
+        a = Py_ABS(difference) >> __builtin_ctzll(difference);
+    }
+    return (uint64_t)a << twos;
+}
+
 PyObject *_PyLong_GCD(PyObject *a, PyObject *b)
 {
     if (int_is_zero(a) || int_is_zero(b))
         return int_absolute(int_is_zero(a) ? b : a);
-    if (int_both_words(a, b)) {
-        mp_limb_t first = magnitude_word(a, 0);
-        return int_from_int64(mpn_gcd_1(&first, 1, magnitude_word(b, 0)));
+    if (int_digit_count(a) < int_digit_count(b))
+        return _PyLong_GCD(b, a);
+    if (int_digit_count(b) <= 2) {
+        /* One division first brings numbers of very different sizes together. */
+        OWNED PyObject *rest = int_digit_count(a) <= 2 ? Py_NewRef(a) : int_modulo(a, b);
+        return rest ? int_from_int64(gcd_of_words(magnitude_word(rest, 0), magnitude_word(b, 0))) : NULL;
     }
     BIGNUM(left);
     BIGNUM(right);

@@ -166,6 +166,16 @@ static PyObject *parse(const char **cursor, const char *end, int base)
 {
     if (base < 0 || base == 1 || base > 36)
         return PyErr_Format(PyExc_ValueError, "int() arg 2 must be >= 2 and <= 36");
+    if (base == 10 && end > *cursor && end - *cursor <= 18) {
+        const char *at = *cursor;
+        int64_t value = 0;
+        for (; at < end && (unsigned)(*at - '0') < 10; at++)
+            value = value * 10 + (*at - '0');
+        if (LIKELY(at == end)) {
+            *cursor = end;
+            return int_from_int64(value);
+        }
+    }
     int_literal literal;
     return scan_literal(cursor, end, base, &literal) ? literal_value(&literal) : NULL;
 }

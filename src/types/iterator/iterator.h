@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/call.h"
+#include "types/int/int.h"
+#include "types/range.h"
 #include "types/tuple.h"
 
 /* PyListIter_Type, PyTupleIter_Type and PySeqIter_Type count up; PyListRevIter_Type and PyReversed_Type count down.
@@ -72,10 +74,29 @@ ALWAYS_INLINE int iterator_next(PyObject *iterator, PyObject **item)
     return LIKELY(*item) ? 1 : iterator_ended();
 }
 
+/* Steps the iterator of a list or a range without a call. NULL, with no exception, leaves the step to tp_iternext. */
+ALWAYS_INLINE PyObject *iterator_try_inline(PyObject *iterator)
+{
+    sequence_iterator *walk = (sequence_iterator *)iterator;
+    range_words *words = &((range_iterator *)iterator)->words;
+    if (Py_IS_TYPE(iterator, &PyListIter_Type) &&
+        LIKELY(walk->sequence && (size_t)walk->index < (size_t)Py_SIZE(walk->sequence)))
+        return Py_NewRef(PyList_GET_ITEM(walk->sequence, walk->index++));
+    if (Py_IS_TYPE(iterator, &PyRangeIter_Type) && words->remaining > 0 && int_value_is_small(words->next))
+        return int_small(range_words_take(words));
+    return NULL;
+}
+
+/* iterator_next for the hottest loops. */
+ALWAYS_INLINE int iterator_next_inline(PyObject *iterator, PyObject **item)
+{
+    return LIKELY(!poll_pending()) && (*item = iterator_try_inline(iterator)) ? 1 : iterator_next(iterator, item);
+}
+
 /* iterator_step for an iterator that wraps another. Wrappers can be nested without limit. */
 ALWAYS_INLINE PyObject *iterator_step_inner(PyObject *inner)
 {
-    return stack_check(" while iterating") < 0 ? NULL : iterator_step(inner);
+    return iterator_try_inline(inner) ?: stack_check(" while iterating") < 0 ? NULL : iterator_step(inner);
 }
 
 /* A tuple of an iterator over each of the iterables. */

@@ -117,10 +117,10 @@ COLD static void check_lengths(zip_object *self, const char *name, Py_ssize_t en
 /* Takes an item from each iterator, or returns false. */
 ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items, Py_ssize_t count)
 {
-    if (UNLIKELY(!items) || stack_check(" while iterating") < 0)
+    if (UNLIKELY(!items))
         return false;
     for (Py_ssize_t at = 0; at < count; at++) {
-        if (UNLIKELY(!(items[at] = iterator_step(PyTuple_GET_ITEM(self->iterators, at))))) {
+        if (UNLIKELY(!(items[at] = iterator_step_inner(PyTuple_GET_ITEM(self->iterators, at))))) {
             refs_release(items, at);
             if (self->strict)
                 check_lengths(self, name, at);
@@ -134,6 +134,10 @@ static PyObject *zip_next(PyObject *iterator)
 {
     zip_object *self = (zip_object *)iterator;
     Py_ssize_t count = Py_SIZE(self->iterators);
+    if (LIKELY(count == 2)) {
+        PyObject *pair[2];
+        return step_all(self, "zip", pair, 2) ? iterator_result_tuple(&self->result, pair, 2) : NULL;
+    }
     SCRATCH_REFS(row, count);
     return count && step_all(self, "zip", row.items, count) ? iterator_result_tuple(&self->result, row.items, count)
                                                             : NULL;
@@ -143,6 +147,13 @@ static PyObject *map_next(PyObject *iterator)
 {
     zip_object *self = (zip_object *)iterator;
     Py_ssize_t count = Py_SIZE(self->iterators);
+    if (stack_check(" while iterating") < 0)
+        return NULL;
+    if (LIKELY(count == 1)) {
+        PyObject *arguments[] = {NULL, iterator_step_inner(PyTuple_GET_ITEM(self->iterators, 0))};
+        OWNED PyObject *item = arguments[1];
+        return item ? call_vector(self->function, arguments + 1, 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL) : NULL;
+    }
     SCRATCH_REFS(row, count + 1);
     if (!row.items || !step_all(self, "map", row.items + 1, count))
         return NULL;

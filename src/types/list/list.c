@@ -195,14 +195,15 @@ static int extend_from_keys(PyObject *self, PyObject *container, Py_ssize_t coun
     if (reserve(self, count) < 0)
         return -1;
     Py_ssize_t position = 0;
-    PyObject *key;
-    Py_hash_t hash;
     if (PyDict_CheckExact(container)) {
         for (dict_entry *entry; (entry = dict_next(container, &position));)
             push(self, Py_NewRef(entry->key));
     } else {
-        while (set_next(container, &position, &key, &hash))
-            push(self, Py_NewRef(key));
+        const set_object *set = (set_object *)container;
+        for (size_t start = 0; start <= set->mask; start += SET_BLOCK_SLOTS) {
+            for (uint64_t used = set_block_usage(set, start); used; used &= used - 1)
+                push(self, Py_NewRef(set->slots[start + __builtin_ctzll(used)].key));
+        }
     }
     return 0;
 }
@@ -297,6 +298,18 @@ static int departures_init(departures *self, Py_ssize_t most)
     return self->items ? 0 : (PyErr_NoMemory(), -1);
 }
 
+/* Overwrites a span one item at a time for as long as no release can run code. Returns whether it reached the end;
+ * if not, the span can still be replaced from its start. */
+ALWAYS_INLINE bool overwrite_shared(PyObject **items, subscript_span span, PyObject *source)
+{
+    for (Py_ssize_t done = 0, at = span.start; done < span.count; done++, at += span.step) {
+        if (Py_REFCNT(items[at]) == 1)
+            return false;
+        Py_SETREF(items[at], Py_NewRef(PySequence_Fast_GET_ITEM(source, done)));
+    }
+    return true;
+}
+
 /* Replaces or deletes the items of a span. `source` is NULL, or a list or tuple other than `self`. */
 static int replace_span(PyObject *self, subscript_span span, PyObject *source)
 {
@@ -306,6 +319,8 @@ static int replace_span(PyObject *self, subscript_span span, PyObject *source)
                             count, span.count);
     if (count == 0 && span.count == size)
         return list_clear(self);
+    if (growth == 0 && overwrite_shared(items_of(self), span, source))
+        return 0;
     departures old __attribute__((cleanup(departures_release)));
     if (departures_init(&old, span.count) < 0 || (growth > 0 && reserve(self, growth) < 0))
         return -1;
@@ -336,9 +351,10 @@ static int replace_span(PyObject *self, subscript_span span, PyObject *source)
 static int assign_slice(PyObject *self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step, PyObject *iterable,
                         const char *complaint)
 {
-    OWNED PyObject *source = !iterable          ? NULL
-                             : iterable == self ? list_get_slice(self, 0, Py_SIZE(self))
-                                                : PySequence_Fast(iterable, complaint);
+    OWNED PyObject *source = !iterable                     ? NULL
+                             : iterable == self            ? list_get_slice(self, 0, Py_SIZE(self))
+                             : PyList_CheckExact(iterable) ? Py_NewRef(iterable)
+                                                           : PySequence_Fast(iterable, complaint);
     if (iterable && !source)
         return -1;
     Py_ssize_t count = PySlice_AdjustIndices(Py_SIZE(self), &start, &stop, step);

@@ -21,11 +21,12 @@ typedef struct {
 } entry;
 
 typedef struct {
-    entry *scratch; /* room for half the entries */
-    bool failed;    /* from then on nothing is less than anything, so the loops soon end */
+    entry *scratch;
+    ptrdiff_t scratch_count; /* at least half the entries */
+    bool failed;             /* from then on nothing is less than anything, so the loops soon end */
 } sorter;
 
-enum { GALLOP_AFTER = 7, STACK_ENTRIES = 128 };
+enum { GALLOP_AFTER = 7, STACK_ENTRIES = 128, DEALT_WHOLE = 1 << 16 };
 
 static bool key_less(sorter *self, PyObject *a, PyObject *b)
 {
@@ -129,6 +130,15 @@ ALWAYS_INLINE void insert_last(sorter *self, bool ranked, entry *run, ptrdiff_t 
     run[place] = arrival;
 }
 
+static void reverse_entries(entry *low, entry *end)
+{
+    for (entry *high = end - 1; low < high; low++, high--) {
+        entry swapped = *low;
+        *low = *high;
+        *high = swapped;
+    }
+}
+
 /* Makes an ascending run, of at least `least` entries if there are so many, and returns its length. */
 ALWAYS_INLINE ptrdiff_t make_run(sorter *self, bool ranked, entry *run, ptrdiff_t available, ptrdiff_t least)
 {
@@ -138,11 +148,8 @@ ALWAYS_INLINE ptrdiff_t make_run(sorter *self, bool ranked, entry *run, ptrdiff_
     ptrdiff_t length = 2;
     while (length < available && less(self, ranked, run[length], run[length - 1]) == descending)
         length++;
-    for (entry *low = run, *high = run + length - 1; descending && low < high; low++, high--) {
-        entry swapped = *low;
-        *low = *high;
-        *high = swapped;
-    }
+    if (descending)
+        reverse_entries(run, run + length);
     for (; length < Py_MIN(least, available); length++)
         insert_last(self, ranked, run, length);
     return length;
@@ -180,7 +187,67 @@ ALWAYS_INLINE void sort_entries(sorter *self, bool ranked, entry *entries, ptrdi
     }
 }
 
-static void sort_by_rank(sorter *self, entry *entries, ptrdiff_t count) { sort_entries(self, true, entries, count); }
+static void merge_by_rank(sorter *self, entry *entries, ptrdiff_t count) { sort_entries(self, true, entries, count); }
+
+/* Sorts ranks that never rise. Turning each group of equals round first keeps it in its order. */
+static void sort_falling(entry *entries, ptrdiff_t count)
+{
+    for (ptrdiff_t start = 0, at = 1; at <= count; at++) {
+        if (at == count || entries[at].rank != entries[start].rank) {
+            if (at - start > 1)
+                reverse_entries(entries + start, entries + at);
+            start = at;
+        }
+    }
+    reverse_entries(entries, entries + count);
+}
+
+/* Deals ranks that are in no particular order into buckets by their leading bits, which leaves little to merge. */
+static void sort_by_rank(sorter *self, entry *entries, ptrdiff_t count)
+{
+    enum { WORTH_DEALING = 96, MOST_BUCKET_BITS = 11 };
+    uint64_t least = entries[0].rank, most = least;
+    ptrdiff_t descents = 0, ascents = 0;
+    for (ptrdiff_t at = 1; count >= WORTH_DEALING && at < count; at++) {
+        least = Py_MIN(least, entries[at].rank);
+        most = Py_MAX(most, entries[at].rank);
+        descents += entries[at].rank < entries[at - 1].rank;
+        ascents += entries[at].rank > entries[at - 1].rank;
+    }
+    if (descents && !ascents) {
+        sort_falling(entries, count);
+        return;
+    }
+    bool disordered = descents > count / 32;
+    if (!disordered || count > Py_MIN(self->scratch_count, INT32_MAX) || stack_is_low()) {
+        if (disordered && !stack_is_low()) {
+            sort_by_rank(self, entries, count / 2);
+            sort_by_rank(self, entries + count / 2, count - count / 2);
+        }
+        merge_by_rank(self, entries, count);
+        return;
+    }
+    int bucket_bits = Py_MIN(63 - __builtin_clzll(count), MOST_BUCKET_BITS),
+        shift = Py_MAX(64 - __builtin_clzll(most - least) - bucket_bits, 0);
+    size_t last = (most - least) >> shift;
+    uint32_t ends[(1 << MOST_BUCKET_BITS) + 1];
+    memset(ends, 0, (last + 2) * sizeof *ends);
+    for (ptrdiff_t at = 0; at < count; at++)
+        ends[((entries[at].rank - least) >> shift) + 1]++;
+    for (size_t bucket = 0; bucket < last; bucket++)
+        ends[bucket + 1] += ends[bucket];
+    memcpy(self->scratch, entries, count * sizeof(entry));
+    for (const entry *item = self->scratch; item < self->scratch + count; item++)
+        entries[ends[(item->rank - least) >> shift]++] = *item;
+    for (size_t bucket = 0, start = 0; shift && bucket <= last; start = ends[bucket++]) {
+        ptrdiff_t size = ends[bucket] - start;
+        if (size > 12)
+            sort_by_rank(self, entries + start, size);
+        else
+            for (ptrdiff_t sorted = 1; sorted < size; sorted++)
+                insert_last(self, true, entries + start, sorted);
+    }
+}
 
 static void sort_by_key(sorter *self, entry *entries, ptrdiff_t count, PyObject *const *keys)
 {
@@ -258,19 +325,33 @@ static void sort_from_column(sorter *self, entry *entries, ptrdiff_t count, PyOb
     }
 }
 
+/* A quick look at numbers, which mostly ends at once if it fails. */
+static bool already_in_order(PyObject *const *keys, Py_ssize_t count, bool reverse)
+{
+    PyTypeObject *type = Py_TYPE(keys[0]);
+    uint64_t previous = 0, rank, flip = reverse ? UINT64_MAX : 0;
+    for (Py_ssize_t at = 0; at < count; at++, previous = rank ^ flip) {
+        if (type == &PyUnicode_Type || !find_rank(keys[at], type, &rank) || (rank ^ flip) < previous)
+            return false;
+    }
+    return true;
+}
+
 static int sort_items(PyObject **items, PyObject *const *keys, Py_ssize_t count, bool reverse)
 {
-    if (count < 2)
+    if (count < 2 || already_in_order(keys, count, reverse))
         return 0;
     entry on_stack[STACK_ENTRIES];
-    size_t needed = count + count / 2;
+    /* Dealing needs twice the room that merging does, which a very long list is not given: its halves are dealt. */
+    ptrdiff_t scratch_count = count <= DEALT_WHOLE ? count : (count + 1) / 2;
+    size_t needed = count + scratch_count;
     entry *entries = needed <= STACK_ENTRIES ? on_stack : PyMem_New(entry, needed);
     if (!entries)
         return PyErr_NoMemory(), -1;
     /* Reading and writing back to front keeps equal items in their order. */
     for (Py_ssize_t at = 0; at < count; at++)
         entries[at].origin = reverse ? count - 1 - at : at;
-    sorter self = {.scratch = entries + count};
+    sorter self = {entries + count, scratch_count};
     sort_from_column(&self, entries, count, keys, PyTuple_Check(keys[0]) ? 0 : -1);
     if (!self.failed) {
         for (Py_ssize_t at = 0; at < count; at++)

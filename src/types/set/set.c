@@ -86,7 +86,8 @@ static PyObject *intersection_of(PyObject *self, PyObject *other)
     KEY_WALK(walk, walk_self ? self : other);
     while (key_walk_next(&walk)) {
         int found = set_has_hashed(searched, walk.key, walk.hash);
-        if (found < 0 || (found && set_add_hashed(result, walk.key, walk.hash) < 0))
+        if (found < 0 ||
+            (found && (walk.iterator ? set_add_hashed : set_add_distinct)(result, walk.key, walk.hash) < 0))
             return NULL;
         if (found && set_length(result) >= set_length(searched))
             break;
@@ -136,7 +137,7 @@ static PyObject *difference_of(PyObject *self, PyObject *other)
         int found = !is_dict                  ? set_has_hashed(other, walk.key, walk.hash)
                     : position == DICT_FAILED ? -1
                                               : position >= 0;
-        if (found < 0 || (!found && set_add_hashed(result, walk.key, walk.hash) < 0))
+        if (found < 0 || (!found && set_add_distinct(result, walk.key, walk.hash) < 0))
             return NULL;
     }
     return ref_take(&result);
@@ -358,16 +359,6 @@ BUILTIN_NEW(frozenset, "An immutable collection of distinct, hashable objects.")
     if (type == &PyFrozenSet_Type && args.iterable && PyFrozenSet_CheckExact(args.iterable))
         return Py_NewRef(args.iterable);
     return set_new_of(type, args.iterable);
-}
-
-static void set_dealloc(PyObject *self)
-{
-    gc_untrack(self);
-    if (as_set(self)->weak_list)
-        PyObject_ClearWeakRefs(self);
-    if (as_set(self)->slots)
-        set_clear(self);
-    Py_TYPE(self)->tp_free(self);
 }
 
 static int set_traverse(PyObject *self, visitproc visit, void *arg)

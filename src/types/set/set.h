@@ -35,6 +35,20 @@ int set_contains(PyObject *self, PyObject *key);
 /* Adds a borrowed key to a set or frozenset. */
 int set_add(PyObject *self, PyObject *key);
 
+/* For bulk loops that run no Python code: a bit for each slot in use, among the SET_BLOCK_SLOTS from `start` on. */
+enum { SET_BLOCK_SLOTS = 64 };
+ALWAYS_INLINE uint64_t set_block_usage(const set_object *self, size_t start)
+{
+    uint64_t used = 0;
+    for (const set_slot *first = self->slots + start, *group = first + Py_MIN(self->mask + 1, SET_BLOCK_SLOTS);
+         group > first;) {
+        group -= 4;
+        used = used << 4 | (group[3].key != NULL) << 3 | (group[2].key != NULL) << 2 | (group[1].key != NULL) << 1 |
+               (group[0].key != NULL);
+    }
+    return used;
+}
+
 /* Steps through the keys (borrowed) and their hashes. Start with *position at 0. */
 ALWAYS_INLINE bool set_next(const void *set, Py_ssize_t *position, PyObject **key, Py_hash_t *hash)
 {

@@ -84,6 +84,25 @@ ALWAYS_INLINE void place_new(set_slot *slots, size_t mask, set_slot arrival)
     slots[walk.at] = arrival;
 }
 
+/* Moves the keys of a table that is being given up to its front, and counts them. Which slots are in use cannot be
+ * predicted, so this and the other bulk loops do not branch on it. */
+ALWAYS_INLINE size_t pack_keys(set_slot *slots, size_t mask)
+{
+    size_t count = 0;
+    for (size_t at = 0; at <= mask; at++) {
+        set_slot slot = slots[at];
+        slots[count] = slot;
+        count += slot.key != NULL;
+    }
+    return count;
+}
+
+ALWAYS_INLINE void release_keys(set_slot *slots, size_t mask)
+{
+    for (size_t at = 0, count = pack_keys(slots, mask); at < count; at++)
+        Py_DECREF(slots[at].key);
+}
+
 /* Rebuilds the table with more than `wanted` slots. */
 static int resize(set_object *self, size_t wanted)
 {
@@ -95,10 +114,8 @@ static int resize(set_object *self, size_t wanted)
         old = memcpy(saved, old, sizeof saved);
     if (slots == self->inline_slots)
         memset(slots, 0, sizeof saved);
-    for (size_t at = 0; at <= self->mask; at++) {
-        if (old[at].key)
-            place_new(slots, size - 1, old[at]);
-    }
+    for (size_t at = 0, count = pack_keys(old, self->mask); at < count; at++)
+        place_new(slots, size - 1, old[at]);
     if (old != saved && old != self->inline_slots)
         heap_free(old);
     self->slots = slots;
@@ -156,17 +173,14 @@ ALWAYS_INLINE uint64_t scatter(uint64_t hash) { return (hash ^ 89869747 ^ hash <
 Py_hash_t set_hash_contents(PyObject *self)
 {
     uint64_t state = (as_set(self)->used + 1) * UINT64_C(1927868237);
-    PyObject *key;
-    Py_hash_t hash;
-    for (Py_ssize_t position = 0; set_next(self, &position, &key, &hash);)
-        state ^= scatter(hash);
+    for (const set_slot *slot = as_set(self)->slots, *last = slot + as_set(self)->mask; slot <= last; slot++)
+        state ^= scatter(slot->hash) & -(uint64_t)(slot->key != NULL);
     state = (state ^ state >> 11 ^ state >> 25) * 69069 + 907133923;
     return state == UINT64_MAX ? 590923713 : (Py_hash_t)state;
 }
 
 int set_has_hashed(PyObject *self, PyObject *key, Py_hash_t hash)
 {
-    OWNED PyObject *held = Py_NewRef(key);
     set_slot *slot = find_slot(as_set(self), key, hash, NULL);
     return slot ? slot->key != NULL : -1;
 }
@@ -178,7 +192,7 @@ int set_contains(PyObject *self, PyObject *key)
     return slot ? slot->key != NULL : -1;
 }
 
-int set_add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
+ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
 {
     set_object *self = as_set(set);
     OWNED PyObject *held = Py_NewRef(key);
@@ -200,10 +214,22 @@ int set_add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
     return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
 }
 
+int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash) { return add_hashed(self, key, hash); }
+
+int set_add_distinct(PyObject *set, PyObject *key, Py_hash_t hash)
+{
+    set_object *self = as_set(set);
+    if (UNLIKELY(self->fill != self->used || (size_t)self->fill >= self->mask))
+        return set_add_hashed(set, key, hash);
+    place_new(self->slots, self->mask, (set_slot){Py_NewRef(key), hash});
+    self->fill = ++self->used;
+    return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
+}
+
 int set_add(PyObject *self, PyObject *key)
 {
     Py_hash_t hash = hash_key(key);
-    return hash == -1 || set_add_hashed(self, key, hash) < 0 ? -1 : 0;
+    return hash == -1 || add_hashed(self, key, hash) < 0 ? -1 : 0;
 }
 
 ALWAYS_INLINE PyObject *take_key(set_object *self, set_slot *slot)
@@ -246,19 +272,30 @@ int set_clear(PyObject *set)
 {
     set_object *self = as_set(set);
     set_slot *slots = self->slots, saved[SET_INLINE_SLOTS];
-    Py_ssize_t left = self->used;
+    size_t mask = self->mask;
     if (slots == self->inline_slots)
         slots = memcpy(saved, slots, sizeof saved);
     make_empty(self);
-    for (set_slot *slot = slots; left; slot++) {
-        if (slot->key) {
-            left--;
-            Py_DECREF(slot->key);
-        }
-    }
+    release_keys(slots, mask);
     if (slots != saved)
         heap_free(slots);
     return 0;
+}
+
+void set_dealloc(PyObject *set)
+{
+    set_object *self = as_set(set);
+    gc_untrack(self);
+    if (self->weak_list)
+        PyObject_ClearWeakRefs(set);
+    if (self->used)
+        release_keys(self->slots, self->mask);
+    if (self->slots != self->inline_slots)
+        heap_free(self->slots);
+    if (LIKELY(PyAnySet_CheckExact(set)))
+        heap_free(self);
+    else
+        Py_TYPE(self)->tp_free(self);
 }
 
 static void move_contents(set_object *to, const set_object *from)
@@ -294,12 +331,15 @@ static int update_from_set(set_object *self, set_object *other)
         return 0;
     }
     bool same_places = self->mask == other->mask && other->fill == other->used;
-    while (set_next(other, &position, &slot.key, &slot.hash)) {
-        Py_INCREF(slot.key);
-        if (same_places)
-            self->slots[position - 1] = slot;
-        else
-            place_new(self->slots, self->mask, slot);
+    if (same_places)
+        memcpy(self->slots, other->slots, (self->mask + 1) * sizeof(set_slot));
+    for (size_t start = 0; start <= other->mask; start += SET_BLOCK_SLOTS) {
+        for (uint64_t used = set_block_usage(other, start); used; used &= used - 1) {
+            slot = other->slots[start + __builtin_ctzll(used)];
+            Py_INCREF(slot.key);
+            if (!same_places)
+                place_new(self->slots, self->mask, slot);
+        }
     }
     self->fill = self->used = other->used;
     return 0;
@@ -321,7 +361,15 @@ int set_update(PyObject *self, PyObject *iterable)
 {
     if (PyDict_CheckExact(iterable))
         return update_from_dict(self, (PyDictObject *)iterable);
-    if (!PyList_CheckExact(iterable) && !PyTuple_CheckExact(iterable) && PyAnySet_Check(iterable))
+    if (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)) {
+        for (Py_ssize_t at = 0; at < Py_SIZE(iterable); at++) {
+            OWNED PyObject *key = Py_NewRef(PySequence_Fast_GET_ITEM(iterable, at));
+            if (poll_signals() < 0 || set_add(self, key) < 0)
+                return -1;
+        }
+        return 0;
+    }
+    if (PyAnySet_Check(iterable))
         return update_from_set(as_set(self), as_set(iterable));
     OWNED PyObject *iterator = PyObject_GetIter(iterable);
     for (int status = iterator ? 1 : -1;;) {

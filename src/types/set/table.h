@@ -1,7 +1,7 @@
 /* types/set/table.h: the operations on a set's table, for the code in this folder.
  *
- * Comparing keys can run any code, so each of these holds the key it is given, and a walk rereads the table at each
- * step.
+ * Comparing keys can run any code, so a search starts again if the table has changed, and a walk rereads the table at
+ * each step. The caller of set_has_hashed holds the key.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ Py_hash_t set_hash_key(PyObject *key);
 /* These give 1 or 0 for whether the key was there, or -1. */
 int set_has_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
+int set_add_distinct(PyObject *self, PyObject *key, Py_hash_t hash); /* the key is known to be absent */
 int set_discard_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 
 /* As set_hash_key, but a set stands for the frozenset with its keys. */
@@ -25,6 +26,7 @@ Py_hash_t set_hash_sought(PyObject *key);
 Py_hash_t set_hash_contents(PyObject *self);
 
 int set_update(PyObject *self, PyObject *iterable);
+void set_dealloc(PyObject *self);
 int set_clear(PyObject *self);
 PyObject *set_pop(PyObject *self);
 void set_swap_contents(PyObject *a, PyObject *b);
