@@ -10,6 +10,14 @@
 
 #include "types/weakref.h"
 
+ALWAYS_INLINE void reference_free(PyObject *object)
+{
+    if (LIKELY(!(Py_TYPE(object)->tp_flags & Py_TPFLAGS_PREHEADER) && Py_TYPE(object)->tp_free == PyObject_GC_Del))
+        object_free_gc(object);
+    else
+        Py_TYPE(object)->tp_free(object);
+}
+
 #define REFERENCE_VISIT(field) Py_VISIT(self->field);
 #define REFERENCE_CLEAR(field) Py_CLEAR(self->field);
 
@@ -30,7 +38,7 @@
         if (Py_TYPE(object)->tp_weaklistoffset && *weakref_list_of(object))  \
             PyObject_ClearWeakRefs(object);                                  \
         name##_clear(object);                                                \
-        Py_TYPE(object)->tp_free(object);                                    \
+        reference_free(object);                                              \
     }
 
 #define FROZEN_REFERENCE_SLOTS(name) .tp_dealloc = name##_dealloc, .tp_traverse = name##_traverse

@@ -3,6 +3,7 @@
  * Invariants:
  *  - tp_version_tag is zero or a number that no other type or earlier state has had. While it stands, so do the
  *    type's MRO, the dicts along it, its slots, its flags and its root shape.
+ *    The exception is a class variable, whose value alone may change: see type_is_variable().
  *  - If a type has a tag, all its bases have one, so invalidation stops at a type that has none.
  */
 #pragma once
@@ -17,6 +18,7 @@ enum {
     TYPE_IS_CLASS = 1,       /* made by type.__new__, so its slots follow its special methods */
     TYPE_IS_PLAIN = 2,       /* a class whose instances are an `object` followed only by __slots__ */
     TYPE_HAS_CUSTOM_MRO = 4, /* the MRO holds a type that is no ancestor, whose changes would go unnoticed */
+    TYPE_HAS_VARIABLES = 8,  /* the plain values in its dict have been reassigned often */
 };
 
 /* Gives the type a version tag if it has none, and returns it. Zero means that it changes too often to have one. */
@@ -53,6 +55,11 @@ ALWAYS_INLINE PyObject *type_special_function(PyTypeObject *type, PyObject *name
     PyObject *found = type->_tp_traits & TYPE_IS_CLASS ? type_lookup(type, name) : NULL;
     return found && PyFunction_Check(found) ? found : NULL;
 }
+
+/* True if the value that type_lookup() finds may be replaced with no new version tag, so that it must not be
+ * remembered. It is no descriptor and cannot become one, and the same goes for its replacement. This keeps a class
+ * that counts its instances from invalidating every site that uses it. */
+bool type_is_variable(PyTypeObject *type, PyObject *name);
 
 /* PyType_IsSubtype, inline. */
 ALWAYS_INLINE bool type_is_subtype(PyTypeObject *type, PyTypeObject *base)

@@ -43,11 +43,15 @@ int instance_check_init_result(PyObject *result)
 
 PyObject *instance_call_new(PyObject *type, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
-    OWNED PyObject *function = PyObject_GetAttr(type, NAME(__new__));
+    PyObject *found = PyType_CheckExact(type) ? type_lookup((PyTypeObject *)type, NAME(__new__)) : NULL;
+    OWNED PyObject *function =
+        found ? descriptor_bind(found, NULL, (PyTypeObject *)type) : PyObject_GetAttr(type, NAME(__new__));
     return !function || stack_check(" while calling a Python object") < 0
                ? NULL
                : call_prepending(function, type, args, nargsf, kwnames);
 }
+
+#define BASE_EXCEPTION ((PyTypeObject *)PyExc_BaseException)
 
 /* Does what type_call does, without a tuple unless a native __new__ or __init__ needs one. */
 PyObject *class_vectorcall(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames)
@@ -57,6 +61,8 @@ PyObject *class_vectorcall(PyObject *callable, PyObject *const *args, size_t nar
     OWNED PyObject *self = NULL;
     if (type_makes_plain_instances(type) && (type->tp_init != object_init || (!count && !kwnames)))
         self = instance_new(type);
+    else if (type->tp_new == BASE_EXCEPTION->tp_new && type->tp_init == BASE_EXCEPTION->tp_init)
+        return BASE_EXCEPTION->tp_vectorcall(callable, args, nargsf, kwnames);
     else if (type->tp_new == dispatch_new)
         self = instance_call_new(callable, args, nargsf, kwnames);
     else
@@ -92,6 +98,8 @@ static PyObject *native_new(PyObject *self, PyObject *const *args, Py_ssize_t co
     if (native->tp_new != owner->tp_new)
         return PyErr_Format(PyExc_TypeError, "%s.__new__(%s) is not safe, use %s.__new__()", name, type->tp_name,
                             native->tp_name);
+    if (owner == &PyBaseObject_Type && count == 1 && !kwnames)
+        return object_new(type, tuple_empty(), NULL);
     return call_packed((ternaryfunc)owner->tp_new, (PyObject *)type, args + 1, count - 1, kwnames);
 }
 

@@ -75,7 +75,9 @@ int type_collect_names(PyObject *names, PyObject *type);
 /* properties.c */
 extern PyGetSetDef type_getsets[];
 
-/* lookup.c: calls the watchers of a type. */
+/* lookup.c */
+/* Assigns to a class variable, and returns true; or does nothing, if `name` and `value` do not qualify. */
+bool type_assign_variable(PyTypeObject *type, PyObject *name, PyObject *value);
 void type_notify_watchers(PyTypeObject *type);
 
 /* pickle.c */

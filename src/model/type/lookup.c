@@ -4,7 +4,7 @@
 #include "types/exception/exception.h"
 #include "types/str/str.h"
 
-enum { MOST_VERSIONS = 1000, WATCHER_COUNT = 8 };
+enum { MOST_VERSIONS = 1000, VERSIONS_BEFORE_VARIABLES = 32, WATCHER_COUNT = 8 };
 
 type_cache_entry type_cache[TYPE_CACHE_SIZE];
 static unsigned last_version;
@@ -43,7 +43,33 @@ void PyType_Modified(PyTypeObject *type)
     type->tp_version_tag = 0;
 }
 
-static PyObject *search_mro(PyTypeObject *type, PyObject *name)
+static bool could_be_variable(PyObject *name, PyObject *value)
+{
+    PyTypeObject *type = Py_TYPE(value);
+    return type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE && !type->tp_descr_get && !type->tp_descr_set &&
+           (PyUnicode_GET_LENGTH(name) < 2 || PyUnicode_READ_CHAR(name, 0) != '_' ||
+            PyUnicode_READ_CHAR(name, 1) != '_');
+}
+
+bool type_assign_variable(PyTypeObject *type, PyObject *name, PyObject *value)
+{
+    PyDictObject *dict = (PyDictObject *)type->tp_dict;
+    if (type->tp_versions_used < VERSIONS_BEFORE_VARIABLES || type->tp_watched || dict_has_watchers(dict) ||
+        !dict_has_only_str_keys(dict) || !could_be_variable(name, value))
+        return false;
+    Py_ssize_t position = dict_find_str(dict, name);
+    if (position < 0 || !could_be_variable(name, *dict_value_cell(dict, position)))
+        return false;
+    if (!(type->_tp_traits & TYPE_HAS_VARIABLES)) {
+        PyType_Modified(type); /* one last time, to drop the values that are remembered */
+        type->_tp_traits |= TYPE_HAS_VARIABLES;
+        return false;
+    }
+    Py_SETREF(*dict_value_cell(dict, position), Py_NewRef(value));
+    return true;
+}
+
+static PyObject *search_mro(PyTypeObject *type, PyObject *name, bool *is_variable)
 {
     Py_hash_t hash = dict_hash(name);
     /* Comparing with a key that is not a str can run code that replaces the MRO. */
@@ -51,8 +77,11 @@ static PyObject *search_mro(PyTypeObject *type, PyObject *name)
     Py_ssize_t position = hash == -1 ? DICT_FAILED : DICT_ABSENT;
     for (Py_ssize_t i = 0; mro && position == DICT_ABSENT && i < PyTuple_GET_SIZE(mro); i++) {
         PyDictObject *dict = (PyDictObject *)type_at(mro, i)->tp_dict;
-        if (dict && (position = dict_find(dict, name, hash)) >= 0)
-            return *dict_value_cell(dict, position);
+        if (dict && (position = dict_find(dict, name, hash)) >= 0) {
+            PyObject *value = *dict_value_cell(dict, position);
+            *is_variable = type_at(mro, i)->_tp_traits & TYPE_HAS_VARIABLES && could_be_variable(name, value);
+            return value;
+        }
     }
     if (position == DICT_FAILED)
         PyErr_Clear();
@@ -64,14 +93,22 @@ PyObject *type_lookup_uncached(PyTypeObject *type, PyObject *name)
     if (UNLIKELY(!(type->tp_flags & (Py_TPFLAGS_READY | Py_TPFLAGS_READYING))) && PyType_Ready(type) < 0)
         PyErr_Clear();
     unsigned version = str_is_interned(name) ? type_assign_version(type) : 0;
-    PyObject *value = search_mro(type, name);
-    if (version && version == type->tp_version_tag) {
+    bool is_variable = false;
+    PyObject *value = search_mro(type, name, &is_variable);
+    if (!is_variable && version && version == type->tp_version_tag) {
         type_cache_entry *entry = type_cache_entry_for(version, name);
         entry->version = version;
         entry->value = value;
         Py_XSETREF(entry->name, Py_NewRef(name));
     }
     return value;
+}
+
+bool type_is_variable(PyTypeObject *type, PyObject *name)
+{
+    bool is_variable = false;
+    search_mro(type, name, &is_variable);
+    return is_variable;
 }
 
 PyObject *_PyType_Lookup(PyTypeObject *type, PyObject *name) { return type_lookup(type, name); }

@@ -110,6 +110,7 @@ SETTER(name)
         return -1;
     if (strlen(text) != (size_t)size)
         return error_format(PyExc_ValueError, "type name must not contain null characters");
+    PyType_Modified(type);
     type->tp_name = text;
     Py_SETREF(((PyHeapTypeObject *)type)->ht_name, Py_NewRef(value));
     return 0;

@@ -46,6 +46,8 @@ static int type_setattro(PyObject *self, PyObject *name, PyObject *value)
     OWNED PyObject *descriptor = Py_XNewRef(type_lookup(Py_TYPE(type), key));
     if (descriptor && Py_TYPE(descriptor)->tp_descr_set)
         return Py_TYPE(descriptor)->tp_descr_set(descriptor, self, value);
+    if (value && type_assign_variable(type, key, value))
+        return 0;
     /* The old value outlives the change of the slots, so that its finalizer finds the type consistent. */
     OWNED PyObject *old = NULL;
     int found = value ? PyDict_GetItemRef(type->tp_dict, key, &old) : PyDict_Pop(type->tp_dict, key, &old);

@@ -149,5 +149,8 @@ ALWAYS_INLINE int dict_item_iterator_next(PyObject *iterator, PyObject **key, Py
 /* dict[key], with __missing__ and KeyError: the mp_subscript slot. */
 PyObject *dict_subscript(PyObject *dict, PyObject *key);
 
+/* Whether the C API watches the dict. */
+bool dict_has_watchers(const PyDictObject *dict);
+
 /* Makes every change to the dict invalidate `type` first. NULL undoes that. */
 void dict_set_owner(PyObject *dict, PyTypeObject *type);

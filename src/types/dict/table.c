@@ -38,7 +38,7 @@ ALWAYS_INLINE probe probe_start(Py_hash_t hash)
 
 ALWAYS_INLINE uint32_t *probe_slot(const dict_table *table, probe p)
 {
-    return (uint32_t *)table + ~(p.at & table->mask);
+    return (uint32_t *)table - 1 - (p.at & table->mask);
 }
 ALWAYS_INLINE uint32_t probe_tag(const dict_table *table, probe p) { return p.mixed & ~table->mask; }
 ALWAYS_INLINE void probe_advance(probe *p) { p->at += p->mixed | 1; }
@@ -197,9 +197,29 @@ ALWAYS_INLINE dict_table *table_new(size_t capacity, dict_key_kind kind)
 /* Adds the live entries of `source`, without touching their counts. */
 static void table_refill(dict_table *table, const dict_table *source)
 {
-    for (size_t at = source->first; at < source->end; at++) {
-        if (source->entries[at].key)
-            table_push(table, source->entries[at], dict_hash_at(source, at));
+    enum { LOOKAHEAD = 12 };
+    size_t start = table->end, end = start, mask = table->mask;
+    bool keeps_hashes = table->kind == DICT_KEYS_ANY;
+    for (size_t at = source->first, stop = source->end; at < stop; at++) {
+        if (UNLIKELY(!source->entries[at].key))
+            continue;
+        if (keeps_hashes)
+            hashes_of(table)[end] = dict_hash_at(source, at);
+        table->entries[end++] = source->entries[at];
+    }
+    table->end = end;
+    table->room -= end - start;
+    /* A large table would otherwise wait for memory twice an item: for its key, and then for its slot. */
+    uint32_t *index = (uint32_t *)table;
+    for (size_t at = start; at < end; at++) {
+        if (at + 2 * LOOKAHEAD < end && mask > SHRT_MAX) {
+            __builtin_prefetch(keeps_hashes ? NULL : (char *)table->entries[at + 2 * LOOKAHEAD].key + sizeof(PyObject));
+            __builtin_prefetch(&index[-1 - (ptrdiff_t)(dict_hash_at(table, at + LOOKAHEAD) & mask)], 1);
+        }
+        probe p = probe_start(dict_hash_at(table, at));
+        while (index[-1 - (ptrdiff_t)(p.at & mask)])
+            probe_advance(&p);
+        index[-1 - (ptrdiff_t)(p.at & mask)] = (p.mixed & ~mask) | (at + 1);
     }
 }
 

@@ -9,6 +9,8 @@ enum { WATCHER_COUNT = 8, WATCHER_BITS = (1 << WATCHER_COUNT) - 1, FIRST_PUBLIC_
 
 static PyDict_WatchCallback watchers[WATCHER_COUNT];
 
+bool dict_has_watchers(const PyDictObject *dict) { return dict->ma_watch & WATCHER_BITS; }
+
 void dict_set_owner(PyObject *dict, PyTypeObject *type)
 {
     uintptr_t *watch = &((PyDictObject *)dict)->ma_watch;

@@ -272,7 +272,12 @@ PyObject *error_null_argument(void)
 {
     return raised() ? NULL : PyErr_Format(PyExc_SystemError, "null argument to internal routine");
 }
-void _PyErr_SetKeyError(PyObject *key) { raise_with(PyExc_KeyError, tuple_from_array(&key, 1)); }
+void _PyErr_SetKeyError(PyObject *key)
+{
+    PyObject *error = exception_vectorcall(PyExc_KeyError, &key, 1, NULL);
+    if (error)
+        error_raise(error);
+}
 void error_set_stop_iteration(PyObject *value) { raise_with(PyExc_StopIteration, tuple_from_array(&value, 1)); }
 
 int error_stack_overflow(const char *where)
@@ -306,9 +311,8 @@ PyObject *error_name(PyObject *class, const char *format, PyObject *name)
     return NULL;
 }
 
-PyObject *error_attribute(PyObject *object, PyObject *name, const char *format, ...)
+static PyObject *blame_attribute(PyObject *object, PyObject *name)
 {
-    WITH_ARGUMENTS(PyErr_FormatV(PyExc_AttributeError, format, arguments));
     if ((PyObject *)Py_TYPE(raised()) == PyExc_AttributeError) {
         Py_XSETREF(((PyAttributeErrorObject *)raised())->name, Py_NewRef(name));
         Py_XSETREF(((PyAttributeErrorObject *)raised())->obj, Py_NewRef(object));
@@ -316,9 +320,29 @@ PyObject *error_attribute(PyObject *object, PyObject *name, const char *format, 
     return NULL;
 }
 
+PyObject *error_attribute(PyObject *object, PyObject *name, const char *format, ...)
+{
+    WITH_ARGUMENTS(PyErr_FormatV(PyExc_AttributeError, format, arguments));
+    return blame_attribute(object, name);
+}
+
 PyObject *error_no_attribute(PyObject *object, PyObject *name)
 {
-    return error_attribute(object, name, "'%.100s' object has no attribute '%U'", Py_TYPE(object)->tp_name, name);
+    /* Programs raise this one often and on purpose, so the latest message is kept for the next time. */
+    static PyObject *message, *message_name;
+    static unsigned message_version;
+    PyTypeObject *type = Py_TYPE(object);
+    unsigned version = type_assign_version(type);
+    if (!version || version != message_version || name != message_name) {
+        PyObject *text = PyUnicode_FromFormat("'%.100s' object has no attribute '%U'", type->tp_name, name);
+        if (!text)
+            return NULL;
+        message_version = PyUnicode_CheckExact(name) ? version : 0;
+        Py_XSETREF(message, text);
+        Py_XSETREF(message_name, message_version ? Py_NewRef(name) : NULL);
+    }
+    raise_with(PyExc_AttributeError, Py_NewRef(message));
+    return blame_attribute(object, name);
 }
 
 static PyObject *raise_import_error(PyObject *class, PyObject *message, PyObject *name, PyObject *path,

@@ -80,7 +80,8 @@ static plan plan_load_from_type(PyTypeObject *type, PyObject *name)
     if (is_data_descriptor(in_metatype) && has_fixed_type(in_metatype) && Py_TYPE(in_metatype)->tp_descr_get)
         return make(PLAN_DESCRIPTOR, metatype, 0, in_metatype);
     uint32_t version = type_assign_version(type);
-    if (!found || !version || (in_metatype && (is_data_descriptor(in_metatype) || !has_fixed_type(in_metatype))))
+    if (!found || !version || type_is_variable(type, name) ||
+        (in_metatype && (is_data_descriptor(in_metatype) || !has_fixed_type(in_metatype))))
         return by_protocol(metatype);
     return make(Py_TYPE(found)->tp_descr_get ? PLAN_TYPE_DESCRIPTOR : PLAN_TYPE_VALUE, metatype, version, found);
 }
@@ -108,7 +109,8 @@ plan plan_load(PyObject *object, PyObject *name)
     plan own;
     if (plan_own(object, name, &own))
         return !found || has_fixed_type(found) ? own : by_protocol(type);
-    if (!found || (is_managed(type) && shape_any_has(type, name) && !has_fixed_type(found)))
+    if (!found || type_is_variable(type, name) ||
+        (is_managed(type) && shape_any_has(type, name) && !has_fixed_type(found)))
         return by_protocol(type);
 
     bool is_method = has_fixed_type(found) && (Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR);
