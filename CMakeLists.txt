@@ -4,6 +4,7 @@ project(krait C)
 
 set(FLAVOUR optimised CACHE STRING "optimised, dev, debug or release")
 set(PROFILE "" CACHE STRING "For the release flavour: generate or use")
+option(JIT "Compile hot code to machine code, on x86-64" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_program(CMAKE_C_COMPILER_LAUNCHER ccache)
 if(NOT CMAKE_C_COMPILER_LAUNCHER)
@@ -49,6 +50,11 @@ add_custom_command(OUTPUT stamp.c DEPENDS scripts/stamp ${compiler_sources} COMM
 
 # Plain objects rather than an archive: types and modules register themselves through linker sections.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+if(JIT AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set_source_files_properties(src/runtime/startup.c src/modules/sys/module.c PROPERTIES COMPILE_DEFINITIONS KRAIT_JIT)
+else()
+    list(FILTER sources EXCLUDE REGEX /src/jit/)
+endif()
 # The handlers of instructions jump to each other by tail calls, which sanitizers and profile counters prevent.
 if(NOT FLAVOUR STREQUAL debug)
     file(GLOB handlers CONFIGURE_DEPENDS src/vm/ops/*.c)

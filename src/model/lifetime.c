@@ -1,5 +1,6 @@
 /* model/lifetime.c: how objects of any type are born, counted, finalized and destroyed. */
 #include "base/vector.h"
+#include "model/quiet.h"
 #include "model/type.h"
 
 /* Birth. */
@@ -116,7 +117,50 @@ static _Thread_local struct {
 
 ALWAYS_INLINE uintptr_t stack_position(void) { return (uintptr_t)__builtin_dwarf_cfa(); }
 
-static NOINLINE void dealloc_below_floor(PyObject *self)
+static struct {
+    uintptr_t floor; /* not zero while freeing must be quiet */
+    VECTOR(PyObject *) put_off;
+} quiet;
+
+static bool dies_quietly(PyObject *self)
+{
+    const PyTypeObject *type = Py_TYPE(self);
+    if (type->tp_weaklistoffset && *(PyObject **)((char *)self + type->tp_weaklistoffset))
+        return false;
+    if (type->_tp_traits & TYPE_IS_PLAIN)
+        return !type->tp_finalize && !type->tp_del;
+    return type == &PyDict_Type ? !((PyDictObject *)self)->ma_watch : type->_tp_traits & TYPE_DIES_QUIETLY;
+}
+
+ALWAYS_INLINE void dealloc_or_put_off(PyObject *self)
+{
+    if (LIKELY(dies_quietly(self) && stack_position() > quiet.floor))
+        Py_TYPE(self)->tp_dealloc(self);
+    else if (!vector_push(&quiet.put_off, self))
+        self->ob_refcnt = 1; /* out of memory: it is never freed */
+}
+
+bool object_dealloc_quietly(PyObject *self)
+{
+    uintptr_t floor = descent.floor;
+    descent.floor = UINTPTR_MAX;
+    quiet.floor = stack_position() - NESTING_ROOM;
+    dealloc_or_put_off(self);
+    quiet.floor = 0;
+    descent.floor = floor;
+    return quiet.put_off.count;
+}
+
+void object_finish_deallocs(void)
+{
+    __auto_type mine = quiet.put_off;
+    quiet.put_off = (__typeof__(mine)){0};
+    VECTOR_EACH(each, &mine)
+        _Py_Dealloc(*each);
+    vector_free(&mine);
+}
+
+static NOINLINE void dealloc_deeply(PyObject *self)
 {
     if (descent.is_anchored && vector_push(&descent.waiting, self)) {
         if (PyObject_IS_GC(self))
@@ -141,6 +185,14 @@ static NOINLINE void dealloc_below_floor(PyObject *self)
         descent.floor = UINTPTR_MAX;
     if (went_deep && !earlier)
         vector_free(&descent.waiting);
+}
+
+static NOINLINE void dealloc_below_floor(PyObject *self)
+{
+    if (quiet.floor)
+        dealloc_or_put_off(self);
+    else
+        dealloc_deeply(self);
 }
 
 void _Py_Dealloc(PyObject *self)

@@ -1,6 +1,7 @@
 /* runtime/startup.c: brings the interpreter up, from the heap to the site module. */
 #include "base/hash.h"
 #include "gc/gc.h"
+#include "jit/jit.h"
 #include "model/type.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
@@ -107,6 +108,24 @@ static void require(int result, const char *failure)
     exit(1);
 }
 
+static void start_jit(void)
+{
+#ifdef KRAIT_JIT
+    static const char *const names[] = {
+        [JIT_OFF] = "off", [JIT_ON] = "on", [JIT_EAGER] = "eager", [JIT_STRESS] = "stress"};
+    const char *name = config_x_option("jit") ? config_x_option("jit") : getenv("KRAIT_JIT");
+    jit_mode mode = JIT_OFF;
+    while (name && *name && strcmp(name, names[mode]) != 0) {
+        if (++mode == COUNT_OF(names)) {
+            fprintf(stderr, "Fatal Python error: -X jit and KRAIT_JIT must be off, on, eager or stress, not '%s'\n",
+                    name);
+            exit(1);
+        }
+    }
+    jit_start(mode, config_x_option("jit_graphs"));
+#endif
+}
+
 void Py_InitializeEx(int install_signal_handlers)
 {
     if (runtime.initialized)
@@ -127,6 +146,7 @@ void Py_InitializeEx(int install_signal_handlers)
     PyEval_RestoreThread(thread);
     str_init();
     require(model_init(), "failed to ready the built-in types");
+    start_jit();
     require(start_core(), "failed to start importlib");
     require(import_start_files(), "failed to start the importers of files");
     require(normalise_encoding(&config.filesystem_encoding),

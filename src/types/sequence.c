@@ -1,13 +1,15 @@
 /* types/sequence.c: the code that tuples and lists share. */
 #include "types/sequence.h"
 
+#include "model/quiet.h"
+
 #include "types/exception/exception.h"
 
 static int compare_holding(PyObject *item, PyObject *other, int op)
 {
     OWNED PyObject *left = Py_NewRef(item);
     OWNED PyObject *right = Py_NewRef(other);
-    return poll_signals() < 0 ? -1 : PyObject_RichCompareBool(left, right, op);
+    return !compares_quietly && poll_signals() < 0 ? -1 : PyObject_RichCompareBool(left, right, op);
 }
 
 enum { NEEDS_PYTHON = 2 };

@@ -129,6 +129,8 @@ vm_instruction *vm_leave(vm_frame *frame, PyObject *value)
     }
     if (flags & FRAME_IN_GENERATOR)
         return generator_deliver_return(caller->ip, caller, value);
+    if (flags & FRAME_OPERATES)
+        return vm_finish_operator(caller->ip, caller, value);
     if (flags & FRAME_INITIALISES) {
         OWNED PyObject *returned = value;
         value = waiting_instance(caller);
@@ -199,6 +201,8 @@ static vm_instruction *unwind(vm_instruction *ip, vm_frame *frame, bool is_rerai
         finish(frame);
         if (flags & FRAME_INITIALISES)
             Py_DECREF(waiting_instance(caller));
+        if (flags & FRAME_OPERATES)
+            release_operands(caller->ip, caller, caller->ip->form);
         PyErr_SetRaisedException(exception);
         if (flags & FRAME_FROM_C) {
             vm_result = NULL;

@@ -15,6 +15,22 @@ vm_handler vm_first_handler(int op)
     return op < VM_ROUTINE ? handlers[op] : op_routine;
 }
 
+const vm_compiler *vm_jit;
+int32_t vm_first_heat = INT32_MAX;
+
+void vm_unit_warm(vm_unit *unit)
+{
+    unit->heat = INT32_MAX;
+    if (vm_jit)
+        vm_jit->warm(unit);
+}
+
+void vm_unit_cool(vm_unit *unit)
+{
+    if (unit->profile)
+        vm_jit->forget(unit);
+}
+
 vm_unit *vm_unit_make(PyCodeObject *code)
 {
     vm_unit *unit = code_load(code) < 0 ? NULL : vm_translate(code, false);
@@ -27,6 +43,7 @@ vm_unit *vm_unit_make(PyCodeObject *code)
 
 void vm_unit_free(vm_unit *unit)
 {
+    vm_unit_cool(unit);
     tracing_forget(unit);
     heap_free(unit->twin);
     heap_free(unit);

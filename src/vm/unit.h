@@ -166,12 +166,15 @@ typedef struct vm_unit {
     PyObject **names;
     int32_t plain_arguments; /* how many fill the parameters by position alone; -1 if there are other kinds */
     uint32_t variable_count, frame_size;
+    int32_t heat; /* calls and rounds of loops left before the compiler is told */
     uint32_t count, catch_count;
     bool is_traced;   /* translated with a TRACE before each bytecode, and every value in its own slot */
     bool is_diverted; /* its instructions lead to the traced twin */
     struct vm_unit *twin;
     struct vm_unit *next, **link; /* in the list of plain units that are not diverted */
     struct vm_monitors *monitors;
+    struct jit_profile *profile;
+    vm_handler *displaced; /* with a profile: each instruction's own handler, or NULL if it is in place */
     vm_place *places;
     vm_catch *catches;
     vm_instruction instructions[];
@@ -190,6 +193,21 @@ ALWAYS_INLINE vm_unit *vm_unit_of(PyCodeObject *code)
 }
 
 vm_handler vm_first_handler(int op);
+
+/* The compiler to machine code, as the VM sees it. It takes over instructions by displacing their handlers. */
+typedef struct {
+    void (*warm)(vm_unit *unit);
+    void (*forget)(vm_unit *unit);                              /* drops the unit's profile and code */
+    vm_handler (*observe)(vm_instruction *ip, vm_frame *frame); /* for op_observed: what to run the instruction with */
+    vm_handler (*resume)(vm_frame *frame);                      /* for vm_detour: what to run frame->ip with */
+} vm_compiler;
+
+/* NULL if there is none. */
+extern const vm_compiler *vm_jit;
+extern int32_t vm_first_heat;
+
+void vm_unit_warm(vm_unit *unit);
+void vm_unit_cool(vm_unit *unit);
 
 ALWAYS_INLINE const vm_place *vm_place_of(const vm_unit *unit, const vm_instruction *ip)
 {

@@ -1,5 +1,6 @@
 /* model/protocol/object.c: what can be asked of any object: its text, hash, truth and order. */
 #include "model/call.h"
+#include "model/quiet.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
 #include "types/list/list.h"
@@ -162,6 +163,15 @@ ALWAYS_INLINE PyObject *ask(PyObject *self, PyObject *other, int op)
     return compare ? compare(self, other, op) : Py_NotImplemented;
 }
 
+bool compares_quietly;
+
+static bool is_plain_value(PyObject *value)
+{
+    const PyTypeObject *type = Py_TYPE(value);
+    return type == &PyTuple_Type || type == &PyLong_Type || type == &PyFloat_Type || type == &PyUnicode_Type ||
+           type == &PyBool_Type || value == Py_None || type->tp_richcompare == PyBaseObject_Type.tp_richcompare;
+}
+
 PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op)
 {
     static const int mirrored[] = {Py_GT, Py_GE, Py_EQ, Py_NE, Py_LT, Py_LE};
@@ -169,6 +179,9 @@ PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op)
     if (UNLIKELY(!left || !right))
         return error_null_argument();
     if (stack_check(" in comparison") < 0)
+        return NULL;
+    if (UNLIKELY(compares_quietly) && !(is_plain_value(left) && is_plain_value(right)) &&
+        !(PyBytes_CheckExact(left) && PyBytes_CheckExact(right)))
         return NULL;
     bool right_first = Py_TYPE(left) != Py_TYPE(right) && type_is_subtype(Py_TYPE(right), Py_TYPE(left));
     PyObject *result;

@@ -2,6 +2,7 @@
 #include "modules/sys/sys.h"
 #include "runtime/import/import.h"
 #include "types/int/int.h"
+#include "vm/unit.h"
 #include "vm/vm.h"
 
 BUILTIN_FUNCTION_NOARGS(sys, getdefaultencoding, "Return the encoding that str.encode() uses by default.")
@@ -85,17 +86,26 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-BUILTIN_FUNCTION_NOARGS(jit, is_available, "Return False: this build has no just-in-time compiler.")
+BUILTIN_FUNCTION_NOARGS(jit, is_available, "Whether this build has the just-in-time compiler.")
+{
+#ifdef KRAIT_JIT
+    return Py_True;
+#else
+    return Py_False;
+#endif
+}
+
+BUILTIN_FUNCTION_NOARGS(jit, is_enabled, "Whether hot code is compiled.") { return bool_from(vm_jit); }
+
+BUILTIN_FUNCTION_NOARGS(jit, is_active, "Return False: compiled code leaves this call to the interpreter.")
 {
     return Py_False;
 }
 
 static PyObject *make_jit_module(void)
 {
-    static PyMethodDef queries[] = {BUILTIN_ROW(jit, is_available),
-                                    BUILTIN_ALIAS(is_enabled, jit, is_available),
-                                    BUILTIN_ALIAS(is_active, jit, is_available),
-                                    {0}};
+    static PyMethodDef queries[] = {
+        BUILTIN_ROW(jit, is_available), BUILTIN_ROW(jit, is_enabled), BUILTIN_ROW(jit, is_active), {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sys._jit", "The state of just-in-time compilation.", -1,
                                      queries};
     return PyModule_Create(&definition);

@@ -20,6 +20,8 @@ enum {
     FRAME_INITIALISES = 8, /* it runs __init__, and the instance waits in the caller's first operand slot */
     FRAME_HAS_EXTRAS = 16, /* `locals` or `object` may be set */
     FRAME_IN_OBJECT = 32,  /* it has finished, or never ran */
+    FRAME_OPERATES =
+        64, /* it runs the method of a BINARY, which keeps its operands in case that gives NotImplemented */
 };
 
 struct vm_frame {
@@ -63,10 +65,11 @@ ALWAYS_INLINE PyObject **frame_temporaries(vm_frame *frame) { return frame->slot
 
 /* Takes room for a frame from the thread's stack and counts it against the recursion limit. NULL, with no exception, if
  * there is none at hand or something wants the thread to pause. */
-ALWAYS_INLINE vm_frame *frame_try_reserve(PyThreadState *thread, const vm_unit *unit)
+ALWAYS_INLINE vm_frame *frame_try_reserve(PyThreadState *thread, vm_unit *unit)
 {
     uintptr_t start = (uintptr_t)thread->datastack_top, end = start + unit->frame_size;
-    if (UNLIKELY(end > (uintptr_t)thread->datastack_limit || thread->py_recursion_remaining <= 0 || poll_pending()))
+    if (UNLIKELY(end > (uintptr_t)thread->datastack_limit || thread->py_recursion_remaining <= 0 || poll_pending() ||
+                 --unit->heat < 0))
         return NULL;
     thread->datastack_top = (PyObject **)end;
     thread->py_recursion_remaining--;
@@ -97,7 +100,10 @@ ALWAYS_INLINE void frame_unbind_from(vm_frame *frame, size_t first)
  * caller's `ip` must be stored. The frame is not yet linked to the thread. */
 vm_frame *frame_push(PyObject *function);
 
-/* The same with the arguments (borrowed) bound to the parameters. `first` may be NULL, or goes before them. */
+/* The same for one of the function's units, without polling or checking the depth. */
+vm_frame *frame_reserve(PyObject *function, vm_unit *unit);
+
+/* Like frame_push, with the arguments (borrowed) bound to the parameters. `first` may be NULL, or goes before them. */
 vm_frame *frame_push_call(PyObject *function, PyObject *first, PyObject *const *args, size_t count, PyObject *kwnames);
 
 /* Releases what an unlinked frame holds, its temporaries and its code aside, or moves it into its frame object. */

@@ -56,7 +56,6 @@ int vm_check_depth(void)
 
 vm_frame *frame_push(PyObject *function)
 {
-    PyThreadState *thread = &thread_current->base;
     if ((UNLIKELY(poll_pending()) && vm_poll() < 0) || vm_check_depth() < 0)
         return NULL;
     function_object *self = (function_object *)function;
@@ -65,6 +64,14 @@ vm_frame *frame_push(PyObject *function)
         return NULL;
     if (self->base.vectorcall == vm_call_function)
         self->unit = unit;
+    if (UNLIKELY(--unit->heat < 0))
+        vm_unit_warm(unit);
+    return frame_reserve(function, unit);
+}
+
+vm_frame *frame_reserve(PyObject *function, vm_unit *unit)
+{
+    PyThreadState *thread = &thread_current->base;
     uint32_t flags = 0;
     if (UNLIKELY((uintptr_t)thread->datastack_top + unit->frame_size > (uintptr_t)thread->datastack_limit)) {
         flags = thread->datastack_chunk ? FRAME_OPENS_CHUNK : 0; /* the first chunk stays */
@@ -78,7 +85,7 @@ vm_frame *frame_push(PyObject *function)
     frame_unbind_from(frame, 0);
     frame->previous = NULL;
     if (UNLIKELY(!(unit->code->co_flags & CO_OPTIMIZED))) {
-        frame->locals = Py_NewRef(self->base.func_globals);
+        frame->locals = Py_NewRef(PyFunction_GET_GLOBALS(function));
         frame->flags |= FRAME_HAS_EXTRAS;
     }
     return frame;

@@ -235,11 +235,11 @@ static void choose(vm_instruction *ip, vm_frame *frame, plan (*resolve)(PyObject
     bool is_first = ip->form < FORM_MISS;
     if (site_is_restless(ip)) {
         ip->site.value = operand_name(ip, frame);
-        ip->handler = variant_for(shared, ip);
+        *own_handler(ip, frame) = variant_for(shared, ip);
     } else if (!is_first) {
         plan made = resolve(operand_b(ip, frame), operand_name(ip, frame));
         ip->site = made.site;
-        ip->handler = variant_for(by_plan[made.kind], ip);
+        *own_handler(ip, frame) = variant_for(by_plan[made.kind], ip);
     }
 }
 

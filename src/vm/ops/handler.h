@@ -24,6 +24,17 @@ VM_OP_LIST(X)
 #undef X
 HANDLER(op_routine);
 
+/* For the compiler: the handler of an instruction that it watches, and the instruction that compiled code returns when
+ * it has stopped short. */
+HANDLER(op_observed);
+extern vm_instruction vm_detour;
+
+/* The Python function (borrowed) that is sure to be asked first for `left operation right`, or NULL. */
+PyObject *vm_operator_function(int operation, PyObject *left, PyObject *right);
+
+/* Ends a BINARY whose operator method has returned `value`. */
+vm_instruction *vm_finish_operator(vm_instruction *ip, vm_frame *frame, PyObject *value);
+
 // clang-format off
 #define FORMS_UNARY(X, ...) X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__)
 #define FORMS_RESULT(X, ...) X(0, __VA_ARGS__) X(8, __VA_ARGS__)
@@ -57,9 +68,18 @@ ALWAYS_INLINE vm_handler variant_for(const vm_handler *table, const vm_instructi
     return table[ip->form % FORM_VARIANTS];
 }
 
+/* Where an instruction's own handler is kept. */
+ALWAYS_INLINE vm_handler *own_handler(vm_instruction *ip, const vm_frame *frame)
+{
+    vm_unit *unit = frame->unit;
+    return UNLIKELY(unit->displaced) && unit->displaced[ip - unit->instructions]
+               ? &unit->displaced[ip - unit->instructions]
+               : &ip->handler;
+}
+
 ALWAYS_INLINE vm_instruction *vm_become(vm_instruction *ip, vm_frame *frame, vm_handler handler)
 {
-    ip->handler = handler;
+    *own_handler(ip, frame) = handler;
     return handler(ip, frame);
 }
 
@@ -122,6 +142,26 @@ ALWAYS_INLINE bool has_inline_length(const PyTypeObject *type)
 {
     return type == &PyList_Type || type == &PyUnicode_Type || type == &PyTuple_Type || type == &PyDict_Type ||
            type == &PyBytes_Type;
+}
+
+ALWAYS_INLINE bool vm_is_always_true(const PyTypeObject *type)
+{
+    return !(type->tp_as_number && type->tp_as_number->nb_bool) &&
+           !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
+           !(type->tp_as_sequence && type->tp_as_sequence->sq_length);
+}
+
+/* Counts a round of a loop, and says whether it must go through vm_pause_loop. */
+ALWAYS_INLINE bool loop_must_pause(const vm_frame *frame)
+{
+    return UNLIKELY(poll_pending() || --frame->unit->heat < 0);
+}
+
+ALWAYS_INLINE int vm_pause_loop(vm_frame *frame)
+{
+    if (frame->unit->heat < 0)
+        vm_unit_warm(frame->unit);
+    return vm_poll();
 }
 
 /* Releasing. */

@@ -38,7 +38,7 @@ NOINLINE static HANDLER(iterate_by_slot)
 {
     PyObject *iterator = operand_b(ip, frame);
     frame->ip = ip;
-    if (UNLIKELY(poll_pending()) && vm_poll() < 0)
+    if (loop_must_pause(frame) && vm_pause_loop(frame) < 0)
         return vm_raise(ip, frame);
     iternextfunc next = Py_TYPE(iterator)->tp_iternext;
     PyObject *item =
@@ -62,7 +62,7 @@ OPERATION(iterate_sequence, PyTypeObject *type)
     PyObject *iterator = operand_b(ip, frame);
     if (UNLIKELY(!Py_IS_TYPE(iterator, type)))
         return op_iterate(ip, frame);
-    PyObject *item = UNLIKELY(poll_pending()) ? NULL : step_sequence(iterator, type == &PyListIter_Type);
+    PyObject *item = UNLIKELY(loop_must_pause(frame)) ? NULL : step_sequence(iterator, type == &PyListIter_Type);
     return LIKELY(item) ? deliver_to(ip, frame, form, Py_NewRef(item), body_of(ip)) : iterate_by_slot(ip, frame);
 }
 VARIANTS(FORMS_RESULT, list_loops, iterate_sequence, &PyListIter_Type);
@@ -75,7 +75,7 @@ OPERATION(iterate_range)
         return op_iterate(ip, frame);
     if (UNLIKELY(iterator->words.remaining <= 0))
         return vm_go(end_of(ip), frame);
-    if (UNLIKELY(poll_pending() || !int_value_fits_box(iterator->words.next)))
+    if (UNLIKELY(loop_must_pause(frame) || !int_value_fits_box(iterator->words.next)))
         return iterate_by_slot(ip, frame);
     return deliver_int_to(ip, frame, form, range_words_take(&iterator->words), body_of(ip));
 }
@@ -86,7 +86,8 @@ OPERATION(iterate_ascii)
     sequence_iterator *iterator = (sequence_iterator *)operand_b(ip, frame);
     if (UNLIKELY(!Py_IS_TYPE(iterator, &str_ascii_iterator_type)))
         return op_iterate(ip, frame);
-    if (UNLIKELY(poll_pending() || !iterator->sequence || iterator->index >= PyUnicode_GET_LENGTH(iterator->sequence)))
+    if (UNLIKELY(loop_must_pause(frame) || !iterator->sequence ||
+                 iterator->index >= PyUnicode_GET_LENGTH(iterator->sequence)))
         return iterate_by_slot(ip, frame);
     return deliver_to(ip, frame, form, str_latin1(str_ascii_data(iterator->sequence)[iterator->index++]), body_of(ip));
 }
@@ -130,7 +131,7 @@ static HANDLER(iterate_enumerated)
     if (UNLIKELY(!Py_IS_TYPE(iterator, &PyEnum_Type)))
         return op_iterate(ip, frame);
     /* Other iterators can run code that steps this one, so they leave a wide margin. */
-    if (UNLIKELY(poll_pending() || iterator->index >= PY_SSIZE_T_MAX / 2))
+    if (UNLIKELY(loop_must_pause(frame) || iterator->index >= PY_SSIZE_T_MAX / 2))
         return iterate_by_slot(ip, frame);
     frame->ip = ip;
     PyObject *item = step_inner(iterator->iterator);
@@ -152,7 +153,7 @@ static HANDLER(iterate_zipped)
     zip_object *iterator = (zip_object *)operand_b(ip, frame);
     if (UNLIKELY(!Py_IS_TYPE(iterator, &PyZip_Type)))
         return op_iterate(ip, frame);
-    if (UNLIKELY(poll_pending() || iterator->strict || PyTuple_GET_SIZE(iterator->iterators) != 2))
+    if (UNLIKELY(loop_must_pause(frame) || iterator->strict || PyTuple_GET_SIZE(iterator->iterators) != 2))
         return iterate_by_slot(ip, frame);
     frame->ip = ip;
     PyObject *first = step_inner(PyTuple_GET_ITEM(iterator->iterators, 0));
@@ -169,7 +170,7 @@ static HANDLER(iterate_dict_items)
     PyObject *iterator = operand_b(ip, frame);
     if (UNLIKELY(!Py_IS_TYPE(iterator, &PyDictIterItem_Type)))
         return op_iterate(ip, frame);
-    if (UNLIKELY(poll_pending()))
+    if (UNLIKELY(loop_must_pause(frame)))
         return iterate_by_slot(ip, frame);
     frame->ip = ip;
     const dict_entry *entry = dict_iterator_step((dict_iterator *)iterator);
@@ -200,8 +201,8 @@ static HANDLER(iterate_generator)
     generator *self = (generator *)operand_b(ip, frame);
     if (UNLIKELY(!PyGen_CheckExact(self)))
         return op_iterate(ip, frame);
-    return can_resume(self, Py_None) && LIKELY(!poll_pending()) ? resume(ip, frame, self, Py_None)
-                                                                : iterate_by_slot(ip, frame);
+    return can_resume(self, Py_None) && LIKELY(!loop_must_pause(frame)) ? resume(ip, frame, self, Py_None)
+                                                                        : iterate_by_slot(ip, frame);
 }
 
 static vm_handler choose_loop(vm_instruction *ip, const PyTypeObject *type)

@@ -48,3 +48,13 @@ vm_instruction *vm_deliver_float(vm_instruction *ip, vm_frame *frame, double val
 {
     return deliver_checked(ip, frame, ip->form, float_new(value));
 }
+
+HANDLER(op_observed) { return vm_jit->observe(ip, frame)(ip, frame); }
+
+static HANDLER(take_detour)
+{
+    vm_handler handler = vm_jit->resume(frame);
+    return handler(frame->ip, frame);
+}
+
+vm_instruction vm_detour = {take_detour};

@@ -10,12 +10,12 @@ HANDLER(op_jump) { return vm_go(vm_offset_by(ip, ip->jump), frame); }
 COLD static HANDLER(poll_and_jump)
 {
     frame->ip = ip;
-    return vm_poll() < 0 ? vm_raise(ip, frame) : vm_offset_by(ip, ip->jump);
+    return vm_pause_loop(frame) < 0 ? vm_raise(ip, frame) : vm_offset_by(ip, ip->jump);
 }
 
 HANDLER(op_loop)
 {
-    return UNLIKELY(poll_pending()) ? poll_and_jump(ip, frame) : vm_go(vm_offset_by(ip, ip->jump), frame);
+    return loop_must_pause(frame) ? poll_and_jump(ip, frame) : vm_go(vm_offset_by(ip, ip->jump), frame);
 }
 
 /* Ends a test whose operands are released. */
@@ -159,7 +159,8 @@ HANDLER(op_test_compare)
     bool first = ip->form < FORM_MISS;
     if (site_is_restless(ip))
         handler = test_any;
-    else if (int_is_exact_compact(left) && int_is_exact_compact(right) && (first || ip->handler == test_any))
+    else if (int_is_exact_compact(left) && int_is_exact_compact(right) &&
+             (first || *own_handler(ip, frame) == test_any))
         handler = variant_for(int_tests, ip);
     else if (number_as_double(left, &a) && number_as_double(right, &b))
         handler = variant_for(number_tests, ip);
@@ -202,13 +203,6 @@ HANDLER(op_test_member)
 
 typedef enum { TRUTH_OF_BOOL, TRUTH_OF_INT, TRUTH_OF_SIZED, TRUTH_OF_PLAIN } truth_plan;
 
-ALWAYS_INLINE bool is_always_true(const PyTypeObject *type)
-{
-    return !(type->tp_as_number && type->tp_as_number->nb_bool) &&
-           !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
-           !(type->tp_as_sequence && type->tp_as_sequence->sq_length);
-}
-
 OPERATION(test_truth, truth_plan plan)
 {
     PyObject *value = operand_b(ip, frame);
@@ -240,9 +234,9 @@ static HANDLER(any_truth)
         return conclude(ip, frame, ip->form, (value == Py_True) == ip->sense);
     frame->ip = ip;
     return release_and_conclude(ip, frame,
-                                has_inline_length(type) ? Py_SIZE(value) != 0
-                                : is_always_true(type)  ? 1
-                                                        : PyObject_IsTrue(value));
+                                has_inline_length(type)   ? Py_SIZE(value) != 0
+                                : vm_is_always_true(type) ? 1
+                                                          : PyObject_IsTrue(value));
 }
 
 HANDLER(op_test_truth)
@@ -259,7 +253,7 @@ HANDLER(op_test_truth)
         ip->known_type = type;
         return vm_become(ip, frame, variant_for(sized_truths, ip));
     }
-    if (is_always_true(type) && (ip->known_version = type_assign_version(type)))
+    if (vm_is_always_true(type) && (ip->known_version = type_assign_version(type)))
         return vm_become(ip, frame, variant_for(plain_truths, ip));
     return vm_become(ip, frame, any_truth);
 }

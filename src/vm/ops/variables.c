@@ -141,7 +141,7 @@ static vm_instruction *load_from_namespaces(vm_instruction *ip, vm_frame *frame,
 {
     const PyFunctionObject *function = frame->function;
     PyObject *name = operand_name(ip, frame);
-    ip->handler = by_name ? op_load_name : op_load_global;
+    *own_handler(ip, frame) = by_name ? op_load_name : op_load_global;
     if ((!by_name || frame->locals == function->func_globals) &&
         learn(ip, function->func_globals, name, &ip->globals_stamp)) {
         if (ip->cell)
@@ -173,7 +173,7 @@ static vm_instruction *store_in_namespace(vm_instruction *ip, vm_frame *frame, b
     PyObject *globals = frame->function->func_globals, *name = operand_name(ip, frame);
     bool seen_before = ip->form >= FORM_MISS; /* most stores at the top level run once */
     ip->form |= FORM_MISS;
-    ip->handler = by_name ? op_store_name : op_store_global;
+    *own_handler(ip, frame) = by_name ? op_store_name : op_store_global;
     if (seen_before && (!by_name || frame->locals == globals) && !((PyDictObject *)globals)->ma_watch &&
         learn(ip, globals, name, &ip->globals_stamp) && ip->cell)
         return vm_become(ip, frame, variant_for(by_name ? name_stores : global_stores, ip));

@@ -57,6 +57,7 @@ static HANDLER(cross_over)
             plain->instructions[i].form %= FORM_MISS;
         }
         enlist(plain);
+        plain->heat = vm_first_heat;
         return ip;
     }
     const vm_instruction *last = frame->ip;
@@ -83,6 +84,7 @@ static void divert(vm_unit *unit)
         unit->twin->monitors = unit->monitors;
     if (unit->is_diverted)
         return;
+    vm_unit_cool(unit);
     delist(unit);
     unit->is_diverted = true;
     for (uint32_t i = 0; i < unit->count; i++) {

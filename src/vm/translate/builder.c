@@ -239,6 +239,7 @@ static vm_unit *assemble(const builder *self)
         .plain_arguments = only_positional && (code->co_flags & CO_OPTIMIZED) ? code->co_argcount : -1,
         .variable_count = self->variables,
         .frame_size = sizeof(vm_frame) + (self->variables + self->list.deepest) * sizeof(PyObject *),
+        .heat = vm_first_heat,
         .count = count,
         .catch_count = catch_count,
         .is_traced = self->traced,

@@ -1,0 +1,252 @@
+/* jit/build/attributes.c: compiles the plans that attribute sites have made. */
+#include "jit/build/builder.h"
+#include "model/descriptor.h"
+#include "model/shape.h"
+#include "types/dict/dict.h"
+
+static ir_ref number(uintptr_t bits) { return word_constant((void *)bits); }
+
+address field_at(ir_ref object, int32_t offset)
+{
+    return (address){object, 0, offset,
+                     MEMORY_FIELDS + (uint32_t)offset / sizeof(PyObject *) % (MEMORY_KINDS - MEMORY_FIELDS)};
+}
+
+static address attributes_word(ir_ref object, int32_t offset)
+{
+    return (address){object, 0, offset, offset < 0 ? MEMORY_SHAPE : MEMORY_FIXED};
+}
+
+static address shape_of(ir_ref object) { return attributes_word(object, -(int32_t)sizeof(uintptr_t)); }
+
+static bool is_about_class(const jit_sample *sample)
+{
+    return sample->kind == PLAN_TYPE_VALUE || sample->kind == PLAN_TYPE_DESCRIPTOR;
+}
+
+static bool shares_version(const jit_sample *sample)
+{
+    int count = 0;
+    for (int i = 0; i < builder.site->sample_count; i++)
+        count += builder.site->samples[i].site.version == sample->site.version;
+    return count > 1;
+}
+
+/* The second half of a plan's guard. */
+static test second_test(const jit_sample *sample, ir_ref object)
+{
+    if (is_about_class(sample))
+        return (test){IF_EQUAL, load(FIELD(object, PyTypeObject, tp_version_tag, MEMORY_FIXED)),
+                      number(sample->site.number)};
+    if (sample->kind == PLAN_SLOT || sample->kind == PLAN_NEW_SLOT)
+        return (test){IF_EQUAL, load(shape_of(object)),
+                      number(sample->kind == PLAN_SLOT ? sample->site.word : sample->shape)};
+    if (sample->kind == PLAN_MANAGED_DICT)
+        return (test){IF_NO_BITS, load(shape_of(object)), number(1)};
+    return ALWAYS(true);
+}
+
+static bool is_single_type(const jit_site *site)
+{
+    for (int i = 1; i < site->sample_count; i++) {
+        if (site->samples[i].site.version != site->samples[0].site.version)
+            return false;
+    }
+    return true;
+}
+
+/* Samples of one type are told apart by the second test, and those of several by the version. */
+static test matches_plan(const jit_sample *sample)
+{
+    ir_ref object = slot_object(builder.ip->b);
+    if (!is_single_type(builder.site))
+        return has_version(object, sample->site.version);
+    guard_as(EXIT_GUARD, has_version(object, sample->site.version));
+    return second_test(sample, object);
+}
+
+static ir_ref checked_object(const jit_sample *sample)
+{
+    ir_ref object = slot_object(builder.ip->b);
+    if (!ir_is_constant(object))
+        remember_type(object, sample->type);
+    guard_as(EXIT_GUARD, second_test(sample, object));
+    remember_load(FIELD(word_constant(sample->type), PyTypeObject, tp_version_tag, MEMORY_FIXED),
+                  number(sample->site.version));
+    return object;
+}
+
+static bool plans_are_compilable(bool (*is_compilable)(const jit_sample *))
+{
+    const jit_site *site = builder.site;
+    for (int i = 0; i < site->sample_count; i++) {
+        if (!is_compilable(&site->samples[i]) || (shares_version(&site->samples[i]) && !is_single_type(site)))
+            return false;
+    }
+    return site->sample_count && !site->is_varied;
+}
+
+/* Where an object that keeps its attributes in a dict has the one that the plan expects. */
+static address dict_item(const jit_sample *sample, ir_ref object, bool to_write)
+{
+    ir_ref dict =
+        load_optional(sample->kind == PLAN_MANAGED_DICT ? shape_of(object) : attributes_word(object, sample->size));
+    guard(IF_NOT_EQUAL, dict, number(0));
+    if (to_write) { /* neither watched nor the globals of compiled code */
+        guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_watch, MEMORY_FIXED)), number(0));
+        guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_layout, MEMORY_FIXED)), number(0));
+    }
+    ir_ref table = load(FIELD(dict, PyDictObject, ma_table, MEMORY_DICT));
+    int32_t entry = (int32_t)(offsetof(dict_table, entries) + sample->site.number * sizeof(dict_entry));
+    guard(IF_BELOW, number(sample->site.number), load(FIELD(table, dict_table, end, MEMORY_DICT)));
+    guard(IF_EQUAL, load((address){table, 0, entry + offsetof(dict_entry, key), MEMORY_DICT}),
+          word_constant(sample->site.value));
+    return (address){table, 0, entry + offsetof(dict_entry, value), MEMORY_DICT};
+}
+
+static bool is_near(const jit_sample *sample) { return sample->site.number < 1 << 20; }
+
+/* Loading. */
+
+static void finish_load(ir_ref value, bool needs_self)
+{
+    const vm_instruction *ip = builder.ip;
+    if (!(ip->form & FORM_METHOD)) {
+        finish(borrowed(value));
+        return;
+    }
+    held self = needs_self ? slot_pass(ip->b) : borrowed(word_constant(NULL));
+    pop_operands();
+    set_slot(ip->a, borrowed(value));
+    set_slot(ip->a + 1, self);
+    end_instruction(builder.ip + 1);
+}
+
+/* The object has no dict in which the name could be. */
+static void guard_unhidden(const jit_sample *sample, ir_ref object)
+{
+    int32_t offset = (int32_t)sample->site.number;
+    if (offset < 0)
+        guard(IF_ANY_BITS, load(attributes_word(object, offset)), number(1));
+    else if (offset > 0)
+        guard(IF_EQUAL, load(attributes_word(object, offset)), number(0));
+}
+
+static bool can_load(const jit_sample *sample)
+{
+    bool as_method = builder.ip->form & FORM_METHOD;
+    switch (sample->kind) {
+    case PLAN_SLOT:
+    case PLAN_MEMBER:
+    case PLAN_VALUE:
+    case PLAN_TYPE_VALUE: return true;
+    case PLAN_MANAGED_DICT:
+    case PLAN_OFFSET_DICT: return is_near(sample);
+    case PLAN_METHOD: return as_method;
+    case PLAN_PROPERTY: return !as_method && can_inline(sample->callee, 1);
+    case PLAN_TYPE_DESCRIPTOR:
+        return sample->binding != BINDS_OTHERWISE && (as_method || sample->binding != BINDS_CLASS_METHOD);
+    default: return false;
+    }
+}
+
+static void compile_load(const jit_sample *sample)
+{
+    ir_ref object = checked_object(sample), found = word_constant(sample->site.value);
+    switch (sample->kind) {
+    case PLAN_SLOT: found = load(field_at(object, (int32_t)sample->site.number)); break;
+    case PLAN_MEMBER: guard_not_null(found = load_optional(field_at(object, (int32_t)sample->site.number))); break;
+    case PLAN_MANAGED_DICT:
+    case PLAN_OFFSET_DICT: found = load(dict_item(sample, object, false)); break;
+    case PLAN_METHOD:
+    case PLAN_VALUE: guard_unhidden(sample, object); FALLTHROUGH;
+    case PLAN_TYPE_VALUE:
+        if (sample->binding == BINDS_OTHERWISE)
+            guard(IF_EQUAL, load(FIELD(type_of(found), PyTypeObject, tp_descr_get, MEMORY_FIXED)), number(0));
+        break;
+    case PLAN_PROPERTY:
+        guard_not_null(found = load_optional(FIELD(found, property_object, get, MEMORY_FIXED)));
+        guard_type(found, &PyFunction_Type);
+        inline_method(found, sample->callee, (int[]){builder.ip->b}, 1);
+        return;
+    default:
+        if (sample->binding != BINDS_NOT)
+            guard_not_null(found = load_optional(FIELD(found, decorator_object, callable, MEMORY_FIXED)));
+    }
+    finish_load(found, sample->kind == PLAN_METHOD ||
+                           (sample->kind == PLAN_TYPE_DESCRIPTOR && sample->binding == BINDS_CLASS_METHOD));
+}
+
+bool build_load_attribute(void)
+{
+    return plans_are_compilable(can_load) && for_each_sample(matches_plan, compile_load);
+}
+
+/* Storing. */
+
+static bool can_store(const jit_sample *sample) { return sample->kind != PLAN_PROTOCOL && is_near(sample); }
+
+/* Only an object that had the old shape can be this one under another name. */
+static void change_shape(ir_ref object, ir_ref from, ir_ref to)
+{
+    path *self = builder.path;
+    int kept = 0;
+    for (int i = 0; i < self->fact_count; i++) {
+        ir_ref known = self->facts[i].value;
+        if (ir_at(self->facts[i].pattern)->memory != MEMORY_SHAPE || (ir_is_constant(known) && known != from))
+            self->facts[kept++] = self->facts[i];
+    }
+    self->fact_count = kept;
+    const ir_node *origin = ir_at(object);
+    bool is_new = object >= builder.loop_first_node && origin->op == IR_ADD && ir_at(origin->in[0])->op == IR_ALLOCATE;
+    self->stored |= is_new ? 0 : 1u << MEMORY_SHAPE;
+    initialise(shape_of(object), to);
+}
+
+static void compile_store(const jit_sample *sample)
+{
+    ir_ref object = checked_object(sample);
+    bool is_new = sample->kind == PLAN_NEW_SLOT,
+         in_dict = sample->kind == PLAN_MANAGED_DICT || sample->kind == PLAN_OFFSET_DICT;
+    address place = in_dict ? dict_item(sample, object, true) : field_at(object, (int32_t)sample->site.number);
+    if (is_new) {
+        slot_object(builder.ip->a);
+        change_shape(object, number(sample->shape), number(sample->site.word | 1));
+    }
+    finish_with_store(place, builder.ip->a, is_new);
+}
+
+bool build_store_attribute(void)
+{
+    return plans_are_compilable(can_store) && for_each_sample(matches_plan, compile_store);
+}
+
+/* super(). */
+
+static bool is_method(const jit_sample *sample) { return sample->kind == PLAN_METHOD; }
+
+static test matches_self(const jit_sample *sample)
+{
+    return has_version(slot_object(listed_slot(2)), sample->site.version);
+}
+
+static void compile_super(const jit_sample *sample)
+{
+    const vm_instruction *ip = builder.ip;
+    ir_ref start = slot_object(listed_slot(1));
+    guard(IF_EQUAL, slot_object(listed_slot(0)), object_constant((PyObject *)&PySuper_Type));
+    guard(IF_ANY_BITS, load(FIELD(type_of(start), PyTypeObject, tp_flags, MEMORY_FIXED)),
+          number(Py_TPFLAGS_TYPE_SUBCLASS));
+    guard(IF_EQUAL, load(FIELD(start, PyTypeObject, tp_version_tag, MEMORY_FIXED)), number(sample->site.number));
+    held self = slot_pass(listed_slot(2));
+    pop_operands();
+    set_slot(ip->a, borrowed(word_constant(sample->site.value)));
+    set_slot(ip->a + 1, self);
+    end_instruction(builder.ip + 1);
+}
+
+bool build_load_super(void)
+{
+    return (builder.ip->form & FORM_METHOD) && plans_are_compilable(is_method) &&
+           for_each_sample(matches_self, compile_super);
+}

@@ -1,0 +1,280 @@
+/* jit/build/numbers.c: arithmetic on unboxed ints and floats. An int is a machine word, and overflow leaves. */
+#include "jit/build/builder.h"
+#include "types/float/float.h"
+#include "types/int/int.h"
+#include "types/str/str.h"
+
+#include <math.h>
+
+enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53 };
+
+uint32_t sort_of(ir_ref value, uint32_t seen)
+{
+    if (known_object(value))
+        return profile_sort_of(known_object(value));
+    if (ir_at(value)->representation == AS_INT)
+        return SEEN_INT | (seen & SEEN_NEGATIVE);
+    const PyTypeObject *type = known_type(value);
+    return type == &PyFloat_Type                          ? SEEN_FLOAT
+           : type == &PyBool_Type                         ? SEEN_BOOL
+           : type == &PyLong_Type && !(seen & SEEN_OTHER) ? SEEN_INT | (seen & SEEN_NEGATIVE)
+                                                          : seen;
+}
+
+static int magnitude_of(ir_ref number) { return ir_at(number)->magnitude; }
+
+ir_ref with_magnitude(ir_ref number, int magnitude)
+{
+    ir_at(number)->magnitude = Py_MIN(magnitude_of(number), magnitude);
+    return number;
+}
+
+ir_ref unbox_int(ir_ref value)
+{
+    int64_t known;
+    if (ir_at(value)->representation == AS_INT)
+        return value;
+    if (known_object(value) && PyLong_CheckExact(known_object(value)) && int_to_int64(known_object(value), &known))
+        return int_constant(known);
+    guard_type(value, &PyLong_Type);
+    if (ir_is_float(value))
+        return int_constant(0); /* the guard has left */
+    ir_node node = {IR_UNBOX_INT, AS_INT, .magnitude = BOX_MAGNITUDE, .in = {value}};
+    ir_ref number = recall(node);
+    if (!number) {
+        node.before = snapshot_before(EXIT_GUARD);
+        remember(node, number = emit(node));
+    }
+    return number;
+}
+
+static ir_ref int_to_float(ir_ref number)
+{
+    if (ir_is_constant(number))
+        return float_constant((double)ir_at(number)->bits);
+    ir_node node = {IR_TO_FLOAT, AS_FLOAT, .in = {number}};
+    ir_ref converted = recall(node);
+    if (!converted)
+        remember(node, converted = emit(node));
+    return converted;
+}
+
+void guard_magnitude(ir_ref number, int magnitude)
+{
+    int64_t limit = (int64_t)1 << magnitude;
+    if (magnitude_of(number) > magnitude)
+        guard(IF_BELOW, compute(IR_ADD, number, int_constant(limit)), int_constant(2 * limit));
+}
+
+static ir_ref plain_float(ir_ref value)
+{
+    if (ir_is_float(value))
+        return value;
+    if (known_object(value) && PyFloat_CheckExact(known_object(value)))
+        return float_constant(PyFloat_AS_DOUBLE(known_object(value)));
+    guard_type(value, &PyFloat_Type);
+    return ir_at(value)->representation == AS_INT
+               ? float_constant(0)
+               : load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_FIXED));
+}
+
+/* Either sort of number as a double; NaN, which the caller takes for failure, if it is neither or is not exact. */
+static double number_to_double(PyObject *number)
+{
+    return PyFloat_CheckExact(number)     ? PyFloat_AS_DOUBLE(number)
+           : int_is_exact_compact(number) ? (double)int_compact_value(number)
+                                          : NAN;
+}
+
+static ir_ref to_float(ir_ref value, uint32_t seen, bool must_be_exact)
+{
+    seen = sort_of(value, seen);
+    if (!(seen & SEEN_INT))
+        return plain_float(value);
+    if (seen & SEEN_FLOAT) {
+        ir_ref converted = call_c(AS_FLOAT, number_to_double, value, 0, 0);
+        guard(IF_EQUAL, converted, converted);
+        return converted;
+    }
+    ir_ref number = unbox_int(value);
+    if (must_be_exact)
+        guard_magnitude(number, EXACT_IN_DOUBLE);
+    return int_to_float(number);
+}
+
+ir_ref unbox_float(ir_ref value, uint32_t seen) { return to_float(value, seen, false); }
+
+/* Ints. */
+
+static ir_ref int_operation(ir_op op, ir_ref left, ir_ref right, int magnitude)
+{
+    bool may_overflow = magnitude > 63 && op <= IR_MULTIPLY;
+    return emit((ir_node){op, AS_INT, .magnitude = Py_MIN(magnitude, 64), .in = {left, right},
+                          .before = may_overflow ? snapshot_before(EXIT_GUARD) : 0});
+}
+
+static int64_t positive_constant(ir_ref number)
+{
+    return ir_is_constant(number) && ir_at(number)->bits > 0 ? ir_at(number)->bits : 0;
+}
+
+static ir_ref divide_ints(int operation, ir_ref left, ir_ref right)
+{
+    int64_t known = positive_constant(right);
+    bool is_modulo = operation == NB_REMAINDER;
+    if (known && !(known & (known - 1))) {
+        if (is_modulo)
+            return int_operation(IR_AND, left, int_constant(known - 1), magnitude_of(right));
+        return int_operation(IR_SHIFT_RIGHT, left, int_constant(__builtin_ctzll(known)), magnitude_of(left));
+    }
+    guard(IF_NOT_BELOW, compute(IR_ADD, right, int_constant(1)), int_constant(2));
+    return int_operation(is_modulo ? IR_MODULO : IR_DIVIDE, left, right, magnitude_of(is_modulo ? right : left));
+}
+
+static ir_ref shift_left(ir_ref left, ir_ref count)
+{
+    guard(IF_BELOW, count, int_constant(63));
+    int magnitude = magnitude_of(left) + (ir_is_constant(count) ? (int)(ir_at(count)->bits & 63) : 63);
+    ir_ref shifted = int_operation(IR_SHIFT_LEFT, left, count, magnitude);
+    if (magnitude > 63)
+        guard(IF_EQUAL, int_operation(IR_SHIFT_RIGHT, shifted, count, 64), left);
+    return shifted;
+}
+
+static ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
+{
+    int a = magnitude_of(left), b = magnitude_of(right), larger = Py_MAX(a, b);
+    switch (operation) {
+    case NB_ADD: return int_operation(IR_ADD, left, right, larger + 1);
+    case NB_SUBTRACT: return int_operation(IR_SUBTRACT, left, right, larger + 1);
+    case NB_MULTIPLY: return int_operation(IR_MULTIPLY, left, right, a + b);
+    case NB_AND:
+        return int_operation(IR_AND, left, right,
+                             positive_constant(right)  ? b
+                             : positive_constant(left) ? a
+                                                       : larger + 1);
+    case NB_OR: return int_operation(IR_OR, left, right, larger + 1);
+    case NB_XOR: return int_operation(IR_XOR, left, right, larger + 1);
+    case NB_LSHIFT: return shift_left(left, right);
+    case NB_RSHIFT: guard(IF_BELOW, right, int_constant(64)); return int_operation(IR_SHIFT_RIGHT, left, right, a);
+    case NB_POWER: return int_operation(IR_MULTIPLY, left, left, 2 * a);
+    default: return divide_ints(operation, left, right);
+    }
+}
+
+/* Floats. */
+
+static ir_ref float_operation(ir_op op, ir_ref left, ir_ref right)
+{
+    return emit((ir_node){op, AS_FLOAT, .in = {left, right}});
+}
+
+static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
+{
+    if (operation == NB_ADD || operation == NB_SUBTRACT || operation == NB_MULTIPLY)
+        return float_operation(operation == NB_ADD        ? IR_ADD
+                               : operation == NB_SUBTRACT ? IR_SUBTRACT
+                                                          : IR_MULTIPLY,
+                               left, right);
+    if (operation == NB_POWER) {
+        /* A result that is not finite may stand for an error or a complex number. A square is exact either way. */
+        ir_ref power = right == float_constant(2) ? float_operation(IR_MULTIPLY, left, left)
+                                                  : call_c(AS_FLOAT, pow, left, right, 0);
+        guard(IF_LESS, float_operation(IR_AND, power, ir_constant(AS_FLOAT, INT64_MAX, 0)), float_constant(INFINITY));
+        return power;
+    }
+    guard(IF_NOT_EQUAL, right, float_constant(0));
+    if (operation == NB_TRUE_DIVIDE)
+        return float_operation(IR_DIVIDE, left, right);
+    return call_c(AS_FLOAT, operation == NB_REMAINDER ? double_modulo : double_floor_divide, left, right, 0);
+}
+
+static bool build_concatenation(void)
+{
+    const vm_instruction *ip = builder.ip;
+    if ((ip->form & FORM_TO_VARIABLE) && ip->a == ip->b) /* the interpreter lets the string grow in place */
+        return false;
+    ir_ref left = slot_object(ip->b), right = second_object();
+    guard_type(left, &PyUnicode_Type);
+    guard_type(right, &PyUnicode_Type);
+    ir_ref sum = call_c(AS_WORD, str_concat, left, right, 0);
+    guard_not_null(sum);
+    remember_type(sum, &PyUnicode_Type);
+    return finish(owned(sum));
+}
+
+bool build_binary(void)
+{
+    const vm_instruction *ip = builder.ip;
+    int operation = ip->operation % NB_INPLACE_ADD;
+    ir_ref left = slot_value(ip->b), right = second_value();
+    uint32_t left_seen = sort_of(left, builder.site->seen[0]), right_seen = sort_of(right, builder.site->seen[1]);
+    if (operation == NB_ADD && seen_only(left_seen, SEEN_STR) && seen_only(right_seen, SEEN_STR))
+        return build_concatenation();
+    if (!seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) || operation == NB_MATRIX_MULTIPLY)
+        return build_special_method();
+    bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||
+                      operation == NB_RSHIFT;
+    if (operation != NB_TRUE_DIVIDE && (left_seen & right_seen & SEEN_INT)) {
+        if (operation == NB_POWER && known_object(right) != int_small(2))
+            return false;
+        if ((left_seen | right_seen) & SEEN_FLOAT) {
+            /* The result is of either sort, so it takes a path for each. */
+            if (is_bitwise)
+                return false;
+            ir_ref mixed = left_seen & SEEN_FLOAT ? left : right;
+            path *as_int = branch((test){IF_EQUAL, type_of(mixed), word_constant(&PyFloat_Type)});
+            if (builder.path)
+                build_binary();
+            switch_to(as_int);
+            if (!as_int)
+                return true;
+            guard_type(mixed, &PyLong_Type);
+            return known_type(mixed) == &PyLong_Type && build_binary();
+        }
+        left = unbox_int(left);
+        return finish(as_held(binary_on_ints(operation, left, unbox_int(right))));
+    }
+    if (is_bitwise)
+        return false;
+    bool are_ints = left_seen & right_seen & SEEN_INT;
+    left = to_float(left, left_seen, are_ints);
+    return finish(as_held(binary_on_floats(operation, left, to_float(right, right_seen, are_ints))));
+}
+
+ir_ref negative_of(ir_ref number)
+{
+    if (ir_is_float(number))
+        return float_operation(IR_XOR, number, float_constant(-0.0));
+    return int_operation(IR_SUBTRACT, int_constant(0), number, magnitude_of(number));
+}
+
+bool build_negate(void)
+{
+    ir_ref value = slot_value(builder.ip->b);
+    uint32_t seen = sort_of(value, builder.site->seen[0]);
+    if (seen != SEEN_FLOAT && !seen_only(seen, SEEN_INTS))
+        return false;
+    return finish(as_held(negative_of(seen == SEEN_FLOAT ? plain_float(value) : unbox_int(value))));
+}
+
+bool build_invert(void)
+{
+    ir_ref value = slot_value(listed_slot(0));
+    return seen_only(sort_of(value, builder.site->seen[0]), SEEN_INTS) &&
+           finish(as_held(binary_on_ints(NB_XOR, unbox_int(value), int_constant(-1))));
+}
+
+bool compare_numbers(int operation, ir_ref left, uint32_t left_seen, ir_ref right, uint32_t right_seen, test *outcome)
+{
+    static const ir_condition conditions[] = {IF_LESS, IF_AT_MOST, IF_EQUAL, IF_NOT_EQUAL, IF_LESS, IF_AT_MOST};
+    left_seen = sort_of(left, left_seen);
+    right_seen = sort_of(right, right_seen);
+    if (!seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS))
+        return false;
+    bool as_floats = (left_seen | right_seen) & SEEN_FLOAT, swaps = operation == Py_GT || operation == Py_GE;
+    left = as_floats ? to_float(left, left_seen, true) : unbox_int(left);
+    right = as_floats ? to_float(right, right_seen, true) : unbox_int(right);
+    *outcome = (test){conditions[operation], swaps ? right : left, swaps ? left : right};
+    return true;
+}

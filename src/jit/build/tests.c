@@ -1,0 +1,147 @@
+/* jit/build/tests.c: comparisons, truth and identity. */
+#include "jit/build/builder.h"
+#include "types/str/str.h"
+
+static test is_nonzero(ir_ref word) { return (test){IF_NOT_EQUAL, word, int_constant(0)}; }
+
+static int64_t strings_are_equal(PyObject *left, PyObject *right) { return str_equal(left, right); }
+
+/* Every str of one Latin-1 character that comes from indexing or iteration is the one immortal copy. */
+static bool is_canonical_character(ir_ref value)
+{
+    PyObject *constant = known_object(value);
+    if (constant)
+        return PyUnicode_GET_LENGTH(constant) == 1 && PyUnicode_IS_ASCII(constant) &&
+               constant == str_latin1(PyUnicode_READ_CHAR(constant, 0));
+    return (ir_at(value)->flags & IR_IMMORTAL) && ir_at(value)->op == IR_ADD;
+}
+
+static test compare_strings(ir_ref left, ir_ref right)
+{
+    guard_type(left, &PyUnicode_Type);
+    guard_type(right, &PyUnicode_Type);
+    if (known_type(left) == &PyUnicode_Type && known_type(right) == &PyUnicode_Type && is_canonical_character(left) &&
+        is_canonical_character(right))
+        return (test){IF_EQUAL, left, right};
+    return is_nonzero(call_c(AS_INT, strings_are_equal, left, right, 0));
+}
+
+static void guard_plain_comparison(ir_ref object)
+{
+    guard(IF_EQUAL, load(FIELD(type_of(object), PyTypeObject, tp_richcompare, MEMORY_FIXED)),
+          word_constant(PyBaseObject_Type.tp_richcompare));
+}
+
+static bool compare_objects(test *equal)
+{
+    const jit_site *site = builder.site;
+    bool are_strings = seen_only(site->seen[0], SEEN_STR) && seen_only(site->seen[1], SEEN_STR);
+    bool are_bools = site->seen[0] == SEEN_BOOL && site->seen[1] == SEEN_BOOL;
+    bool by_identity = seen_only(site->seen[0], SEEN_OTHER | SEEN_NONE) && site->sample_count == 1 &&
+                       site->samples->kind == TARGET_BY_IDENTITY;
+    if (!are_strings && !are_bools && !by_identity)
+        return false;
+    ir_ref left = slot_object(builder.ip->b), right = second_object();
+    if (are_bools) {
+        guard_type(left, &PyBool_Type);
+        guard_type(right, &PyBool_Type);
+    } else if (by_identity) {
+        guard_plain_comparison(left);
+        guard_plain_comparison(right);
+    }
+    *equal = are_strings ? compare_strings(left, right) : (test){IF_EQUAL, left, right};
+    return true;
+}
+
+bool build_compare(void)
+{
+    const vm_instruction *ip = builder.ip;
+    test holds;
+    if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(), builder.site->seen[1],
+                         &holds)) {
+        if ((ip->operation != Py_EQ && ip->operation != Py_NE) || !compare_objects(&holds))
+            return false;
+        holds = ip->operation == Py_EQ ? holds : negated(holds);
+    }
+    if (ip->op == VM_TEST_COMPARE)
+        return finish_test(holds);
+    return finish(borrowed(bool_of(holds)));
+}
+
+bool build_identity(void)
+{
+    const vm_instruction *ip = builder.ip;
+    PyObject *constant = known_object(second_value());
+    if (slot_at(ip->b)->hold == HOLD_UNBOXED && constant && Py_TYPE(constant) != known_type(slot_value(ip->b)))
+        return finish_test(ALWAYS(false));
+    slot_object(ip->b);
+    ir_ref right = second_object();
+    return finish_test((test){IF_EQUAL, slot_object(ip->b), right});
+}
+
+/* Truth. */
+
+static test is_always_true(const jit_sample *sample)
+{
+    return has_version(slot_object(builder.ip->b), sample->site.version);
+}
+
+static void finish_true(const jit_sample *sample) { finish_test(ALWAYS(true)); }
+
+static bool build_truth_of(ir_ref value, uint32_t seen)
+{
+    const PyTypeObject *sized = sized_type(seen);
+    if (seen == SEEN_BOOL) {
+        guard_type(value, &PyBool_Type);
+        return finish_test((test){IF_EQUAL, value, object_constant(Py_True)});
+    }
+    if (seen_only(seen, SEEN_INTS))
+        return finish_test(is_nonzero(unbox_int(value)));
+    if (seen == SEEN_FLOAT)
+        return finish_test((test){IF_NOT_EQUAL, unbox_float(value, seen), float_constant(0)});
+    if (sized) {
+        guard_type(value, sized);
+        return finish_test(is_nonzero(length_of(value, sized)));
+    }
+    return for_each_sample(is_always_true, finish_true);
+}
+
+static bool samples_are_always_true(const jit_site *site)
+{
+    for (int i = 0; i < site->sample_count; i++) {
+        if (site->samples[i].kind != TARGET_ALWAYS_TRUE)
+            return false;
+    }
+    return site->sample_count && !site->is_varied;
+}
+
+/* Splits off the case that the value is one constant, whose truth is known. */
+static void split_constant(ir_ref value, PyObject *constant)
+{
+    path *other = branch((test){IF_EQUAL, value, object_constant(constant)});
+    if (builder.path)
+        finish_test(ALWAYS(constant == Py_True));
+    switch_to(other);
+}
+
+bool build_truth(void)
+{
+    ir_ref value = slot_value(builder.ip->b);
+    uint32_t seen = sort_of(value, builder.site->seen[0]), rest = seen & ~(SEEN_NONE | SEEN_BOOL);
+    if (known_object(value) && seen_only(seen, SEEN_NONE | SEEN_BOOL | SEEN_NUMBERS | SEEN_STR))
+        return finish_test(ALWAYS(PyObject_IsTrue(known_object(value))));
+    if (rest && !seen_only(rest, SEEN_INTS) && rest != SEEN_FLOAT && !sized_type(rest) &&
+        !(rest == SEEN_OTHER && samples_are_always_true(builder.site)))
+        return false;
+    if (seen == SEEN_NONE) {
+        guard(IF_EQUAL, value, object_constant(Py_None));
+        return finish_test(ALWAYS(false));
+    }
+    PyObject *constants[] = {seen & SEEN_NONE ? Py_None : NULL, rest && (seen & SEEN_BOOL) ? Py_True : NULL,
+                             rest && (seen & SEEN_BOOL) ? Py_False : NULL};
+    for (size_t i = 0; i < COUNT_OF(constants) && builder.path; i++) {
+        if (constants[i])
+            split_constant(value, constants[i]);
+    }
+    return !builder.path || build_truth_of(value, rest ? rest : SEEN_BOOL);
+}

@@ -1,0 +1,245 @@
+/* jit/build/variables.c: the instructions that move values among slots, cells and globals, and the choice of all
+ * others. */
+#include "jit/build/builder.h"
+#include "types/dict/dict.h"
+#include "types/int/int.h"
+#include "vm/frames/frame.h"
+
+held constant_operand(PyObject *constant)
+{
+    if (constant && int_is_exact_compact(constant) && int_value_is_small(int_compact_value(constant)))
+        return as_held(int_constant(int_compact_value(constant)));
+    return borrowed(object_constant(constant));
+}
+
+static bool go_on(void)
+{
+    end_instruction(builder.ip + 1);
+    return true;
+}
+
+static bool build_move(void)
+{
+    const vm_instruction *ip = builder.ip;
+    held value = ip->form & FORM_CONSTANT ? constant_operand(ip->constant) : slot_pass(ip->b);
+    if (ip->form & FORM_TO_VARIABLE)
+        return finish(value);
+    set_slot(ip->a, value);
+    return go_on();
+}
+
+static bool build_hold(void)
+{
+    PyObject *constant = builder.ip->constant;
+    set_slot(builder.ip->a, constant && !_Py_IsImmortal(constant) ? (held){object_constant(constant), HOLD_LENT}
+                                                                  : constant_operand(constant));
+    return go_on();
+}
+
+static held lift(int slot)
+{
+    if (slot_at(slot)->hold == HOLD_IN_FRAME)
+        own_at(builder.scope->base + slot);
+    return *slot_at(slot);
+}
+
+static bool build_swap(void)
+{
+    held first = lift(builder.ip->a), second = lift(builder.ip->b);
+    set_slot(builder.ip->a, second);
+    set_slot(builder.ip->b, first);
+    return go_on();
+}
+
+static address frame_slot(int slot)
+{
+    return (address){builder.frame, 0, offsetof(vm_frame, slots) + slot * sizeof(PyObject *), MEMORY_VOLATILE};
+}
+
+/* The value of a variable that may be unbound. */
+static ir_ref optional_value(int slot)
+{
+    held *self = slot_at(slot);
+    if (self->hold == HOLD_IN_FRAME && !self->value)
+        self->value = load_optional(frame_slot(slot));
+    return slot_value(slot);
+}
+
+static bool build_check_bound(void)
+{
+    guard_not_null(optional_value(builder.ip->b));
+    return go_on();
+}
+
+static bool build_take_variable(void)
+{
+    const vm_instruction *ip = builder.ip;
+    if (builder.scope->caller)
+        return false;
+    flush_slot(ip->b);
+    ir_ref value = optional_value(ip->b);
+    initialise(frame_slot(ip->b), word_constant(NULL));
+    *slot_at(ip->b) = (held){word_constant(NULL), HOLD_IN_FRAME, true};
+    set_slot(ip->a, owned(value));
+    return go_on();
+}
+
+/* Cells. */
+
+static ir_ref running_function(void)
+{
+    if (builder.scope->caller)
+        return slot_at(-1)->value;
+    return load(FIELD(builder.frame, vm_frame, function, MEMORY_FIXED));
+}
+
+static bool build_copy_closure(void)
+{
+    const vm_instruction *ip = builder.ip;
+    ir_ref closure = load_optional(FIELD(running_function(), PyFunctionObject, func_closure, MEMORY_FIXED));
+    guard_not_null(closure);
+    guard(IF_EQUAL, length_of(closure, &PyTuple_Type), int_constant(ip->c));
+    for (int i = 0; i < ip->c; i++) {
+        ir_ref cell = load((address){closure, int_constant(i), offsetof(PyTupleObject, ob_item), MEMORY_FIXED});
+        ir_at(cell)->flags |= IR_ANCHORED; /* by the function, whose death would be an exit */
+        if (!builder.scope->caller)
+            slot_at(ip->b + i)->value = word_constant(NULL);
+        set_slot(ip->b + i, borrowed(cell));
+    }
+    return go_on();
+}
+
+static address contents_of_cell(int slot)
+{
+    optional_value(slot);
+    ir_ref cell = slot_object(slot);
+    guard_not_null(cell);
+    guard_type(cell, &PyCell_Type);
+    return FIELD(cell, PyCellObject, ob_ref, MEMORY_CELL);
+}
+
+static bool build_load_cell(void)
+{
+    ir_ref value = load_optional(contents_of_cell(builder.ip->b));
+    guard_not_null(value);
+    return finish(borrowed(value));
+}
+
+/* Globals. */
+
+static void guard_stamp(ir_ref dict, uint32_t stamp)
+{
+    guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_layout, MEMORY_FIXED)), word_constant((void *)(uintptr_t)stamp));
+}
+
+static ir_ref running_globals(void)
+{
+    return load(FIELD(running_function(), PyFunctionObject, func_globals, MEMORY_FIXED));
+}
+
+static bool find_global(address *cell)
+{
+    const jit_sample *sample = builder.site->samples;
+    if (builder.site->sample_count != 1 || sample->kind != TARGET_GLOBAL)
+        return false;
+    guard_stamp(running_globals(), sample->site.version);
+    if (builder.ip->op == VM_LOAD_NAME || builder.ip->op == VM_STORE_NAME) {
+        if (builder.scope->caller)
+            return false;
+        guard(IF_EQUAL, load(FIELD(builder.frame, vm_frame, locals, MEMORY_FIXED)), running_globals());
+    }
+    if (sample->site.number) {
+        ir_ref builtins = load(FIELD(running_function(), PyFunctionObject, func_builtins, MEMORY_FIXED));
+        guard_type(builtins, &PyDict_Type);
+        guard_stamp(builtins, sample->site.number);
+    }
+    *cell =
+        (address){word_constant(sample->site.value),
+                  .memory = MEMORY_GLOBALS + sample->site.word / sizeof(dict_entry) % (MEMORY_FIELDS - MEMORY_GLOBALS)};
+    return true;
+}
+
+bool build_load_global(void)
+{
+    address cell;
+    return find_global(&cell) && finish(borrowed(load(cell)));
+}
+
+bool build_store_global(void)
+{
+    address cell;
+    if (!find_global(&cell))
+        return false;
+    guard(IF_EQUAL, load(FIELD(running_globals(), PyDictObject, ma_watch, MEMORY_FIXED)), word_constant(NULL));
+    forget_memory(MEMORY_DICT);
+    return finish_with_store(cell, builder.ip->b, false);
+}
+
+void guard_no_poll(void)
+{
+    guard_as(EXIT_PAUSE,
+             (test){IF_EQUAL, load((address){word_constant(&poll_word), 0, 0, MEMORY_VOLATILE, sizeof poll_word}),
+                    word_constant(NULL)});
+}
+
+static bool build_jump(void)
+{
+    vm_instruction *ip = builder.ip;
+    if (ip->op == VM_LOOP)
+        guard_no_poll();
+    go_to(vm_offset_by(ip, ip->jump));
+    return true;
+}
+
+bool build_instruction(void)
+{
+    vm_instruction *ip = builder.ip;
+    if (profile_original(ip) != ip) {
+        go_to(ip);
+        return true;
+    }
+    claim_operands();
+    switch (ip->op) {
+    case VM_MOVE: return build_move();
+    case VM_HOLD: return build_hold();
+    case VM_SWAP: return build_swap();
+    case VM_RELEASE: return finish_without_result();
+    case VM_CHECK_BOUND: return build_check_bound();
+    case VM_TAKE_VARIABLE: return build_take_variable();
+    case VM_END_SEND: return finish(slot_pass(ip->c));
+    case VM_COPY_CLOSURE: return build_copy_closure();
+    case VM_LOAD_CELL: return build_load_cell();
+    case VM_STORE_CELL: return finish_with_store(contents_of_cell(ip->a), ip->b, false);
+    case VM_LOAD_GLOBAL:
+    case VM_LOAD_NAME: return build_load_global();
+    case VM_STORE_GLOBAL:
+    case VM_STORE_NAME: return build_store_global();
+    case VM_LOAD_ATTRIBUTE: return build_load_attribute();
+    case VM_STORE_ATTRIBUTE: return build_store_attribute();
+    case VM_LOAD_SUPER: return build_load_super();
+    case VM_BINARY: return build_binary();
+    case VM_NEGATE: return build_negate();
+    case VM_GET_ITEM: return build_get_item();
+    case VM_SET_ITEM: return build_set_item();
+    case VM_COMPARE:
+    case VM_TEST_COMPARE: return build_compare();
+    case VM_TEST_TRUTH: return build_truth();
+    case VM_TEST_IDENTITY: return build_identity();
+    case VM_TEST_MEMBER: return build_membership();
+    case VM_JUMP:
+    case VM_LOOP: return build_jump();
+    case VM_GET_ITERATOR: return build_get_iterator();
+    case VM_ITERATE: return build_iterate();
+    case VM_UNPACK:
+    case VM_UNPACK_TO_VARIABLES: return build_unpack();
+    case VM_BUILD_TUPLE:
+    case VM_BUILD_LIST: return build_sequence();
+    case VM_APPEND: return build_append();
+    case VM_CALL:
+    case VM_CALL_KEYWORDS: return build_call();
+    case VM_RETURN: return build_return();
+    case VM_ROUTINE + OP_BINARY_SLICE: return build_get_slice();
+    case VM_ROUTINE + OP_UNARY_INVERT: return build_invert();
+    default: return false;
+    }
+}

@@ -1,0 +1,106 @@
+/* jit/profile.c: the life of profiles, and the displacing of handlers. */
+#include "jit/profile.h"
+
+#include "jit/control.h"
+#include "vm/ops/handler.h"
+
+static bool is_test(int op) { return op >= VM_TEST_COMPARE && op <= VM_TEST_MEMBER; }
+
+static bool falls_through(int op)
+{
+    return op != VM_JUMP && op != VM_LOOP && op != VM_RETURN && op != VM_ITERATE && op != VM_SEND &&
+           op != VM_ROUTINE + OP_RERAISE && op != VM_ROUTINE + OP_RAISE_VARARGS;
+}
+
+/* Exception handlers jump back from the far end of the code, so only what can be reached without them counts. */
+static void find_loops(jit_profile *self)
+{
+    vm_instruction *first = self->unit->instructions;
+    self->sites[0].has_run = true; /* stands for "reachable" until the end of this function */
+    for (uint32_t i = 0; i < self->unit->count; i++) {
+        vm_instruction *ip = first + i;
+        if (!self->sites[i].has_run)
+            continue;
+        self->sites[i].has_run = false;
+        bool steps = ip->op == VM_ITERATE || ip->op == VM_SEND;
+        bool jumps =
+            steps || ip->op == VM_JUMP || ip->op == VM_LOOP || (is_test(ip->op) && !(ip->form & FORM_AS_VALUE));
+        vm_instruction *head = ip->op == VM_LOOP ? vm_offset_by(ip, ip->jump) : profile_original(ip);
+        if (head < ip || (head == ip && ip->op == VM_LOOP)) {
+            self->sites[head - first].loop_end = i;
+            self->cannot_inline = true;
+        }
+        if (jumps && ip->jump > 0)
+            self->sites[vm_offset_by(ip, ip->jump) - first].has_run = true;
+        if (falls_through(ip->op) || (steps && ip->body > 0))
+            self->sites[i + 1].has_run = true;
+    }
+}
+
+jit_profile *profile_of(vm_unit *unit)
+{
+    if (unit->profile || unit->is_traced || unit->is_diverted ||
+        unit->frame_size > sizeof(vm_frame) + JIT_MOST_FRAME_SLOTS * sizeof(PyObject *))
+        return unit->profile;
+    jit_profile *self = calloc(1, sizeof *self + (unit->count + 1) * (sizeof(jit_site) + sizeof(vm_handler)));
+    if (!self)
+        return NULL;
+    self->unit = unit;
+    self->references = 1;
+    unit->profile = self;
+    unit->displaced = (vm_handler *)(self->sites + unit->count + 1);
+    find_loops(self);
+    for (uint32_t i = 0; i < unit->count; i++)
+        self->sites[i].observations = jit_limits.observations;
+    for (uint32_t i = 0; i < unit->count; i++) {
+        unit->displaced[i] = unit->instructions[i].handler;
+        unit->instructions[i].handler = op_observed;
+    }
+    return self;
+}
+
+void profile_release(jit_profile *self)
+{
+    if (self && --self->references == 0)
+        free(self);
+}
+
+void profile_detach(jit_profile *self)
+{
+    vm_unit *unit = self->unit;
+    self->unit = NULL;
+    for (uint32_t i = 0; i < unit->count; i++) {
+        if (unit->displaced[i])
+            unit->instructions[i].handler = unit->displaced[i];
+        for (int k = 0; k < self->sites[i].sample_count; k++)
+            profile_release(self->sites[i].samples[k].callee);
+        free(self->sites[i].samples);
+    }
+    unit->profile = NULL;
+    unit->displaced = NULL;
+    profile_release(self);
+}
+
+static void displace(vm_unit *unit, vm_instruction *ip, vm_handler handler)
+{
+    vm_handler *displaced = &unit->displaced[ip - unit->instructions], own = *displaced ? *displaced : ip->handler;
+    *displaced = handler ? own : NULL;
+    ip->handler = handler ? handler : own;
+}
+
+void profile_patch(jit_profile *self, vm_instruction *ip)
+{
+    const jit_site *site = profile_site(self, ip);
+    vm_handler handler = site->region && !site->countdown        ? site->region->code
+                         : site->observations || site->countdown ? op_observed
+                                                                 : NULL;
+    vm_instruction *original = profile_original(ip), *last = self->unit->instructions + site->loop_end;
+    displace(self->unit, ip, handler);
+    for (vm_instruction *copy = original; original->op == VM_ITERATE && copy <= last; copy++) {
+        if (profile_original(copy) == original)
+            displace(self->unit, copy, handler);
+    }
+    /* A copy in an exception handler lies beyond the loop, so it must never hold a region's address. */
+    if (ip != original && ip > last && handler)
+        displace(self->unit, ip, op_observed);
+}

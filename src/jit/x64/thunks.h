@@ -1,0 +1,19 @@
+/* jit/x64/thunks.h: short routines that all regions share. They keep every register but RAX, R11 and XMM15. */
+#pragma once
+
+#include "base/compiler.h"
+
+typedef enum {
+    THUNK_BOX_INT,   /* RAX, which is not small, to a new reference in RAX, or zero; the zero flag tells */
+    THUNK_SPARE_BOX, /* refills heap.spare, and gives it likewise */
+    THUNK_ALLOCATE,  /* RAX bytes, likewise */
+    THUNK_FREE, /* the object in RAX; the zero flag is clear if finalizers are due. Does not keep the XMM registers. */
+    THUNK_FREE_KEEPING_FLOATS,
+    THUNK_LEAVE, /* through exit number RAX of the region that the caller has pushed; gives the next instruction */
+    THUNK_COUNT,
+} thunk;
+
+extern const void *thunks[THUNK_COUNT];
+
+/* Makes them on first use. */
+bool thunks_prepare(void);
