@@ -44,10 +44,10 @@ static int step_soon(task_object *self, PyObject *error)
     return callback ? loop_call_soon(self->future.loop, callback, error, self->context) : -1;
 }
 
-/* Has the next step throw a RuntimeError. The message shows the task and then `yielded`. */
-static int complain_soon(task_object *self, const char *format, PyObject *yielded)
+/* Has the next step throw a RuntimeError.  */
+static int complain_soon(task_object *self, const char *format, void *first, PyObject *second)
 {
-    OWNED PyObject *message = PyUnicode_FromFormat(format, self, yielded);
+    OWNED PyObject *message = PyUnicode_FromFormat(format, first, second);
     OWNED PyObject *error = message ? PyObject_CallOneArg(PyExc_RuntimeError, message) : NULL;
     return error ? step_soon(self, error) : -1;
 }
@@ -93,11 +93,11 @@ static int await_future(task_object *self, PyObject *future, PyObject *blocking)
     if (!loop)
         return -1;
     if (loop != self->future.loop)
-        return complain_soon(self, "Task %R got Future %R attached to a different loop", future);
+        return complain_soon(self, "Task %R got Future %R attached to a different loop", self, future);
     if (!is_blocking)
-        return complain_soon(self, "yield was used instead of yield from in task %R with %R", future);
+        return complain_soon(self, "yield was used instead of yield from in task %R with %R", self, future);
     if (future == (PyObject *)self)
-        return complain_soon(self, "Task cannot await on itself: %R", NULL);
+        return complain_soon(self, "Task cannot await on itself: %R", self, NULL);
     if (subscribe(self, future) < 0)
         return -1;
     Py_XSETREF(self->awaited, Py_NewRef(future));
@@ -116,8 +116,9 @@ static int handle_yield(task_object *self, PyObject *yielded)
     if (blocking && blocking != Py_None)
         return await_future(self, yielded, blocking);
     if (PyGen_Check(yielded))
-        return complain_soon(self, "yield was used instead of yield from for generator in task %R with %R", yielded);
-    return complain_soon(self, "%.0RTask got bad yield: %R", yielded);
+        return complain_soon(self, "yield was used instead of yield from for generator in task %R with %R", self,
+                             yielded);
+    return complain_soon(self, "Task got bad yield: %R", yielded, NULL);
 }
 
 static int handle_failure(task_object *self)
@@ -224,10 +225,10 @@ static int truth_of(PyObject *outcome)
     return held ? PyObject_IsTrue(held) : -1;
 }
 
-#define Task_init_signature(PARAM, MARK)                                                     \
-    PARAM(object, coro)                                                                      \
-    MARK(*) PARAM(object, loop, None) PARAM(object, name, None) PARAM(object, context, None) \
-        PARAM(truth, eager_start, False)
+#define Task_init_signature(PARAM, MARK) \
+    PARAM(object, coro)                  \
+    MARK(*)                              \
+    PARAM(object, loop, None) PARAM(object, name, None) PARAM(object, context, None) PARAM(truth, eager_start, False)
 BUILTIN_INIT(Task, "A future that runs a coroutine to get its result.")
 {
     static uint64_t last_number;
