@@ -115,6 +115,11 @@ ABI_ONLY(int) _PyState_AddModule(PyThreadState *thread, PyObject *module, PyModu
 ABI_ONLY(Py_ssize_t) PyUnicode_GetSize(PyObject *text) { return PyUnicode_GetLength(text); }
 ABI_ONLY(void) PyUnicode_InternImmortal(PyObject **text) { str_intern_immortal(text); }
 
+#undef PyUnstable_Long_IsCompact
+#undef PyUnstable_Long_CompactValue
+ABI_ONLY(int) PyUnstable_Long_IsCompact(const PyLongObject *number) { return _PyLong_IsCompact(number); }
+ABI_ONLY(Py_ssize_t) PyUnstable_Long_CompactValue(const PyLongObject *number) { return _PyLong_CompactValue(number); }
+
 const char *PyModule_GetFilename(PyObject *module)
 {
     OWNED PyObject *name = PyModule_GetFilenameObject(module);
@@ -179,6 +184,14 @@ ABI_ONLY(PyThreadState *) _PyThreadState_Prealloc(PyInterpreterState *interprete
 {
     return PyThreadState_New(interpreter);
 }
+/* The GIL makes every section critical. Bindings from other languages call these in place of the macros. */
+ABI_ONLY(void) PyCriticalSection_Begin(void *section, PyObject *object) {}
+ABI_ONLY(void) PyCriticalSection_BeginMutex(void *section, PyMutex *mutex) {}
+ABI_ONLY(void) PyCriticalSection_End(void *section) {}
+ABI_ONLY(void) PyCriticalSection2_Begin(void *section, PyObject *first, PyObject *second) {}
+ABI_ONLY(void) PyCriticalSection2_BeginMutex(void *section, PyMutex *first, PyMutex *second) {}
+ABI_ONLY(void) PyCriticalSection2_End(void *section) {}
+
 void PyOS_AfterFork(void) { PyOS_AfterFork_Child(); }
 void PyThread_exit_thread(void) { pthread_exit(NULL); }
 void PyThread_ReInitTLS(void) {}

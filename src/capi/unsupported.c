@@ -15,10 +15,14 @@ static void warn(const char *feature)
 
 /* There is one interpreter. */
 
-PyInterpreterState *PyInterpreterState_New(void) { return (PyInterpreterState *)refuse("subinterpreters"); }
+Py_EXPORTED_SYMBOL PyInterpreterState *PyInterpreterState_New(void)
+{
+    return (PyInterpreterState *)refuse("subinterpreters");
+}
 PyThreadState *Py_NewInterpreter(void) { return (PyThreadState *)refuse("subinterpreters"); }
-void PyInterpreterState_Clear(PyInterpreterState *interpreter) { warn("subinterpreters"); }
-void PyInterpreterState_Delete(PyInterpreterState *interpreter) { warn("subinterpreters"); }
+Py_EXPORTED_SYMBOL void PyInterpreterState_Clear(PyInterpreterState *interpreter) { warn("subinterpreters"); }
+Py_EXPORTED_SYMBOL void PyInterpreterState_Delete(PyInterpreterState *interpreter) { warn("subinterpreters"); }
+Py_EXPORTED_SYMBOL void _PyThreadState_Init(PyThreadState *thread) { warn("_PyThreadState_Init"); }
 void Py_EndInterpreter(PyThreadState *thread) { warn("subinterpreters"); }
 
 PyStatus Py_NewInterpreterFromConfig(PyThreadState **thread, const PyInterpreterConfig *settings)

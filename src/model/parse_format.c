@@ -567,3 +567,4 @@ int PyArg_UnpackTuple(PyObject *args, const char *name, Py_ssize_t least, Py_ssi
 PyAPI_FUNC(int) _PyArg_ParseTuple_SizeT(PyObject *, const char *, ...) __attribute__((alias("PyArg_ParseTuple")));
 int _PyArg_ParseTupleAndKeywords_SizeT(PyObject *, PyObject *, const char *, char *const *, ...)
     __attribute__((alias("PyArg_ParseTupleAndKeywords")));
+PyAPI_FUNC(int) _PyArg_Parse_SizeT(PyObject *, const char *, ...) __attribute__((alias("PyArg_Parse")));
