@@ -47,6 +47,8 @@ PyObject *PyType_GenericAlloc(PyTypeObject *type, Py_ssize_t count)
 {
     /* Types whose items end with a terminator rely on one spare item. */
     size_t size = size_with_items(type, (size_t)count + 1);
+    if (UNLIKELY(type_root_shape(type) && type_root_shape(type)->trial))
+        shape_count_trial(type);
     const shape *root = type_root_shape(type);
     PyObject *self = allocate(type, size + (root ? root->capacity * sizeof(PyObject *) : 0), size);
     if (UNLIKELY(!self))

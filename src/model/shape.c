@@ -10,6 +10,8 @@ enum {
     LARGEST_CAPACITY = 96,
     LARGEST_LEARNED = 48, /* so that one odd instance cannot make all the later ones huge */
     TREE_BUDGET = 400,
+    TRIAL_INSTANCES = 64,
+    SPARE_SLOTS = 4, /* left after a trial, for attributes that come late in life */
 };
 
 /* Trees. The older roots of a type hang off the newest through next_sibling. */
@@ -23,6 +25,7 @@ int shape_plant(PyTypeObject *type, Py_ssize_t expected)
     *root = (shape){
         .capacity = (ROUND_UP(size, HEAP_ALIGN) - type->tp_basicsize) / sizeof(PyObject *),
         .budget = TREE_BUDGET,
+        .trial = !type_root_shape(type) && expected > SPARE_SLOTS + 2 ? TRIAL_INSTANCES : 0,
         .next_sibling = type_root_shape(type),
     };
     type->tp_cache = (PyObject *)root;
@@ -91,6 +94,26 @@ static bool siblings_have(const shape *first, PyObject *name)
 }
 
 bool shape_any_has(PyTypeObject *type, PyObject *name) { return siblings_have(type_root_shape(type), name); }
+
+static int most_attributes(const shape *first)
+{
+    int most = 0;
+    for (; first; first = first->next_sibling) {
+        int below = first->first_child ? most_attributes(first->first_child) : first->count;
+        most = Py_MAX(most, below);
+    }
+    return most;
+}
+
+void shape_count_trial(PyTypeObject *type)
+{
+    shape *root = type_root_shape(type);
+    int needed = --root->trial ? root->capacity : most_attributes(root) + SPARE_SLOTS;
+    if (needed + 2 <= root->capacity) {
+        PyType_Modified(type);
+        shape_plant(type, needed);
+    }
+}
 
 /* An instance has just grown to `count` attributes. If that is one too many for new instances, makes room in them. */
 static void learn(PyTypeObject *type, Py_ssize_t count)

@@ -21,6 +21,7 @@ typedef struct shape {
     uint16_t count;    /* attributes present */
     uint16_t capacity; /* slots that instances of this shape have */
     uint16_t budget;   /* in a root: how many more shapes its tree may have */
+    uint16_t trial;    /* in a root: how many more instances are made before its capacity is reviewed */
     PyObject *name;    /* of the attribute in slot count - 1; interned */
     PyObject **names;  /* of all the attributes; a first child shares its parent's array */
     struct shape *parent, *first_child, *next_sibling;
@@ -63,6 +64,8 @@ bool shape_any_has(PyTypeObject *type, PyObject *name);
 
 /* Gives a new class its root shape, with room for at least `expected` attributes. */
 int shape_plant(PyTypeObject *type, Py_ssize_t expected);
+/* Counts an instance of a root that is on trial. At the end, plants a smaller root if many slots went unused. */
+void shape_count_trial(PyTypeObject *type);
 void shape_free_all(PyTypeObject *type);
 
 /* These serve any instance, whether its dict is managed, at an offset or missing. `name` is a str. */

@@ -102,7 +102,7 @@ ALWAYS_INLINE bool type_makes_plain_instances(const PyTypeObject *type)
 ALWAYS_INLINE PyObject *instance_new(PyTypeObject *type)
 {
     const shape *root = type_root_shape(type);
-    if (UNLIKELY(!root || type->tp_basicsize != sizeof(PyObject)))
+    if (UNLIKELY(!root || root->trial || type->tp_basicsize != sizeof(PyObject)))
         return PyType_GenericAlloc(type, 0);
     object_preheader *block = heap_alloc(sizeof *block + sizeof(PyObject) + root->capacity * sizeof(PyObject *));
     if (UNLIKELY(!block))

@@ -30,6 +30,16 @@ class InstanceAttributeTest(unittest.TestCase):
             self.assertEqual([getattr(bag, name) for name in names], [name.upper() for name in names])
             self.assertEqual(list(vars(bag).items()), [(name, name.upper()) for name in names])
 
+    def test_attributes_that_come_late(self):
+        class Mostly:
+            def fill(self):
+                self.a = self.b = self.c = self.d = self.e = self.f = self.g = self.h = self.i = self.j = 1
+
+        items = [Mostly() for _ in range(200)]
+        for item in [*items, Mostly()]:
+            item.fill()
+            self.assertEqual(vars(item), dict.fromkeys("abcdefghij", 1))
+
     def test_many_different_orders(self):
         class Bag:
             def fill(self):
