@@ -6,6 +6,7 @@
 #include "base/word_map.h"
 #include "modules/define.h"
 #include "types/exception/exception.h"
+#include "vm/frames/frame.h"
 #include "vm/vm.h"
 
 enum { MOST_FRAMES = UINT16_MAX };
@@ -33,22 +34,25 @@ static struct {
 
 static size_t traceback_size(int count) { return sizeof(traceback) + count * sizeof(place); }
 
-static void note_frame(PyCodeObject *code, int line, void *unused)
+static void note_frames(traceback *self)
 {
-    traceback *self = traces.scratch;
-    /* A frame that is still making its cells has not begun, so that work is its caller's. */
-    if (line < 0 && !self->total)
-        return;
-    if (self->count < traces.limit)
-        self->places[self->count++] = (place){code->co_filename, Py_MAX(line, 0)};
-    self->total += self->total < MOST_FRAMES;
+    self->count = self->total = 0;
+    for (vm_frame *frame = thread_current->base.current_frame; frame && self->total < MOST_FRAMES;
+         frame = frame->previous) {
+        int line = self->count < traces.limit ? frame_line(frame) : 0;
+        /* A frame that is still making its cells has not begun, so that work is its caller's. */
+        if (line < 0 && !self->total)
+            continue;
+        if (self->count < traces.limit)
+            self->places[self->count++] = (place){frame_code(frame)->co_filename, Py_MAX(line, 0)};
+        self->total++;
+    }
 }
 
 static traceback *current_traceback(void)
 {
     traceback *made = traces.scratch;
-    made->count = made->total = 0;
-    vm_walk_frames(&thread_current->base, note_frame, NULL);
+    note_frames(made);
     if (!made->count)
         made->places[made->count++] = (place){STRING("<unknown>"), 0}, made->total = 1;
     size_t hash = made->total, size = traceback_size(made->count);

@@ -134,8 +134,9 @@ struct vm_instruction {
         };
         struct {
             int32_t line;
-            uint32_t events;       /* those that can arise here */
-            uint32_t heard, epoch; /* those of them that had a listener when tracing_epoch was `epoch` */
+            uint32_t events; /* those that can arise here */
+            uint32_t heard;  /* those of them that have a listener */
+            uint32_t index;  /* of this instruction */
         };
         uint8_t targets[VM_MOST_TARGETS];
         vm_site site;
@@ -171,7 +172,7 @@ typedef struct vm_unit {
     bool is_traced;   /* translated with a TRACE before each bytecode, and every value in its own slot */
     bool is_diverted; /* its instructions lead to the traced twin */
     struct vm_unit *twin;
-    struct vm_unit *next, **link; /* in the list of plain units that are not diverted */
+    struct vm_unit *next, **link; /* in a list of vm/tracing/diversion.c */
     struct vm_monitors *monitors;
     struct jit_profile *profile;
     vm_handler *displaced; /* with a profile: each instruction's own handler, or NULL if it is in place */

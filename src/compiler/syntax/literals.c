@@ -3,13 +3,7 @@
 
 #include "types/bytes/bytes.h"
 
-static bool is_ascii(const char *text, size_t length)
-{
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < length; i++)
-        all_bits |= text[i];
-    return all_bits < 0x80;
-}
+static bool is_ascii(const char *text, size_t length) { return (size_t)text_ascii_prefix(text, length) == length; }
 
 /* Names */
 

@@ -97,10 +97,7 @@ static const char *recode(job *job, const char *text, size_t *length, const char
 
 static void require_utf8(job *job, const char *text, size_t length, bool is_script)
 {
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < length; i++)
-        all_bits |= text[i];
-    if (all_bits < 0x80)
+    if ((size_t)text_ascii_prefix(text, length) == length)
         return;
     PyObject *decoded = PyUnicode_DecodeUTF8(text, length, NULL);
     if (decoded)

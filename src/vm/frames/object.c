@@ -84,7 +84,11 @@ int frame_line(const vm_frame *frame)
 {
     if (frame->object && frame->object->f_lineno > 0)
         return frame->object->f_lineno;
-    return PyCode_Addr2Line(frame_code(frame), frame_offset(frame));
+    int offset = frame_offset(frame);
+    if (!(frame->flags & FRAME_IN_OBJECT) && frame->unit->is_traced &&
+        2 * (int)frame->unit->places[frame->last_trace].offset == offset)
+        return frame->unit->instructions[frame->last_trace].line;
+    return PyCode_Addr2Line(frame_code(frame), offset);
 }
 
 int PyFrame_GetLineNumber(PyFrameObject *self) { return frame_line(self->frame); }
@@ -266,7 +270,8 @@ static int set_trace_opcodes(PyObject *self, PyObject *value, void *unused)
 {
     if (!value || !PyBool_Check(value))
         return error_format(PyExc_TypeError, value ? "attribute value type must be bool" : "cannot delete attribute");
-    FRAME(self)->trace_opcodes = value == Py_True;
+    if ((FRAME(self)->trace_opcodes = value == Py_True))
+        hooks_want_opcodes();
     return 0;
 }
 

@@ -3,25 +3,43 @@
 #include "vm/tracing/tracing.h"
 #include "vm/vm.h"
 
-uint32_t tracing_global_events, tracing_epoch = 1;
+uint32_t tracing_global_events;
 
-static vm_unit *undiverted_units;
+/* The units to visit when more events are wanted. A unit that is on neither list has no `link`. */
+static vm_unit *undiverted_units, *specialised_twins;
 
-static void enlist(vm_unit *unit)
+static void enlist(vm_unit **list, vm_unit *unit)
 {
-    unit->is_diverted = false;
-    unit->next = undiverted_units;
-    unit->link = &undiverted_units;
+    unit->next = *list;
+    unit->link = list;
     if (unit->next)
         unit->next->link = &unit->next;
-    undiverted_units = unit;
+    *list = unit;
 }
 
-static void delist(vm_unit *unit)
+/* Returns whether it was listed. */
+static bool delist(vm_unit *unit)
 {
+    if (!unit || !unit->link)
+        return false;
     *unit->link = unit->next;
     if (unit->next)
         unit->next->link = unit->link;
+    unit->link = NULL;
+    return true;
+}
+
+void tracing_note_specialised(vm_unit *traced)
+{
+    if (!traced->link)
+        enlist(&specialised_twins, traced);
+}
+
+static void unspecialise(vm_unit *traced)
+{
+    for (uint32_t i = delist(traced) ? traced->count : 0; i-- > 0;)
+        if (traced->instructions[i].op == VM_TRACE)
+            traced->instructions[i].handler = op_trace;
 }
 
 vm_instruction *tracing_find(vm_unit *traced, uint32_t offset)
@@ -56,9 +74,15 @@ static HANDLER(cross_over)
             plain->instructions[i].handler = vm_first_handler(plain->instructions[i].op);
             plain->instructions[i].form %= FORM_MISS;
         }
-        enlist(plain);
+        plain->is_diverted = false;
+        enlist(&undiverted_units, plain);
         plain->heat = vm_first_heat;
         return ip;
+    }
+    if (ip == plain->instructions && plain->twin) {
+        frame->unit = plain->twin;
+        frame->last_trace = 0;
+        return vm_go(frame->unit->instructions, frame);
     }
     const vm_instruction *last = frame->ip;
     uint32_t last_offset = tracing_offset(frame, last);
@@ -95,7 +119,7 @@ static void divert(vm_unit *unit)
 
 void tracing_divert(vm_unit *unit)
 {
-    tracing_epoch++;
+    unspecialise(unit->twin);
     divert(unit);
 }
 
@@ -110,7 +134,8 @@ void vm_keep_positions_exact(bool on)
 
 void tracing_refresh(void)
 {
-    tracing_epoch++;
+    while (specialised_twins)
+        unspecialise(specialised_twins);
     tracing_global_events = hooks_events() | monitoring_events() | position_events;
     while (tracing_global_events && undiverted_units)
         divert(undiverted_units);
@@ -118,15 +143,15 @@ void tracing_refresh(void)
 
 void tracing_adopt(vm_unit *unit)
 {
-    enlist(unit);
+    enlist(&undiverted_units, unit);
     if (tracing_global_events)
         divert(unit);
 }
 
 void tracing_forget(vm_unit *unit)
 {
-    if (!unit->is_diverted)
-        delist(unit);
+    delist(unit);
+    delist(unit->twin);
     if (unit->monitors)
         monitoring_forget(unit->monitors);
 }

@@ -210,7 +210,7 @@ static int notify_transfer(vm_frame *frame, event_kind kind, uint32_t from, uint
 /* Which way `last` went, if that is to be reported before the events of `ip` (or with `after`, after them). */
 static event_kind branch_taken(const vm_instruction *last, const vm_instruction *ip, bool after)
 {
-    if (last->op != VM_TRACE || !(last->heard & BRANCH_EVENTS) || last == ip || last->b == OP_END_ASYNC_FOR)
+    if (last == ip || last->b == OP_END_ASYNC_FOR)
         return EVENT_COUNT;
     if (ip->b == OP_NOT_TAKEN || (last->b == OP_FOR_ITER && ip->b == OP_POP_ITER))
         return !after ? EVENT_COUNT : ip->b == OP_NOT_TAKEN ? EVENT_BRANCH_LEFT : EVENT_BRANCH_RIGHT;
@@ -230,7 +230,7 @@ static int report_branch(vm_instruction *ip, vm_frame *frame, const vm_instructi
 
 static int report_line(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
 {
-    bool is_new_line = last->op != VM_TRACE || last->line != ip->line || last->b == OP_RESUME;
+    bool is_new_line = last->line != ip->line || last->b == OP_RESUME;
     /* The hooks of sys.settrace hear of a line again when a loop comes round within it. */
     bool has_looped = !is_new_line && last->b == OP_JUMP_BACKWARD && (last != ip || ip[1].jump == -(int32_t)sizeof *ip);
     if (!is_new_line && !has_looped)
@@ -254,18 +254,12 @@ static int report_action(vm_instruction *ip, vm_frame *frame)
                                             .first = ip->b == OP_RESUME ? NULL : stack_top(frame, ip)[-1]});
 }
 
-ALWAYS_INLINE bool traces_opcodes(const vm_frame *frame) { return frame->object && frame->object->trace_opcodes; }
-
-static void listen_at(vm_instruction *ip, vm_frame *frame)
-{
-    ip->heard = ip->events & (hooks_events() | monitoring_events_at(frame->unit->monitors, tracing_offset(frame, ip)));
-    ip->epoch = tracing_epoch;
-}
+static void listen_at(vm_instruction *ip, vm_frame *frame);
 
 /* Any listener may change what is listened for, or move the frame to another line. */
 static bool goes_on(vm_instruction *ip, vm_frame *frame, int status)
 {
-    if (UNLIKELY(ip->epoch != tracing_epoch))
+    if (UNLIKELY(ip->handler == op_trace))
         listen_at(ip, frame);
     return status == 0 && frame->ip == ip;
 }
@@ -274,14 +268,15 @@ NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, cons
 {
     vm_frame *outer = tracing_paused_frame;
     tracing_paused_frame = frame;
-    int status = report_branch(ip, frame, last, false);
+    bool has_branched = last->heard & BRANCH_EVENTS;
+    int status = has_branched ? report_branch(ip, frame, last, false) : 0;
     if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(LINE))
         status = report_line(ip, frame, last);
-    if (goes_on(ip, frame, status) && (traces_opcodes(frame) ? ip->events : ip->heard) & EVENT_BIT(INSTRUCTION))
+    if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(INSTRUCTION))
         status = tracing_notify(frame, (vm_event){EVENT_INSTRUCTION, tracing_offset(frame, ip)});
-    if (goes_on(ip, frame, status))
+    if (has_branched && goes_on(ip, frame, status))
         status = report_branch(ip, frame, last, true);
-    if (goes_on(ip, frame, status))
+    if (goes_on(ip, frame, status) && ip->heard & ~EVENT_BIT(LINE))
         status = report_action(ip, frame);
     tracing_paused_frame = outer;
     if (!goes_on(ip, frame, status))
@@ -291,20 +286,47 @@ NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, cons
     return ip->heard & EVENT_BIT(RAISE) ? report_send(ip, frame) : ip + 1;
 }
 
-/* `b` is the bytecode's opcode. */
-HANDLER(op_trace)
+/* The handlers of TRACE, in which `b` is the bytecode's opcode and `c` tells whether anything jumps to it. */
+
+static HANDLER(trace_unheard)
+{
+    frame->last_trace = ip->index;
+    frame->ip = ip;
+    return vm_go(ip + 1, frame);
+}
+
+static HANDLER(trace_heard)
 {
     const vm_instruction *last = &frame->unit->instructions[frame->last_trace];
-    frame->last_trace = ip - frame->unit->instructions;
+    if (thread_current->base.tracing || !(ip->heard || last->heard & BRANCH_EVENTS))
+        return trace_unheard(ip, frame);
+    frame->last_trace = ip->index;
     frame->ip = ip;
-    if (UNLIKELY(ip->epoch != tracing_epoch))
-        listen_at(ip, frame);
-    bool follows_trace = last->op == VM_TRACE;
-    if ((ip->heard || traces_opcodes(frame) || (follows_trace && last->heard & BRANCH_EVENTS)) &&
-        !thread_current->base.tracing)
-        return report(ip, frame, last);
-    /* A long loop that is no longer watched goes back to plain code at its head. */
-    if (follows_trace && last->b == OP_JUMP_BACKWARD && !tracing_wanted(frame->unit))
-        return tracing_cross_back(ip, frame);
-    return vm_go(ip + 1, frame);
+    return report(ip, frame, last);
+}
+
+/* A long loop that is no longer watched goes back to plain code at its head. */
+static HANDLER(trace_unwatched)
+{
+    bool has_looped = frame->unit->instructions[frame->last_trace].b == OP_JUMP_BACKWARD;
+    frame->last_trace = ip->index;
+    return has_looped ? tracing_cross_back(ip, frame) : trace_unheard(ip, frame);
+}
+
+static void listen_at(vm_instruction *ip, vm_frame *frame)
+{
+    uint32_t wanted = tracing_wanted(frame->unit);
+    ip->heard = ip->events & (hooks_events() | monitoring_events_at(frame->unit->monitors, tracing_offset(frame, ip)));
+    bool may_follow_branch =
+        ip->c || ip->b == OP_NOT_TAKEN || ip->b == OP_POP_ITER || (ip->index && ip[-1].op == VM_ITERATE);
+    ip->handler = ip->heard || (may_follow_branch && wanted & BRANCH_EVENTS) ? trace_heard
+                  : !wanted && ip->c                                         ? trace_unwatched
+                                                                             : trace_unheard;
+    tracing_note_specialised(frame->unit);
+}
+
+HANDLER(op_trace)
+{
+    listen_at(ip, frame);
+    return vm_go(ip, frame);
 }

@@ -12,7 +12,20 @@ enum {
     PROFILE_EVENTS = FRAME_EVENTS | EVENT_BIT(CALL),
 };
 
-uint32_t hooks_events(void) { return (tracing_threads ? TRACE_EVENTS : 0) | (profiling_threads ? PROFILE_EVENTS : 0); }
+static uint32_t opcode_events;
+
+void hooks_want_opcodes(void)
+{
+    if (opcode_events)
+        return;
+    opcode_events = EVENT_BIT(INSTRUCTION);
+    tracing_refresh();
+}
+
+uint32_t hooks_events(void)
+{
+    return (tracing_threads ? TRACE_EVENTS | opcode_events : 0) | (profiling_threads ? PROFILE_EVENTS : 0);
+}
 
 static int call_hook(Py_tracefunc hook, PyObject *context, vm_frame *frame, int what, PyObject *detail)
 {
@@ -124,8 +137,11 @@ void PyEval_SetProfileAllThreads(Py_tracefunc hook, PyObject *context) { install
 
 static PyObject *call_python_hook(PyObject *hook, PyFrameObject *frame, int what, PyObject *detail)
 {
-    PyObject *names[] = {NAME(call),   NAME(exception),   NAME(line),     NAME(return ),
-                         NAME(c_call), NAME(c_exception), NAME(c_return), NAME(opcode)};
+    static const char *const spellings[] = {"call",   "exception",   "line",     "return",
+                                            "c_call", "c_exception", "c_return", "opcode"};
+    static PyObject *names[COUNT_OF(spellings)];
+    if (UNLIKELY(!names[what]))
+        str_intern_constant(&names[what], spellings[what]);
     PyObject *args[] = {(PyObject *)frame, names[what], detail ? detail : Py_None};
     return PyObject_Vectorcall(hook, args, COUNT_OF(args), NULL);
 }

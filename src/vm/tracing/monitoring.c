@@ -2,6 +2,7 @@
 #include "model/signature.h"
 #include "types/exception/exception.h"
 #include "types/namespace.h"
+#include "vm/ops/handler.h"
 #include "vm/tracing/tracing.h"
 #include "vm/vm.h"
 
@@ -19,6 +20,7 @@ static struct {
 
 static PyObject *disable_marker, *missing_marker;
 static uint32_t generation;
+static uint8_t tools_in_use; /* as bits */
 uint64_t monitoring_version = 1;
 static vm_monitors *all_monitors;
 
@@ -87,7 +89,9 @@ static int disable(PyCodeObject *code, int tool, const vm_event *event)
     }
     bool both_sides = (1u << event->kind & BRANCH_SIDES) && tools[tool].callbacks[EVENT_BRANCH];
     monitors->disabled[event->offset][tool] |= both_sides ? BRANCH_SIDES : 1u << event->kind;
-    tracing_epoch++;
+    vm_unit *traced = ((code_object *)code)->unit->twin;
+    if (traced)
+        tracing_find(traced, event->offset)->handler = op_trace;
     return 0;
 }
 
@@ -135,10 +139,11 @@ int monitoring_call(int tool, event_kind kind, PyObject *code, long place, PyObj
 int monitoring_notify(vm_frame *frame, const vm_event *event)
 {
     bool is_line = event->kind == EVENT_LINE;
-    if (is_line && event->first)
+    if (!tools_in_use || (is_line && event->first))
         return 0;
     PyObject *second = event->second || !(1u << event->kind & CALL_EVENTS) ? event->second : missing_marker;
-    for (int tool = MONITORING_TOOLS; tool-- > 0;) {
+    for (unsigned left = tools_in_use, tool; left; left &= ~(1u << tool)) {
+        tool = 31 - __builtin_clz(left);
         if (!tools[tool].callbacks[event->kind] ||
             !(tool_events_at(frame->unit->monitors, tool, event->offset) & 1u << event->kind))
             continue;
@@ -177,6 +182,7 @@ BUILTIN_FUNCTION(monitoring, use_tool_id, "Claim a tool's number.")
     if (tools[args.tool_id].name)
         return PyErr_Format(PyExc_ValueError, "tool %d is already in use", args.tool_id);
     tools[args.tool_id].name = Py_NewRef(args.name);
+    tools_in_use |= 1 << args.tool_id;
     return Py_None;
 }
 
@@ -201,6 +207,7 @@ BUILTIN_FUNCTION(monitoring, clear_tool_id, "Remove a tool's events and callback
 BUILTIN_FUNCTION(monitoring, free_tool_id, "Clear a tool and give up its number.")
 {
     clear_tool(args.tool_id);
+    tools_in_use &= ~(1 << args.tool_id);
     Py_CLEAR(tools[args.tool_id].name);
     return Py_None;
 }

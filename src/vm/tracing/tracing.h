@@ -63,13 +63,17 @@ void tracing_report_stop_iteration(vm_frame *frame);
 /* A generator that the frame was driving has returned `value`. */
 int tracing_report_generator_end(vm_frame *frame, PyObject *value);
 
+/* Some frame has set f_trace_opcodes. */
+void hooks_want_opcodes(void);
+
 /* Assigns to f_lineno. */
 int tracing_jump(vm_frame *frame, PyObject *line);
 
 /* The rest is for this folder. */
 
-/* Changes whenever an event may have gained or lost a listener. */
-extern uint32_t tracing_epoch;
+/* A TRACE instruction works out on its first run what is listened for there, and takes a handler to suit. It calls this
+ * so that it is made to do so again after any change. */
+void tracing_note_specialised(vm_unit *traced);
 
 /* The frame, if any, that stands at a TRACE instruction while this thread reports the events there. */
 extern _Thread_local vm_frame *tracing_paused_frame;
@@ -95,8 +99,7 @@ typedef struct {
 
 int tracing_notify(vm_frame *frame, vm_event event);
 
-/* The two kinds of listener. First, sys.settrace and sys.setprofile. Their events leave out INSTRUCTION, which each
- * frame asks for by itself. */
+/* The two kinds of listener. First, sys.settrace and sys.setprofile. */
 uint32_t hooks_events(void);
 int hooks_notify(vm_frame *frame, const vm_event *event);
 

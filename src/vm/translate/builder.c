@@ -176,7 +176,12 @@ static void emit_trace(builder *self, line_tracker *lines)
     if (may_begin_line)
         lines->line = line;
     uint32_t events = lines->started ? tracing_events_at(op, present->arg, begins_line) : 0;
-    builder_emit(self, (vm_instruction){.op = VM_TRACE, .b = op, .line = line, .events = events});
+    builder_emit(self, (vm_instruction){.op = VM_TRACE,
+                                        .b = op,
+                                        .c = present->is_label,
+                                        .line = line,
+                                        .events = events,
+                                        .index = (uint32_t)self->instructions.count});
 }
 
 static void begin_step(builder *self, bool falls_in, line_tracker *lines)
