@@ -14,6 +14,16 @@ ALWAYS_INLINE void *holder_alloc(PyTypeObject *type, PyTypeObject *exact, size_t
     return self;
 }
 
+/* Frees an instance that has been untracked. */
+ALWAYS_INLINE void holder_free(PyObject *self)
+{
+    if (LIKELY(!PyType_HasFeature(Py_TYPE(self), Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_PREHEADER) &&
+               Py_TYPE(self)->tp_free == PyObject_GC_Del))
+        object_free_gc(self);
+    else
+        Py_TYPE(self)->tp_free(self);
+}
+
 /* Defines name_traverse and name_dealloc for the fields from `first` to `last`, which may be NULL. */
 #define HOLDER_SLOTS(name, layout, first, last)                                                           \
     static int name##_traverse(PyObject *self, visitproc visit, void *arg)                                \
@@ -27,7 +37,7 @@ ALWAYS_INLINE void *holder_alloc(PyTypeObject *type, PyTypeObject *exact, size_t
         gc_untrack(self);                                                                                 \
         for (size_t at = offsetof(layout, first); at <= offsetof(layout, last); at += sizeof(PyObject *)) \
             Py_XDECREF(*(PyObject **)((char *)self + at));                                                \
-        Py_TYPE(self)->tp_free(self);                                                                     \
+        holder_free(self);                                                                                \
     }
 
 /* The slots of an iterator with HOLDER_SLOTS and name_next. Its flags include Py_TPFLAGS_HAVE_GC. */

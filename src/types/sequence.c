@@ -48,9 +48,37 @@ ALWAYS_INLINE int order_of_plain_values(PyObject *a, PyObject *b)
     return (Py_SIZE(a) > Py_SIZE(b)) - (Py_SIZE(a) < Py_SIZE(b));
 }
 
+/* A tuple, or an instance of a subclass that compares as one. */
+ALWAYS_INLINE bool compares_as_tuple(PyObject *object)
+{
+    return PyTuple_CheckExact(object) || (PyTuple_Check(object) && Py_TYPE(object)->tp_richcompare == sequence_compare);
+}
+
+/* The caller holds both. */
+static int tuples_equal(PyObject *a, PyObject *b)
+{
+    for (Py_ssize_t at = 0, count = Py_MIN(Py_SIZE(a), Py_SIZE(b)); at < count; at++) {
+        PyObject *left = PyTuple_GET_ITEM(a, at), *right = PyTuple_GET_ITEM(b, at);
+        if (left == right)
+            continue;
+        bool nested = Py_TYPE(left) == Py_TYPE(right) && compares_as_tuple(left);
+        int equal = !nested                                                   ? items_equal(left, right)
+                    : stack_check(" in comparison") < 0 || poll_signals() < 0 ? -1
+                                                                              : tuples_equal(left, right);
+        if (equal <= 0)
+            return equal;
+    }
+    return Py_SIZE(a) == Py_SIZE(b);
+}
+
 int items_equal_slow(PyObject *item, PyObject *other)
 {
-    int order = order_of_plain_values(item, other);
+    if (Py_TYPE(item) == Py_TYPE(other) && compares_as_tuple(item)) {
+        OWNED PyObject *left = Py_NewRef(item);
+        OWNED PyObject *right = Py_NewRef(other);
+        return tuples_equal(left, right);
+    }
+    int order = order_of_scalars(item, other);
     return order == NEEDS_PYTHON ? compare_holding(item, other, Py_EQ) : order == 0;
 }
 
@@ -150,6 +178,10 @@ PyObject *sequence_compare(PyObject *self, PyObject *other, int op)
     bool equality = op == Py_EQ || op == Py_NE;
     if (equality && PyList_Check(self) && Py_SIZE(self) != Py_SIZE(other))
         return bool_from(op == Py_NE);
+    if (equality && PyTuple_Check(self)) {
+        int equal = tuples_equal(self, other);
+        return equal < 0 ? NULL : bool_from(equal == (op == Py_EQ));
+    }
     int order = PyTuple_CheckExact(self) ? order_of_plain_values(self, other) : NEEDS_PYTHON;
     if (order != NEEDS_PYTHON)
         Py_RETURN_RICHCOMPARE(order, 0, op);

@@ -89,6 +89,16 @@ PyObject *sequence_repr(PyObject *self, const char *open, const char *close);
 
 /* Fills `to` with new references to `times` copies of the items. `to` may be where the items' next copy would go. */
 void refs_repeat(PyObject **to, PyObject *const *items, Py_ssize_t count, Py_ssize_t times);
+
+ALWAYS_INLINE void refs_reverse(PyObject **items, Py_ssize_t count)
+{
+    for (Py_ssize_t low = 0, high = count - 1; low < high; low++, high--) {
+        PyObject *item = items[low];
+        items[low] = items[high];
+        items[high] = item;
+    }
+}
+
 void refs_copy_span(PyObject **to, PyObject *const *items, subscript_span span);
 
 /* The hash of a tuple with these items; without the length mixed in, that of a slice. */

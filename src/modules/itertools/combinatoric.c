@@ -45,6 +45,22 @@ static PyObject *arranger_new(PyTypeObject *type, PyObject *pool, Py_ssize_t wid
     return ref_take(&self);
 }
 
+ALWAYS_INLINE PyObject *item_for(const arranger *self, Py_ssize_t at, bool pool_per_place)
+{
+    return PyTuple_GET_ITEM(pool_per_place ? PyTuple_GET_ITEM(self->pool, at) : self->pool, self->indices[at]);
+}
+
+NOINLINE static PyObject *fresh_result(arranger *self, bool pool_per_place)
+{
+    PyObject *result = tuple_alloc(self->width);
+    if (!result)
+        return NULL;
+    for (Py_ssize_t at = 0; at < self->width; at++)
+        PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(self, at, pool_per_place)));
+    Py_XSETREF(self->result, Py_NewRef(result));
+    return result;
+}
+
 /* `advance` moves to the next arrangement, and returns the first place that changed, or -1 at the end. */
 ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(arranger *), bool pool_per_place)
 {
@@ -54,19 +70,15 @@ ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(arr
         self->ended = true;
         return NULL;
     }
-    bool recycled = self->result && tuple_recycle(self->result);
-    PyObject *result = recycled ? self->result : tuple_alloc(self->width);
-    if (!result)
-        return NULL;
+    PyObject *result = self->result;
+    if (UNLIKELY(!result || !tuple_recycle(result)))
+        return fresh_result(self, pool_per_place);
     /* The pool holds every item, so no release here runs any code. */
-    for (Py_ssize_t at = recycled ? changed : 0; at < self->width; at++) {
-        if (recycled)
-            Py_DECREF(PyTuple_GET_ITEM(result, at));
-        PyObject *pool = pool_per_place ? PyTuple_GET_ITEM(self->pool, at) : self->pool;
-        PyTuple_SET_ITEM(result, at, Py_NewRef(PyTuple_GET_ITEM(pool, self->indices[at])));
+    for (Py_ssize_t at = changed, width = self->width; at < width; at++) {
+        PyObject *old = PyTuple_GET_ITEM(result, at);
+        PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(self, at, pool_per_place)));
+        Py_SET_REFCNT(old, Py_REFCNT(old) - 1);
     }
-    if (!recycled)
-        Py_XSETREF(self->result, Py_NewRef(result));
     return result;
 }
 

@@ -125,9 +125,8 @@ BUILTIN_CLASSMETHOD_O(chain, from_iterable, iterable, "Chain the iterables that 
     return tool_new((PyTypeObject *)self, iterable, NULL, NULL);
 }
 
-static PyObject *chain_next(PyObject *iterator)
+NOINLINE static PyObject *chain_step(tool *self)
 {
-    tool *self = as_tool(iterator);
     for (;;) {
         PyObject *item = step_holding(self->other);
         if (LIKELY(item) || iterator_ended() < 0 || poll_signals() < 0)
@@ -141,6 +140,12 @@ static PyObject *chain_next(PyObject *iterator)
         }
         Py_XSETREF(self->other, inner);
     }
+}
+
+static PyObject *chain_next(PyObject *iterator)
+{
+    tool *self = as_tool(iterator);
+    return (self->other ? iterator_try_inline(self->other) : NULL) ?: chain_step(self);
 }
 
 /* compress: `other` runs through the selectors. */
@@ -188,12 +193,12 @@ static PyObject *count_value(tool *self) { return self->kept ? Py_NewRef(self->k
 static PyObject *count_next(PyObject *iterator)
 {
     tool *self = as_tool(iterator);
-    OWNED PyObject *value = count_value(self);
-    Py_ssize_t following;
+    Py_ssize_t following, position = self->position;
     if (LIKELY(!self->kept && !__builtin_add_overflow(self->position, self->step, &following))) {
         self->position = following;
-        return ref_take(&value);
+        return int_from_int64(position);
     }
+    OWNED PyObject *value = count_value(self);
     PyObject *sum = value ? PyNumber_Add(value, self->other) : NULL;
     if (sum)
         Py_XSETREF(self->kept, sum);

@@ -12,6 +12,7 @@
 
 #include "types/exception/exception.h"
 #include "types/int/int.h"
+#include "types/sequence.h"
 #include "types/str/str.h"
 
 enum { SMALLEST_SLOTS = 8, SMALLEST_CAPACITY = 5 };
@@ -87,9 +88,7 @@ static NOINLINE Py_ssize_t find_comparing(PyDictObject *dict, PyObject *key, Py_
             if (str_equal(key, candidate))
                 return position;
         } else if (dict_hash_at(table, position) == hash) {
-            Py_INCREF(candidate);
-            int equal = PyObject_RichCompareBool(candidate, key, Py_EQ);
-            Py_DECREF(candidate);
+            int equal = items_equal(candidate, key);
             if (equal < 0)
                 return DICT_FAILED;
             if (dict->ma_table != table || !dict_value_cell_if_key(dict, position, candidate)) {

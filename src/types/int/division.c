@@ -131,14 +131,24 @@ PyObject *int_divide_to_nearest(PyObject *a, PyObject *b)
                                                                     : ref_take(&quotient);
 }
 
-PyObject *int_true_divide(PyObject *a, PyObject *b)
+/* The magnitude, moved so that its top bit is bit 127, with whatever falls off the end dropped. */
+static uint128 leading_bits(PyObject *self, int64_t bits)
 {
-    if (UNLIKELY(int_is_zero(b)))
-        return error_division_by_zero();
-    int64_t a_bits = magnitude_bit_length(a), b_bits = magnitude_bit_length(b);
-    if (LIKELY(a_bits <= DBL_MANT_DIG && b_bits <= DBL_MANT_DIG))
-        return float_new((double)int_word_value(a) / (double)int_word_value(b));
+    int64_t dropped = Py_MAX(bits - 128, 0);
+    return ((uint128)magnitude_bits_at(self, dropped + 64) << 64 | magnitude_bits_at(self, dropped))
+           << (128 - bits + dropped);
+}
 
+/* Finds the size of a / b from the leading bits, unless it is too near a point where the rounding changes. */
+static bool estimate_ratio(PyObject *a, int64_t a_bits, PyObject *b, int64_t b_bits, double *value)
+{
+    uint64_t quotient = (uint64_t)((leading_bits(a, a_bits) >> 2) / (uint64_t)(leading_bits(b, b_bits) >> 64));
+    *value = double_from_binary(quotient - 2, true, a_bits - b_bits - 62);
+    return *value == double_from_binary(quotient + 1, true, a_bits - b_bits - 62);
+}
+
+static int exact_ratio(PyObject *a, int64_t a_bits, PyObject *b, int64_t b_bits, double *value)
+{
     /* Scale so that the quotient has 58 or 59 bits, which leaves one rounding to do. */
     int64_t exponent = a_bits - b_bits - 58;
     OWNED PyObject *dividend = int_shift_left_by(a, Py_MAX(-exponent, 0));
@@ -146,8 +156,21 @@ PyObject *int_true_divide(PyObject *a, PyObject *b)
     OWNED PyObject *quotient = NULL;
     OWNED PyObject *remainder = NULL;
     if (!divisor || divide_magnitudes(dividend, divisor, &quotient, &remainder) < 0)
+        return -1;
+    *value = double_from_binary(magnitude_word(quotient, 0), !int_is_zero(remainder), exponent);
+    return 0;
+}
+
+PyObject *int_true_divide(PyObject *a, PyObject *b)
+{
+    if (UNLIKELY(int_is_zero(b)))
+        return error_division_by_zero();
+    int64_t a_bits = magnitude_bit_length(a), b_bits = magnitude_bit_length(b);
+    if (LIKELY(a_bits <= DBL_MANT_DIG && b_bits <= DBL_MANT_DIG))
+        return float_new((double)int_word_value(a) / (double)int_word_value(b));
+    double value = 0;
+    if (a_bits && !estimate_ratio(a, a_bits, b, b_bits, &value) && exact_ratio(a, a_bits, b, b_bits, &value) < 0)
         return NULL;
-    double value = double_from_binary(magnitude_word(quotient, 0), !int_is_zero(remainder), exponent);
     if (isinf(value))
         return PyErr_Format(PyExc_OverflowError, "integer division result too large for a float");
     return float_new(int_is_negative(a) != int_is_negative(b) ? -value : value);

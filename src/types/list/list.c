@@ -199,11 +199,8 @@ static int extend_from_keys(PyObject *self, PyObject *container, Py_ssize_t coun
         for (dict_entry *entry; (entry = dict_next(container, &position));)
             push(self, Py_NewRef(entry->key));
     } else {
-        const set_object *set = (set_object *)container;
-        for (size_t start = 0; start <= set->mask; start += SET_BLOCK_SLOTS) {
-            for (uint64_t used = set_block_usage(set, start); used; used &= used - 1)
-                push(self, Py_NewRef(set->slots[start + __builtin_ctzll(used)].key));
-        }
+        for (set_cursor cursor = {0}; count; count--)
+            push(self, Py_NewRef(set_cursor_next(&cursor, container)->key));
     }
     return 0;
 }
@@ -492,12 +489,7 @@ int PyList_Reverse(PyObject *self)
 {
     if (!check_list(self))
         return -1;
-    PyObject **items = items_of(self);
-    for (Py_ssize_t low = 0, high = Py_SIZE(self) - 1; low < high; low++, high--) {
-        PyObject *item = items[low];
-        items[low] = items[high];
-        items[high] = item;
-    }
+    refs_reverse(items_of(self), Py_SIZE(self));
     return 0;
 }
 

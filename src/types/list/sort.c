@@ -325,21 +325,37 @@ static void sort_from_column(sorter *self, entry *entries, ptrdiff_t count, PyOb
     }
 }
 
-/* A quick look at numbers, which mostly ends at once if it fails. */
-static bool already_in_order(PyObject *const *keys, Py_ssize_t count, bool reverse)
+/* How many numbers at the start never fall, or with `flip` all ones never rise. */
+ALWAYS_INLINE Py_ssize_t monotonic_length(PyObject *const *keys, Py_ssize_t count, PyTypeObject *type, uint64_t flip)
 {
-    PyTypeObject *type = Py_TYPE(keys[0]);
-    uint64_t previous = 0, rank, flip = reverse ? UINT64_MAX : 0;
-    for (Py_ssize_t at = 0; at < count; at++, previous = rank ^ flip) {
-        if (type == &PyUnicode_Type || !find_rank(keys[at], type, &rank) || (rank ^ flip) < previous)
-            return false;
+    Py_ssize_t at = 0;
+    for (uint64_t previous = 0, rank; at < count && find_rank(keys[at], type, &rank) && (rank ^ flip) >= previous; at++)
+        previous = rank ^ flip;
+    return at;
+}
+
+/* Deals with numbers that are in order already, one way or the other. Otherwise it mostly gives up at once. */
+ALWAYS_INLINE bool sort_if_monotonic(PyObject **items, PyObject *const *keys, Py_ssize_t count, PyTypeObject *type,
+                                     bool reverse)
+{
+    if (monotonic_length(keys, count, type, -(uint64_t)reverse) == count)
+        return true;
+    if (monotonic_length(keys, count, type, -(uint64_t)!reverse) < count)
+        return false;
+    for (Py_ssize_t start = 0, at = 1; at <= count; at++) {
+        if (at == count || items_equal(keys[at], keys[start]) == 0) {
+            refs_reverse(items + start, at - start);
+            start = at;
+        }
     }
+    refs_reverse(items, count);
     return true;
 }
 
 static int sort_items(PyObject **items, PyObject *const *keys, Py_ssize_t count, bool reverse)
 {
-    if (count < 2 || already_in_order(keys, count, reverse))
+    if (count < 2 || sort_if_monotonic(items, keys, count, &PyLong_Type, reverse) ||
+        sort_if_monotonic(items, keys, count, &PyFloat_Type, reverse))
         return 0;
     entry on_stack[STACK_ENTRIES];
     /* Dealing needs twice the room that merging does, which a very long list is not given: its halves are dealt. */

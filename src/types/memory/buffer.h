@@ -1,7 +1,7 @@
 /* types/memory/buffer.h: addressing and copying the items of buffers of any shape. */
 #pragma once
 
-#include "model/object.h"
+#include "types/exception/exception.h"
 
 /* Moves from the start of a row along `dimension` to its item `index`. The buffer has strides. */
 ALWAYS_INLINE char *buffer_step(const Py_buffer *view, int dimension, char *row, Py_ssize_t index)
@@ -21,9 +21,6 @@ PyObject *memoryview_from_flags(PyObject *object, int flags);
 /* A view of memory that is about to go. No other view or export can be made of it, so releasing it is enough. */
 PyObject *memoryview_restricted(const Py_buffer *buffer);
 
-/* Raises ValueError and returns -1 if the memoryview has been released. */
-int memoryview_check_live(PyObject *self);
-
 /* The slots and methods that read and write a memoryview's items. */
 Py_ssize_t memoryview_length(PyObject *self);
 PyObject *memoryview_item(PyObject *self, Py_ssize_t index);
@@ -36,4 +33,11 @@ PyObject *memoryview_iter(PyObject *self);
 ALWAYS_INLINE bool memoryview_is_released(PyObject *self)
 {
     return !((PyMemoryViewObject *)self)->mbuf || ((PyMemoryViewObject *)self)->mbuf->flags;
+}
+
+ALWAYS_INLINE int memoryview_check_live(PyObject *self)
+{
+    return UNLIKELY(memoryview_is_released(self))
+               ? error_format(PyExc_ValueError, "operation forbidden on released memoryview object")
+               : 0;
 }

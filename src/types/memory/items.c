@@ -19,15 +19,18 @@ static const char *bare_format(const Py_buffer *view)
     return !view->format ? "B" : view->format + (*view->format == '@');
 }
 
-static int item_type(const Py_buffer *view, scalar_type *type)
+COLD static int refuse_format(const Py_buffer *view)
 {
-    *type = scalar_type_of_format(view->format);
-    if (LIKELY(type->class))
-        return 0;
     const char *format = bare_format(view);
     return strlen(format) == 1
                ? error_format(PyExc_NotImplementedError, "memoryview: format %s not supported", format)
                : error_format(PyExc_NotImplementedError, "memoryview: unsupported format %s", view->format);
+}
+
+ALWAYS_INLINE int item_type(const Py_buffer *view, scalar_type *type)
+{
+    *type = scalar_type_of_format(view->format);
+    return LIKELY(type->class) ? 0 : refuse_format(view);
 }
 
 Py_ssize_t memoryview_length(PyObject *self)

@@ -1,28 +1,18 @@
 /* types/memory/scalar.c: the table of scalar codes, and the general conversion from objects. */
 #include "types/memory/scalar.h"
 
-scalar_type scalar_type_for(Py_UCS4 code)
-{
-    // clang-format off
-    static const scalar_type types[128] = {
-        ['b'] = {SCALAR_SIGNED, 1},                  ['B'] = {SCALAR_UNSIGNED, 1},
-        ['h'] = {SCALAR_SIGNED, sizeof(short)},      ['H'] = {SCALAR_UNSIGNED, sizeof(short)},
-        ['i'] = {SCALAR_SIGNED, sizeof(int)},        ['I'] = {SCALAR_UNSIGNED, sizeof(int)},
-        ['l'] = {SCALAR_SIGNED, sizeof(long)},       ['L'] = {SCALAR_UNSIGNED, sizeof(long)},
-        ['q'] = {SCALAR_SIGNED, sizeof(long long)},  ['Q'] = {SCALAR_UNSIGNED, sizeof(long long)},
-        ['n'] = {SCALAR_SIGNED, sizeof(Py_ssize_t)}, ['N'] = {SCALAR_UNSIGNED, sizeof(size_t)},
-        ['P'] = {SCALAR_UNSIGNED, sizeof(void *)},   ['?'] = {SCALAR_BOOL, 1},    ['c'] = {SCALAR_CHAR, 1},
-        ['e'] = {SCALAR_FLOAT, 2},                   ['f'] = {SCALAR_FLOAT, 4},   ['d'] = {SCALAR_FLOAT, 8},
-    };
-    // clang-format on
-    return types[code < COUNT_OF(types) ? code : 0];
-}
-
-scalar_type scalar_type_of_format(const char *format)
-{
-    format = !format ? "B" : format + (*format == '@');
-    return scalar_type_for(format[0] && !format[1] ? (unsigned char)format[0] : 0);
-}
+// clang-format off
+const scalar_type scalar_types[128] = {
+    ['b'] = {SCALAR_SIGNED, 1},                  ['B'] = {SCALAR_UNSIGNED, 1},
+    ['h'] = {SCALAR_SIGNED, sizeof(short)},      ['H'] = {SCALAR_UNSIGNED, sizeof(short)},
+    ['i'] = {SCALAR_SIGNED, sizeof(int)},        ['I'] = {SCALAR_UNSIGNED, sizeof(int)},
+    ['l'] = {SCALAR_SIGNED, sizeof(long)},       ['L'] = {SCALAR_UNSIGNED, sizeof(long)},
+    ['q'] = {SCALAR_SIGNED, sizeof(long long)},  ['Q'] = {SCALAR_UNSIGNED, sizeof(long long)},
+    ['n'] = {SCALAR_SIGNED, sizeof(Py_ssize_t)}, ['N'] = {SCALAR_UNSIGNED, sizeof(size_t)},
+    ['P'] = {SCALAR_UNSIGNED, sizeof(void *)},   ['?'] = {SCALAR_BOOL, 1},    ['c'] = {SCALAR_CHAR, 1},
+    ['e'] = {SCALAR_FLOAT, 2},                   ['f'] = {SCALAR_FLOAT, 4},   ['d'] = {SCALAR_FLOAT, 8},
+};
+// clang-format on
 
 static int unbox_integer(scalar_type type, PyObject *object, uint64_t *bits)
 {

@@ -10,11 +10,23 @@ typedef struct {
     uint8_t class, size;
 } scalar_type;
 
+extern const scalar_type scalar_types[128];
+
 /* The native type for a code. Its class is SCALAR_NONE if there is none. */
-scalar_type scalar_type_for(Py_UCS4 code);
+ALWAYS_INLINE scalar_type scalar_type_for(Py_UCS4 code)
+{
+    return scalar_types[code < COUNT_OF(scalar_types) ? code : 0];
+}
 
 /* The same for a buffer's format, which may be NULL, or a code after an optional "@". */
-scalar_type scalar_type_of_format(const char *format);
+ALWAYS_INLINE scalar_type scalar_type_of_format(const char *format)
+{
+    if (!format)
+        return scalar_type_for('B');
+    if (UNLIKELY(*format == '@'))
+        format++;
+    return scalar_type_for(format[0] && !format[1] ? (unsigned char)format[0] : 0);
+}
 
 /* The low `size` bytes of a word: 1, 2, 4 or 8. The address need not be aligned. */
 ALWAYS_INLINE uint64_t scalar_load_bits(const void *address, int size)

@@ -59,13 +59,6 @@ static lease *lease_new(void) { return holder_alloc(&lease_type, &lease_type, si
 
 /* Making views. */
 
-int memoryview_check_live(PyObject *self)
-{
-    return UNLIKELY(memoryview_is_released(self))
-               ? error_format(PyExc_ValueError, "operation forbidden on released memoryview object")
-               : 0;
-}
-
 static int check_shareable(PyObject *self)
 {
     if (memoryview_check_live(self) < 0)

@@ -18,7 +18,8 @@ typedef struct {
     PyObject *iterator; /* NULL for a set or dict */
     PyObject *key;
     Py_hash_t hash;
-    Py_ssize_t position;
+    Py_ssize_t position; /* in a dict */
+    set_cursor cursor;
     int status; /* 1 while there may be more, 0 at the end, -1 after a failure */
 } key_walk;
 
@@ -52,8 +53,12 @@ ALWAYS_INLINE bool key_walk_next(key_walk *walk)
             walk->key = Py_NewRef(entry->key);
             walk->hash = dict_hash_at(((PyDictObject *)walk->source)->ma_table, walk->position - 1);
         }
-    } else if ((walk->status = set_next(walk->source, &walk->position, &walk->key, &walk->hash))) {
-        Py_INCREF(walk->key);
+    } else {
+        const set_slot *slot = set_cursor_next(&walk->cursor, walk->source);
+        if ((walk->status = slot != NULL)) {
+            walk->key = Py_NewRef(slot->key);
+            walk->hash = slot->hash;
+        }
     }
     return walk->status > 0;
 }
@@ -81,15 +86,18 @@ static PyObject *intersection_of(PyObject *self, PyObject *other)
     OWNED PyObject *result = new_like(self, NULL);
     if (!result)
         return NULL;
-    bool walk_self = PyAnySet_Check(other) && set_length(other) > set_length(self);
-    PyObject *searched = walk_self ? other : self;
-    KEY_WALK(walk, walk_self ? self : other);
+    if (PyAnySet_Check(other)) {
+        bool walk_self = set_length(other) > set_length(self);
+        return set_select_keys(result, walk_self ? self : other, true, walk_self ? other : self) < 0
+                   ? NULL
+                   : ref_take(&result);
+    }
+    KEY_WALK(walk, other);
     while (key_walk_next(&walk)) {
-        int found = set_has_hashed(searched, walk.key, walk.hash);
-        if (found < 0 ||
-            (found && (walk.iterator ? set_add_hashed : set_add_distinct)(result, walk.key, walk.hash) < 0))
+        int found = set_has_hashed(self, walk.key, walk.hash);
+        if (found < 0 || (found && set_add_hashed(result, walk.key, walk.hash) < 0))
             return NULL;
-        if (found && set_length(result) >= set_length(searched))
+        if (found && set_length(result) >= set_length(self))
             break;
     }
     return walk.status < 0 ? NULL : ref_take(&result);
@@ -131,13 +139,12 @@ static PyObject *difference_of(PyObject *self, PyObject *other)
     OWNED PyObject *result = new_like(self, filters ? NULL : self);
     if (!result || !filters)
         return result && difference_update(result, other) == 0 ? ref_take(&result) : NULL;
+    if (!is_dict)
+        return set_select_keys(result, self, false, other) < 0 ? NULL : ref_take(&result);
     KEY_WALK(walk, self);
     while (key_walk_next(&walk)) {
-        Py_ssize_t position = is_dict ? dict_find((PyDictObject *)other, walk.key, walk.hash) : 0;
-        int found = !is_dict                  ? set_has_hashed(other, walk.key, walk.hash)
-                    : position == DICT_FAILED ? -1
-                                              : position >= 0;
-        if (found < 0 || (!found && set_add_distinct(result, walk.key, walk.hash) < 0))
+        Py_ssize_t position = dict_find((PyDictObject *)other, walk.key, walk.hash);
+        if (position == DICT_FAILED || (position == DICT_ABSENT && set_add_hashed(result, walk.key, walk.hash) < 0))
             return NULL;
     }
     return ref_take(&result);
@@ -169,6 +176,8 @@ static PyObject *symmetric_difference_of(PyObject *self, PyObject *other)
 /* Whether every key of `iterable` is in `self`, or with `present` false, whether none is. */
 static int all_keys_are(bool present, PyObject *self, PyObject *iterable)
 {
+    if (PyAnySet_CheckExact(iterable))
+        return set_all_keys_are(present, self, iterable);
     KEY_WALK(walk, iterable);
     while (key_walk_next(&walk)) {
         int found = set_has_hashed(self, walk.key, walk.hash);
@@ -181,7 +190,7 @@ static int all_keys_are(bool present, PyObject *self, PyObject *iterable)
 static int is_subset(PyObject *self, PyObject *other)
 {
     if (PyAnySet_Check(other))
-        return set_length(self) > set_length(other) ? 0 : all_keys_are(true, other, self);
+        return set_length(self) > set_length(other) ? 0 : set_all_keys_are(true, other, self);
     OWNED PyObject *common = intersection_of(self, other);
     return common ? set_length(common) == set_length(self) : -1;
 }
@@ -363,10 +372,9 @@ BUILTIN_NEW(frozenset, "An immutable collection of distinct, hashable objects.")
 
 static int set_traverse(PyObject *self, visitproc visit, void *arg)
 {
-    PyObject *key;
-    Py_hash_t hash;
-    for (Py_ssize_t position = 0; set_length(self) && set_next(self, &position, &key, &hash);)
-        Py_VISIT(key);
+    set_cursor cursor = {0};
+    for (const set_slot *slot; set_length(self) && (slot = set_cursor_next(&cursor, self));)
+        Py_VISIT(slot->key);
     return 0;
 }
 
@@ -395,7 +403,8 @@ typedef struct {
     PyObject_HEAD
     PyObject *set;   /* NULL once exhausted */
     Py_ssize_t size; /* that the set must keep */
-    Py_ssize_t position, remaining;
+    Py_ssize_t remaining;
+    set_cursor cursor;
 } set_iterator;
 HOLDER_SLOTS(set_iterator, set_iterator, set, set)
 
@@ -405,7 +414,7 @@ static PyObject *set_iter(PyObject *set)
     if (self) {
         self->set = Py_NewRef(set);
         self->size = self->remaining = set_length(set);
-        self->position = 0;
+        self->cursor = (set_cursor){0};
     }
     return (PyObject *)self;
 }
@@ -419,11 +428,10 @@ static PyObject *set_iterator_next(PyObject *iterator)
         self->size = -1;
         return PyErr_Format(PyExc_RuntimeError, "Set changed size during iteration");
     }
-    PyObject *key;
-    Py_hash_t hash;
-    if (set_next(self->set, &self->position, &key, &hash)) {
+    const set_slot *slot = set_cursor_next(&self->cursor, self->set);
+    if (slot) {
         self->remaining--;
-        return Py_NewRef(key);
+        return Py_NewRef(slot->key);
     }
     Py_CLEAR(self->set);
     return NULL;
@@ -443,7 +451,7 @@ BUILTIN_METHOD_NOARGS(set_iterator, __reduce__, "Return what pickle needs to reb
         return NULL;
     copy->set = Py_XNewRef(iterator->set);
     copy->size = iterator->size;
-    copy->position = iterator->position;
+    copy->cursor = iterator->cursor;
     OWNED PyObject *rest = list_from_iterable((PyObject *)copy);
     return rest ? Py_BuildValue("N(O)", builtins_lookup(NAME(iter)), rest) : NULL;
 }

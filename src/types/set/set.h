@@ -23,8 +23,9 @@ typedef struct {
     Py_ssize_t fill, used;
     size_t mask;
     set_slot *slots;
-    Py_hash_t hash; /* of a frozenset, or -1 */
-    size_t finger;  /* where pop() looks first */
+    Py_hash_t hash;    /* of a frozenset, or -1 */
+    uint32_t finger;   /* where pop() looks first */
+    uint32_t arrivals; /* changes whenever a key may have been put in a slot */
     PyObject *weak_list;
     set_slot inline_slots[SET_INLINE_SLOTS];
 } set_object;
@@ -35,18 +36,45 @@ int set_contains(PyObject *self, PyObject *key);
 /* Adds a borrowed key to a set or frozenset. */
 int set_add(PyObject *self, PyObject *key);
 
-/* For bulk loops that run no Python code: a bit for each slot in use, among the SET_BLOCK_SLOTS from `start` on. */
-enum { SET_BLOCK_SLOTS = 64 };
-ALWAYS_INLINE uint64_t set_block_usage(const set_object *self, size_t start)
+/* A walk over the slots in use. Which those are cannot be predicted, so it notes a block of them at a time rather
+ * than branch on each. Start from zeros. The set may change between steps. */
+typedef struct {
+    size_t position;  /* of the next slot to look at */
+    uint32_t pending; /* a bit for each slot from there on that was in use, and one for the end of the block */
+    uint32_t arrivals;
+} set_cursor;
+
+ALWAYS_INLINE uint32_t set_group_usage(const set_slot *group)
 {
-    uint64_t used = 0;
-    for (const set_slot *first = self->slots + start, *group = first + Py_MIN(self->mask + 1, SET_BLOCK_SLOTS);
-         group > first;) {
-        group -= 4;
-        used = used << 4 | (group[3].key != NULL) << 3 | (group[2].key != NULL) << 2 | (group[1].key != NULL) << 1 |
-               (group[0].key != NULL);
+    return (group[0].key != NULL) | (group[1].key != NULL) << 1 | (group[2].key != NULL) << 2 |
+           (group[3].key != NULL) << 3;
+}
+
+/* The next slot in use, or NULL. */
+ALWAYS_INLINE const set_slot *set_cursor_next(set_cursor *cursor, const void *set)
+{
+    const set_object *self = set;
+    for (uint32_t pending = cursor->arrivals == self->arrivals ? cursor->pending : 0;;) {
+        if (pending <= 1) {
+            if (cursor->position > self->mask)
+                return NULL;
+            size_t size = Py_MIN(self->mask + 1, 16), skipped = cursor->position & (size - 1);
+            const set_slot *block = self->slots + cursor->position - skipped;
+            pending = set_group_usage(block) | set_group_usage(block + 4) << 4;
+            if (size > 8)
+                pending |= set_group_usage(block + 8) << 8 | set_group_usage(block + 12) << 12;
+            pending = (pending | 1u << size) >> skipped;
+            cursor->arrivals = self->arrivals;
+        }
+        int gap = __builtin_ctz(pending);
+        cursor->position += gap;
+        if (!(pending >>= gap + 1))
+            continue;
+        const set_slot *slot = &self->slots[cursor->position++];
+        cursor->pending = pending;
+        if (LIKELY(slot->key))
+            return slot;
     }
-    return used;
 }
 
 /* Steps through the keys (borrowed) and their hashes. Start with *position at 0. */

@@ -118,6 +118,7 @@ static int resize(set_object *self, size_t wanted)
         place_new(slots, size - 1, old[at]);
     if (old != saved && old != self->inline_slots)
         heap_free(old);
+    self->arrivals++;
     self->slots = slots;
     self->mask = size - 1;
     self->fill = self->used;
@@ -199,6 +200,7 @@ ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
     set_slot *vacancy, *slot = find_slot(self, key, hash, &vacancy);
     if (!slot || slot->key)
         return slot ? 1 : -1;
+    self->arrivals++;
     /* A comparison may have filled or cleared the deleted slot since it was seen. */
     if (vacancy && vacancy->hash == DELETED_HASH) {
         *vacancy = (set_slot){ref_take(&held), hash};
@@ -216,12 +218,13 @@ ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
 
 int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash) { return add_hashed(self, key, hash); }
 
-int set_add_distinct(PyObject *set, PyObject *key, Py_hash_t hash)
+/* Adds a key that is known to be absent, and may take the reference that *held has to it. */
+ALWAYS_INLINE int add_distinct(set_object *self, set_slot arrival, PyObject **held)
 {
-    set_object *self = as_set(set);
     if (UNLIKELY(self->fill != self->used || (size_t)self->fill >= self->mask))
-        return set_add_hashed(set, key, hash);
-    place_new(self->slots, self->mask, (set_slot){Py_NewRef(key), hash});
+        return set_add_hashed((PyObject *)self, arrival.key, arrival.hash);
+    place_new(self->slots, self->mask, (set_slot){ref_take(held), arrival.hash});
+    self->arrivals++;
     self->fill = ++self->used;
     return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
 }
@@ -263,6 +266,7 @@ PyObject *set_pop(PyObject *set)
 
 ALWAYS_INLINE void make_empty(set_object *self)
 {
+    self->arrivals++;
     self->fill = self->used = 0;
     self->mask = SET_INLINE_SLOTS - 1;
     self->slots = memset(self->inline_slots, 0, sizeof self->inline_slots);
@@ -300,6 +304,7 @@ void set_dealloc(PyObject *set)
 
 static void move_contents(set_object *to, const set_object *from)
 {
+    to->arrivals++;
     to->fill = from->fill;
     to->used = from->used;
     to->mask = from->mask;
@@ -310,6 +315,7 @@ static void move_contents(set_object *to, const set_object *from)
 void set_swap_contents(PyObject *a, PyObject *b)
 {
     set_object spare;
+    spare.arrivals = 0;
     move_contents(&spare, as_set(a));
     move_contents(as_set(a), as_set(b));
     move_contents(as_set(b), &spare);
@@ -321,11 +327,11 @@ static int update_from_set(set_object *self, set_object *other)
         return 0;
     if (reserve(self, other->used) < 0)
         return -1;
-    set_slot slot;
-    Py_ssize_t position = 0;
+    const set_slot *slot;
+    set_cursor cursor = {0};
     if (self->fill) {
-        while (set_next(other, &position, &slot.key, &slot.hash)) {
-            if (set_add_hashed((PyObject *)self, slot.key, slot.hash) < 0)
+        while ((slot = set_cursor_next(&cursor, other))) {
+            if (set_add_hashed((PyObject *)self, slot->key, slot->hash) < 0)
                 return -1;
         }
         return 0;
@@ -333,15 +339,48 @@ static int update_from_set(set_object *self, set_object *other)
     bool same_places = self->mask == other->mask && other->fill == other->used;
     if (same_places)
         memcpy(self->slots, other->slots, (self->mask + 1) * sizeof(set_slot));
-    for (size_t start = 0; start <= other->mask; start += SET_BLOCK_SLOTS) {
-        for (uint64_t used = set_block_usage(other, start); used; used &= used - 1) {
-            slot = other->slots[start + __builtin_ctzll(used)];
-            Py_INCREF(slot.key);
-            if (!same_places)
-                place_new(self->slots, self->mask, slot);
-        }
+    for (Py_ssize_t left = other->used; left; left--) {
+        slot = set_cursor_next(&cursor, other);
+        Py_INCREF(slot->key);
+        if (!same_places)
+            place_new(self->slots, self->mask, *slot);
     }
+    self->arrivals++;
     self->fill = self->used = other->used;
+    return 0;
+}
+
+/* Looks for another set's key. The first slot nearly always settles it, and then the key need not be held. */
+ALWAYS_INLINE int has_key_of(PyObject *set, set_slot sought)
+{
+    const set_slot *first = &as_set(set)->slots[sought.hash & as_set(set)->mask];
+    if (LIKELY((first->key == sought.key) | (!first->key & !first->hash)))
+        return first->key != NULL;
+    OWNED PyObject *held = Py_NewRef(sought.key);
+    return set_has_hashed(set, held, sought.hash);
+}
+
+int set_all_keys_are(bool present, PyObject *self, PyObject *other)
+{
+    set_cursor cursor = {0};
+    for (const set_slot *slot; (slot = set_cursor_next(&cursor, other));) {
+        int found = has_key_of(self, *slot);
+        if (found != present)
+            return found < 0 ? -1 : 0;
+    }
+    return 1;
+}
+
+int set_select_keys(PyObject *result, PyObject *source, bool present, PyObject *searched)
+{
+    set_cursor cursor = {0};
+    for (const set_slot *slot; (slot = set_cursor_next(&cursor, source));) {
+        set_slot chosen = *slot;
+        OWNED PyObject *held = Py_NewRef(chosen.key);
+        int found = has_key_of(searched, chosen);
+        if (found < 0 || (found == present && add_distinct(as_set(result), chosen, &held) < 0))
+            return -1;
+    }
     return 0;
 }
 
@@ -386,9 +425,9 @@ PyObject *set_new_of(PyTypeObject *type, PyObject *iterable)
     OWNED set_object *self = exact ? object_alloc_gc(type, sizeof(set_object)) : (void *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
+    self->finger = self->arrivals = 0;
     make_empty(self);
     self->hash = -1;
-    self->finger = 0;
     self->weak_list = NULL;
     return iterable && set_update((PyObject *)self, iterable) < 0 ? NULL : ref_take(&self);
 }

@@ -18,12 +18,16 @@ Py_hash_t set_hash_key(PyObject *key);
 /* These give 1 or 0 for whether the key was there, or -1. */
 int set_has_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
-int set_add_distinct(PyObject *self, PyObject *key, Py_hash_t hash); /* the key is known to be absent */
 int set_discard_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 
 /* As set_hash_key, but a set stands for the frozenset with its keys. */
 Py_hash_t set_hash_sought(PyObject *key);
 Py_hash_t set_hash_contents(PyObject *self);
+
+/* For two sets: whether every key of `other` is in `self`, or with `present` false, whether none is. */
+int set_all_keys_are(bool present, PyObject *self, PyObject *other);
+/* For three sets: gives the empty `result` those keys of `source` that are in `searched`, or that are not. */
+int set_select_keys(PyObject *result, PyObject *source, bool present, PyObject *searched);
 
 int set_update(PyObject *self, PyObject *iterable);
 void set_dealloc(PyObject *self);
