@@ -129,7 +129,8 @@ static void learn_from(jit_region *region, region_exit *exit)
     if (exit->kind == EXIT_UNREACHED || site->has_changed) {
         control_recompile(region);
     } else if (is_frequent) {
-        site->is_unreliable = true;
+        site->is_unreliable = site->overflows || exit->blamed->op != VM_BINARY;
+        site->overflows = true;
         control_recompile(region);
     }
 }

@@ -4,6 +4,8 @@
 #include "jit/control.h"
 #include "vm/ops/handler.h"
 
+enum { LONGEST_INLINED = 160 };
+
 static bool is_test(int op) { return op >= VM_TEST_COMPARE && op <= VM_TEST_MEMBER; }
 
 static bool falls_through(int op)
@@ -49,6 +51,8 @@ jit_profile *profile_of(vm_unit *unit)
     self->references = 1;
     unit->profile = self;
     unit->displaced = (vm_handler *)(self->sites + unit->count + 1);
+    self->cannot_inline =
+        unit->count > LONGEST_INLINED || (unit->code->co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR));
     find_loops(self);
     for (uint32_t i = 0; i < unit->count; i++)
         self->sites[i].observations = jit_limits.observations;

@@ -33,7 +33,10 @@ enum {
     SEEN_ZIP = 1 << 20,
     SEEN_FROZENSET = 1 << 21,
     SEEN_DICT_SUBCLASS = 1 << 22, /* that reads and writes items as a dict does */
-    SEEN_OTHER = 1 << 23,
+    SEEN_INT32S = 1 << 23,        /* array('i') */
+    SEEN_BIG_INT = 1 << 24,
+    SEEN_OTHER = 1 << 25,
+    SEEN_RETURN = 1 << 26, /* beside the flags of the frame that returned */
 
     SEEN_INTS = SEEN_INT | SEEN_NEGATIVE,
     SEEN_NUMBERS = SEEN_INTS | SEEN_FLOAT,
@@ -66,11 +69,12 @@ typedef struct {
     uint16_t basic_size, preheader;
     uint32_t meta_version;
     PyTypeObject *type;
+    PyObject *name;
     uintptr_t shape;
     struct jit_profile *callee; /* counted */
 } jit_sample;
 
-enum { BINDS_NOT, BINDS_CLASS_METHOD, BINDS_STATIC_METHOD, BINDS_OTHERWISE };
+enum { BINDS_NOT, BINDS_CLASS_METHOD, BINDS_STATIC_METHOD, BINDS_AS_METHOD, BINDS_OTHERWISE };
 
 enum { MOST_SAMPLES = 4 };
 
@@ -83,6 +87,7 @@ typedef struct {
     bool has_run : 1, has_changed : 1; /* since a region last relied on it */
     bool is_varied : 1;                /* it has met more than the samples can tell */
     bool is_unreliable : 1;            /* compiled code kept leaving here, so it is left to the interpreter */
+    bool overflows : 1;                /* its results outgrow a word */
     bool cannot_peel : 1;
     jit_sample *samples;
     jit_region *region;

@@ -118,6 +118,14 @@ PyObject *quiet_is_instance(PyObject *object, PyObject *types)
     return answer(found);
 }
 
+uintptr_t quiet_may_have_own(PyObject *object, PyObject *name)
+{
+    if (instance_shape(object))
+        return shape_find(instance_shape(object), name) >= 0;
+    PyDictObject *dict = (PyDictObject *)*instance_word(object);
+    return dict && (!dict_has_only_str_keys(dict) || dict_find_str(dict, name) >= 0);
+}
+
 PyObject *quiet_append(PyObject *list, PyObject *item) { return answer(list_append_steal(list, Py_NewRef(item))); }
 
 PyObject *quiet_set_add(PyObject *set, PyObject *key)

@@ -21,6 +21,10 @@ PyObject *quiet_dict_set(PyObject *dict, PyObject *key, PyObject *value);
 PyObject *quiet_contains(PyObject *container, PyObject *item);
 PyObject *quiet_is_instance(PyObject *object, PyObject *types);
 
+/* Whether an instance with a managed dict has, or for all that can be told quietly might have, an attribute of its own.
+ */
+uintptr_t quiet_may_have_own(PyObject *object, PyObject *name);
+
 PyObject *quiet_append(PyObject *list, PyObject *item);
 PyObject *quiet_set_add(PyObject *set, PyObject *key);
 

@@ -11,8 +11,6 @@
 #include "types/str/str.h"
 #include "vm/ops/handler.h"
 
-enum { LARGEST_INLINED = 160 };
-
 uint32_t profile_sort_of(PyObject *value)
 {
     static const struct {
@@ -36,7 +34,7 @@ uint32_t profile_sort_of(PyObject *value)
         {&str_ascii_iterator_type, SEEN_ASCII_ITERATOR},
     };
     if (PyLong_CheckExact(value))
-        return int_digit_count(value) > 2 ? SEEN_OTHER : int_is_negative(value) ? SEEN_INTS : SEEN_INT;
+        return int_digit_count(value) > 2 ? SEEN_BIG_INT : int_is_negative(value) ? SEEN_INTS : SEEN_INT;
     if (PyUnicode_CheckExact(value))
         return PyUnicode_IS_COMPACT_ASCII(value) ? SEEN_ASCII : SEEN_WIDE_STR;
     for (size_t i = 0; i < COUNT_OF(sorts); i++) {
@@ -45,24 +43,30 @@ uint32_t profile_sort_of(PyObject *value)
     }
     if (PyRange_Check(value) && !((range_object *)value)->big_length)
         return SEEN_RANGE;
-    if (Py_IS_TYPE(value, array_type) && ((array_object *)value)->typecode == 'd')
-        return SEEN_DOUBLES;
+    if (Py_IS_TYPE(value, array_type)) {
+        char code = ((array_object *)value)->typecode;
+        return code == 'd' ? SEEN_DOUBLES : code == 'i' ? SEEN_INT32S : SEEN_OTHER;
+    }
     if (quiet_is_dict(value))
         return SEEN_DICT_SUBCLASS;
     return value == Py_None ? SEEN_NONE : SEEN_OTHER;
 }
 
-static void note(jit_site *site, int operand, PyObject *value)
+static void note_sort(jit_site *site, int operand, uint32_t sort)
 {
-    uint32_t sort = value ? profile_sort_of(value) : 0;
     site->has_changed |= (site->seen[operand] & sort) != sort;
     site->seen[operand] |= sort;
+}
+
+static void note(jit_site *site, int operand, PyObject *value)
+{
+    note_sort(site, operand, value ? profile_sort_of(value) : 0);
 }
 
 static bool are_alike(const jit_sample *a, const jit_sample *b)
 {
     /* A function is known by its code alone. */
-    return a->kind == b->kind && a->has_self == b->has_self && a->callee == b->callee &&
+    return a->kind == b->kind && a->has_self == b->has_self && a->callee == b->callee && a->shape == b->shape &&
            a->site.version == b->site.version && a->site.number == b->site.number && a->site.word == b->site.word &&
            a->meta_version == b->meta_version;
 }
@@ -100,14 +104,12 @@ static void add_sample(jit_site *site, jit_sample sample)
     samples[site->sample_count++] = sample;
 }
 
-/* The profile of a Python function that might be inlined, or NULL. */
+/* The profile of a Python function that compiled code could call, or NULL. */
 static jit_profile *callee_profile(PyObject *function)
 {
-    enum { SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR };
+
     vm_unit *unit = function && PyFunction_Check(function) ? ((function_object *)function)->unit : NULL;
-    bool is_fit =
-        unit && unit->count <= LARGEST_INLINED && unit->plain_arguments >= 0 && !(unit->code->co_flags & SUSPENDS);
-    return is_fit ? profile_of(unit) : NULL;
+    return unit && unit->plain_arguments >= 0 ? profile_of(unit) : NULL;
 }
 
 static uint32_t default_count(PyObject *function)
@@ -115,9 +117,9 @@ static uint32_t default_count(PyObject *function)
     return PyFunction_GET_DEFAULTS(function) ? (uint32_t)PyTuple_GET_SIZE(PyFunction_GET_DEFAULTS(function)) : 0;
 }
 
-static jit_sample sample_attribute(PyObject *object, plan made)
+static jit_sample sample_attribute(PyObject *object, PyObject *name, plan made)
 {
-    jit_sample sample = {made.site, made.kind, .type = Py_TYPE(object)};
+    jit_sample sample = {made.site, made.kind, .type = Py_TYPE(object), .name = name};
     PyObject *found = made.site.value;
     if (made.kind == PLAN_PROPERTY)
         sample.callee = callee_profile(((property_object *)found)->get);
@@ -128,7 +130,15 @@ static jit_sample sample_attribute(PyObject *object, plan made)
                          : Py_IS_TYPE(found, &PyClassMethod_Type) ? BINDS_CLASS_METHOD
                                                                   : BINDS_STATIC_METHOD;
     }
-    if (made.kind == PLAN_VALUE || made.kind == PLAN_TYPE_VALUE)
+    if (made.kind == PLAN_UNLESS_HIDDEN && (int32_t)made.site.number < 0 && instance_shape(object)) {
+        /* For one shape, that is settled. */
+        bool is_method = Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR;
+        sample.kind = is_method ? PLAN_METHOD : Py_TYPE(found)->tp_descr_get ? PLAN_PROTOCOL : PLAN_VALUE;
+        sample.shape = *instance_word(object);
+    }
+    if (sample.kind == PLAN_UNLESS_HIDDEN && PyFunction_Check(found))
+        sample.binding = BINDS_AS_METHOD;
+    if (sample.kind == PLAN_VALUE || sample.kind == PLAN_TYPE_VALUE)
         sample.binding = Py_TYPE(found)->tp_flags & Py_TPFLAGS_IMMUTABLETYPE ? BINDS_NOT : BINDS_OTHERWISE;
     if (made.kind == PLAN_OFFSET_DICT)
         sample.size = (uint16_t)Py_TYPE(object)->tp_dictoffset;
@@ -287,9 +297,9 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_STORE_NAME: add_sample(site, sample_global(ip, frame)); break;
     case VM_LOAD_ATTRIBUTE:
     case VM_STORE_ATTRIBUTE: {
-        PyObject *object = operand_b(ip, frame);
-        add_sample(site, sample_attribute(object, (ip->op == VM_LOAD_ATTRIBUTE ? plan_load : plan_store)(
-                                                      object, operand_name(ip, frame))));
+        PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
+        add_sample(
+            site, sample_attribute(object, name, (ip->op == VM_LOAD_ATTRIBUTE ? plan_load : plan_store)(object, name)));
         break;
     }
     case VM_LOAD_SUPER: add_sample(site, sample_super(ip, frame)); break;
@@ -307,6 +317,11 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_GET_ITERATOR:
     case VM_UNPACK:
     case VM_UNPACK_TO_VARIABLES: note(site, 0, operand_b(ip, frame)); break;
+    case VM_RETURN: /* a plain return and one with flags must not look like one with flags alone */
+        note_sort(site, 0,
+                  SEEN_RETURN |
+                      (site->seen[0] && site->seen[0] != (SEEN_RETURN | frame->flags) ? FRAME_FROM_C : frame->flags));
+        break;
     case VM_ITERATE: note_iterator(site, operand_b(ip, frame)); break;
     case VM_CALL:
     case VM_CALL_KEYWORDS:

@@ -153,6 +153,8 @@ bool object_dealloc_quietly(PyObject *self)
     return quiet.put_off.count;
 }
 
+const size_t *object_deallocs_put_off(void) { return &quiet.put_off.count; }
+
 void object_finish_deallocs(void)
 {
     __auto_type mine = quiet.put_off;

@@ -10,6 +10,9 @@ enum { TYPE_DIES_QUIETLY = 1 << 16 };
  * anything has been put off. */
 bool object_dealloc_quietly(PyObject *self);
 
+/* Where the number of those is kept. */
+const size_t *object_deallocs_put_off(void);
+
 /* Frees what has been put off, in order. */
 void object_finish_deallocs(void);
 

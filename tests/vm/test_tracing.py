@@ -32,7 +32,8 @@ class Hooks(unittest.TestCase):
         subject()
         sys.settrace(None)
         lines = [("line", line) for line in (1, 2, 3, 1, 2, 3)]
-        self.assertEqual(recorder.events, [("call", 0), *lines, ("exception", 3), ("line", 4), ("line", 5), ("return", 5)])
+        ending = [("exception", 3), ("line", 4), ("line", 5), ("return", 5)]
+        self.assertEqual(recorder.events, [("call", 0), *lines, *ending])
 
     def test_switched_on_and_off_in_a_running_loop(self):
         def subject():

@@ -1,5 +1,6 @@
 /* jit/build/attributes.c: compiles the plans that attribute sites have made. */
 #include "jit/build/builder.h"
+#include "jit/quiet.h"
 #include "model/descriptor.h"
 #include "model/shape.h"
 #include "types/dict/dict.h"
@@ -38,7 +39,7 @@ static test second_test(const jit_sample *sample, ir_ref object)
     if (is_about_class(sample))
         return (test){IF_EQUAL, load(FIELD(object, PyTypeObject, tp_version_tag, MEMORY_FIXED)),
                       number(sample->site.number)};
-    if (sample->kind == PLAN_SLOT || sample->kind == PLAN_NEW_SLOT)
+    if (sample->kind == PLAN_SLOT || sample->shape)
         return (test){IF_EQUAL, load(shape_of(object)),
                       number(sample->kind == PLAN_SLOT ? sample->site.word : sample->shape)};
     if (sample->kind == PLAN_MANAGED_DICT)
@@ -143,6 +144,7 @@ static bool can_load(const jit_sample *sample)
     case PLAN_MANAGED_DICT:
     case PLAN_OFFSET_DICT: return is_near(sample);
     case PLAN_METHOD: return as_method;
+    case PLAN_UNLESS_HIDDEN: return as_method && sample->binding == BINDS_AS_METHOD && (int32_t)sample->site.number < 0;
     case PLAN_PROPERTY: return !as_method && can_inline(sample->callee, 1);
     case PLAN_TYPE_DESCRIPTOR:
         return sample->binding != BINDS_OTHERWISE && (as_method || sample->binding != BINDS_CLASS_METHOD);
@@ -164,6 +166,9 @@ static void compile_load(const jit_sample *sample)
         if (sample->binding == BINDS_OTHERWISE)
             guard(IF_EQUAL, load(FIELD(type_of(found), PyTypeObject, tp_descr_get, MEMORY_FIXED)), number(0));
         break;
+    case PLAN_UNLESS_HIDDEN:
+        guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, object, word_constant(sample->name), 0), number(0));
+        break;
     case PLAN_PROPERTY:
         guard_not_null(found = load_optional(FIELD(found, property_object, get, MEMORY_FIXED)));
         guard_type(found, &PyFunction_Type);
@@ -173,7 +178,7 @@ static void compile_load(const jit_sample *sample)
         if (sample->binding != BINDS_NOT)
             guard_not_null(found = load_optional(FIELD(found, decorator_object, callable, MEMORY_FIXED)));
     }
-    finish_load(found, sample->kind == PLAN_METHOD ||
+    finish_load(found, sample->kind == PLAN_METHOD || sample->kind == PLAN_UNLESS_HIDDEN ||
                            (sample->kind == PLAN_TYPE_DESCRIPTOR && sample->binding == BINDS_CLASS_METHOD));
 }
 

@@ -174,6 +174,8 @@ held owned(ir_ref value);
 /* Unboxed if the node is a number, else borrowed. */
 held as_held(ir_ref value);
 void retain(ir_ref object);
+/* The reference, counted if it was only borrowed. */
+ir_ref counted(held object);
 
 /* Notes that the instruction's temporary operands are its to release. */
 void claim_operands(void);
@@ -199,6 +201,7 @@ void state_changed(void);
 /* Brings one of the region's own slots up to date in its frame. */
 void flush_slot(int slot);
 /* For merges, where slots are numbered across all scopes. */
+void box_at(int index);
 void box_everywhere(ir_ref number);
 void own_at(int index);
 bool is_held_twice(ir_ref number);
@@ -217,6 +220,10 @@ bool finish_test(test truth);
 void build_scope(scope *self, vm_instruction *entry);
 /* Ends the present path with an exit to the present instruction. */
 void leave_region(ir_exit_kind kind);
+/* Ends it with a jump to the handler of an instruction; the frames are up to date. */
+void dispatch(ir_ref instruction, ir_ref frame);
+/* Asks for a region at an instruction where the interpreter will go on. */
+void add_successor(vm_instruction *ip);
 bool has_run(vm_instruction *ip);
 
 /* Compiles a case for each sample that `matches` picks out; the last is guarded. */
@@ -299,6 +306,16 @@ void guard_code(ir_ref function, const jit_profile *callee);
 void inline_method(ir_ref function, jit_profile *callee, const int *slots, int count);
 bool build_special_method(void);
 void guard_self(bool has_self);
+
+/* frames.c */
+
+ir_ref thread_pointer(void);
+address frame_slot(ir_ref frame, int slot);
+/* Leaves unless a frame for the unit can be pushed, and returns where it would be. */
+ir_ref check_room_for(const vm_unit *unit);
+/* Ends the region with a call. The arguments are boxed, and nothing is dying. */
+void push_frame(ir_ref frame, jit_profile *callee, held function, const held *arguments, uint32_t flags);
+bool build_own_return(void);
 
 /* attributes.c */
 

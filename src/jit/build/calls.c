@@ -36,8 +36,7 @@ static test has_code(ir_ref function, const jit_profile *callee)
 
 static void guard_depth(void)
 {
-    ir_ref thread = load((address){word_constant(&thread_current), 0, 0, MEMORY_FIXED});
-    ir_ref remaining = load(FIELD(thread, PyThreadState, py_recursion_remaining, MEMORY_FIXED));
+    ir_ref remaining = load(FIELD(thread_pointer(), PyThreadState, py_recursion_remaining, MEMORY_FIXED));
     /* The count is loaded without its sign. */
     ir_node pattern = {IR_SUBTRACT, .in = {remaining}};
     ir_ref spare = recall(pattern);
@@ -77,8 +76,7 @@ static void enter(jit_profile *callee, held function, const held *arguments, uin
 bool build_return(void)
 {
     scope *inner = builder.scope;
-    if (!inner->caller)
-        return false;
+
     vm_instruction *ip = builder.ip;
     const ir_frame *layout = &graph.frames[inner->frame];
     ir_ref value = ip->form & FORM_CONSTANT ? object_constant(ip->constant) : slot_value(ip->b);
@@ -175,10 +173,19 @@ static int find_parameter(const PyCodeObject *code, PyObject *name)
     return -1;
 }
 
+/* A call that is not inlined ends the region, so it must leave nothing to release. */
+static bool can_push(const jit_sample *sample)
+{
+    const vm_unit *unit = sample->callee ? sample->callee->unit : NULL;
+    return unit && !builder.scope->caller && unit->plain_arguments <= MOST_INLINED_SLOTS &&
+           unit->variable_count <= MOST_INLINED_SLOTS &&
+           (sample->kind != TARGET_BOUND_METHOD || slot_at(listed_slot(CALLABLE))->hold != HOLD_OWNED);
+}
+
 static bool bind(const jit_sample *sample, binding *result)
 {
     const vm_instruction *ip = builder.ip;
-    if (!has_room_for(sample->callee))
+    if (!has_room_for(sample->callee) && !can_push(sample))
         return false;
     const PyCodeObject *code = sample->callee->unit->code;
     PyObject *names = ip->op == VM_CALL_KEYWORDS ? known_object(slot_value(listed_slot(ip->c - 1))) : NULL;
@@ -263,6 +270,7 @@ void guard_self(bool has_self)
 static void compile_call(const jit_sample *sample)
 {
     binding bound;
+    bool is_inlined = has_room_for(sample->callee);
     if (!bind(sample, &bound)) { /* an earlier case has used up the budget */
         leave_region(EXIT_GUARD);
         return;
@@ -280,6 +288,9 @@ static void compile_call(const jit_sample *sample)
         guard_not_null(defaults = load_optional(FIELD(function, PyFunctionObject, func_defaults, MEMORY_FIXED)));
         guard(IF_EQUAL, length_of(defaults, &PyTuple_Type), int_constant(sample->site.number));
     }
+    ir_ref frame = is_inlined ? 0 : check_room_for(sample->callee->unit);
+    for (int i = 0; frame && i < builder.scope->end; i++) /* whatever could fail comes before the first change */
+        box_at(i);
     ir_ref first = sample->kind == TARGET_CLASS          ? make_instance(sample)
                    : sample->kind == TARGET_BOUND_METHOD ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
                                                          : 0;
@@ -293,10 +304,18 @@ static void compile_call(const jit_sample *sample)
                            : slot_pass(listed_slot(source));
     }
     held held_function = function == callable ? slot_pass(listed_slot(CALLABLE)) : borrowed(function);
+    uint32_t flags = sample->kind == TARGET_CLASS ? FRAME_INITIALISES : 0;
     pop_operands();
     if (sample->kind == TARGET_CLASS)
         set_slot(builder.ip->b, owned(first));
-    enter(sample->callee, held_function, arguments, sample->kind == TARGET_CLASS ? FRAME_INITIALISES : 0);
+    if (!frame) {
+        enter(sample->callee, held_function, arguments, flags);
+        return;
+    }
+    /* What is left is a class, which its instance holds too, or the names of the keywords, which the code does. */
+    while (builder.dying_count)
+        emit((ir_node){IR_RELEASE, .in = {builder.dying[--builder.dying_count]}});
+    push_frame(frame, sample->callee, held_function, arguments, flags);
 }
 
 bool build_call(void)

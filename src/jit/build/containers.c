@@ -6,7 +6,7 @@
 #include "types/str/str.h"
 #include "types/tuple.h"
 
-enum { LENGTH_MAGNITUDE = 48, LONGEST_BUILT = 32 };
+enum { LENGTH_MAGNITUDE = 48, LONGEST_BUILT = 32, LONGEST_UNPACKED = 8 };
 
 const PyTypeObject *sized_type(uint32_t sort)
 {
@@ -18,6 +18,7 @@ const PyTypeObject *sized_type(uint32_t sort)
     case SEEN_DICT: return &PyDict_Type;
     case SEEN_BYTES: return &PyBytes_Type;
     case SEEN_BYTEARRAY: return &PyByteArray_Type;
+    case SEEN_INT32S:
     case SEEN_DOUBLES: return array_type;
     default: return NULL;
     }
@@ -71,7 +72,9 @@ static address item_at(ir_ref sequence, uint32_t sort, ir_ref index)
     case SEEN_BYTES: return (address){sequence, index, offsetof(PyBytesObject, ob_sval), MEMORY_FIXED, 1};
     case SEEN_BYTEARRAY:
         return (address){load(FIELD(sequence, PyByteArrayObject, ob_start, MEMORY_FIXED)), index, 0, MEMORY_RAW, 1};
-    default: return (address){load(FIELD(sequence, array_object, items, MEMORY_FIXED)), index, 0, MEMORY_RAW};
+    default:
+        return (address){load(FIELD(sequence, array_object, items, MEMORY_FIXED)), index, 0, MEMORY_RAW,
+                         sort == SEEN_INT32S ? 4 : 8};
     }
 }
 
@@ -79,8 +82,9 @@ void guard_sort(ir_ref sequence, uint32_t sort)
 {
     enum { COMPACT_ASCII = 3 << 5 };
     guard_type(sequence, sized_type(sort));
-    if (sort == SEEN_DOUBLES)
-        guard(IF_EQUAL, load(FIELD(sequence, array_object, typecode, MEMORY_FIXED)), word_constant((void *)'d'));
+    if (sort == SEEN_DOUBLES || sort == SEEN_INT32S)
+        guard(IF_EQUAL, load_as(AS_INT, FIELD(sequence, array_object, typecode, MEMORY_FIXED)),
+              int_constant(sort == SEEN_DOUBLES ? 'd' : 'i'));
     if (sort == SEEN_ASCII) {
         ir_node pattern = {IR_AND, .in = {sequence}};
         ir_ref bits = recall(pattern);
@@ -111,11 +115,14 @@ static held read_item(address place, uint32_t sort)
         return borrowed(load(place));
     if (sort == SEEN_DOUBLES) /* a copy, since each reading makes a float of its own */
         return as_held(emit((ir_node){IR_OR, AS_FLOAT, .in = {load_as(AS_FLOAT, place), load_as(AS_FLOAT, place)}}));
-    ir_ref byte = load_as(AS_INT, place);
+    ir_ref bits = load_as(AS_INT, place);
+    if (sort == SEEN_INT32S)
+        return as_held(with_magnitude(
+            compute(IR_SHIFT_RIGHT, compute(IR_SHIFT_LEFT, bits, int_constant(32)), int_constant(32)), 32));
     if (sort != SEEN_ASCII)
-        return as_held(byte);
+        return as_held(bits);
     ir_ref character = compute(IR_ADD, word_constant(str_characters),
-                               compute(IR_SHIFT_LEFT, byte, int_constant(__builtin_ctz(sizeof(str_singleton)))));
+                               compute(IR_SHIFT_LEFT, bits, int_constant(__builtin_ctz(sizeof(str_singleton)))));
     ir_at(character)->flags |= IR_IMMORTAL;
     remember_type(character, &PyUnicode_Type);
     return borrowed(character);
@@ -130,7 +137,8 @@ held sequence_item(ir_ref sequence, uint32_t sort, ir_ref index)
 
 bool is_quiet_key(uint32_t seen)
 {
-    return seen_only(seen, SEEN_NUMBERS | SEEN_STR | SEEN_TUPLE | SEEN_BYTES | SEEN_BOOL | SEEN_NONE | SEEN_OTHER);
+    return seen_only(seen, SEEN_NUMBERS | SEEN_BIG_INT | SEEN_STR | SEEN_TUPLE | SEEN_BYTES | SEEN_BOOL | SEEN_NONE |
+                               SEEN_OTHER);
 }
 
 ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref third)
@@ -207,12 +215,14 @@ bool build_set_item(void)
     if (sort == SEEN_LIST)
         return finish_with_store(checked_item(sort), ip->a, false);
     if (!(sort == SEEN_DOUBLES && seen_only(seen, SEEN_NUMBERS)) &&
-        !(sort == SEEN_BYTEARRAY && seen_only(seen, SEEN_INTS)))
+        !((sort == SEEN_BYTEARRAY || sort == SEEN_INT32S) && seen_only(seen, SEEN_INTS)))
         return false;
     address place = checked_item(sort);
     ir_ref value = sort == SEEN_DOUBLES ? unbox_float(slot_value(ip->a), seen) : unbox_int(slot_value(ip->a));
     if (sort == SEEN_BYTEARRAY)
         guard(IF_BELOW, value, int_constant(UINT8_MAX + 1));
+    if (sort == SEEN_INT32S)
+        guard_magnitude(value, 31);
     store(place, value);
     return finish_without_result();
 }
@@ -310,12 +320,12 @@ bool build_unpack(void)
     vm_instruction *ip = builder.ip;
     const PyTypeObject *known = known_type(slot_value(ip->b));
     uint32_t sort = known == &PyTuple_Type ? SEEN_TUPLE : known == &PyList_Type ? SEEN_LIST : builder.site->seen[0];
-    if ((sort != SEEN_TUPLE && sort != SEEN_LIST) || ip->c > VM_MOST_TARGETS)
+    if ((sort != SEEN_TUPLE && sort != SEEN_LIST) || ip->c > LONGEST_UNPACKED)
         return false;
     ir_ref sequence = slot_object(ip->b);
     guard_type(sequence, sized_type(sort));
     guard(IF_EQUAL, length_of(sequence, sized_type(sort)), int_constant(ip->c));
-    held items[VM_MOST_TARGETS];
+    held items[LONGEST_UNPACKED];
     for (int i = 0; i < ip->c; i++)
         items[i] = sequence_item(sequence, sort, int_constant(i));
     pop_operands();

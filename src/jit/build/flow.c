@@ -62,7 +62,9 @@ static void visit(vm_instruction *ip)
 
 void leave_region(ir_exit_kind kind) { end_path((ir_node){IR_LEAVE, .before = snapshot_before(kind)}); }
 
-static void add_successor(vm_instruction *ip)
+void dispatch(ir_ref instruction, ir_ref frame) { end_path((ir_node){IR_DISPATCH, .in = {instruction, frame}}); }
+
+void add_successor(vm_instruction *ip)
 {
     if (graph.successor_count < IR_MOST_SUCCESSORS && index_of(ip) < builder.scope->unit->count)
         graph.successors[graph.successor_count++] = ip;
@@ -95,7 +97,7 @@ static void hand_to_interpreter(vm_instruction *ip)
         else
             flush_slot(i);
     }
-    end_path((ir_node){IR_DISPATCH, .in = {word_constant(ip), builder.frame}});
+    dispatch(word_constant(ip), builder.frame);
     visit(present);
 }
 
@@ -518,7 +520,7 @@ static void build_one(vm_instruction *ip)
     if ((builder.site->is_unreliable && !is_jump) || !build_instruction())
         leave_instruction_to_interpreter(ip);
     else
-        builder.work++;
+        builder.work += ip->op == VM_CALL || ip->op == VM_RETURN ? LEAST_WORK : 1;
 }
 
 static void build_span(size_t first, size_t last, bool starts_loop)

@@ -3,6 +3,7 @@
 #include "types/float/float.h"
 #include "types/int/int.h"
 #include "types/str/str.h"
+#include "vm/ops/handler.h"
 
 #include <math.h>
 
@@ -15,10 +16,10 @@ uint32_t sort_of(ir_ref value, uint32_t seen)
     if (ir_at(value)->representation == AS_INT)
         return SEEN_INT | (seen & SEEN_NEGATIVE);
     const PyTypeObject *type = known_type(value);
-    return type == &PyFloat_Type                          ? SEEN_FLOAT
-           : type == &PyBool_Type                         ? SEEN_BOOL
-           : type == &PyLong_Type && !(seen & SEEN_OTHER) ? SEEN_INT | (seen & SEEN_NEGATIVE)
-                                                          : seen;
+    return type == &PyFloat_Type                            ? SEEN_FLOAT
+           : type == &PyBool_Type                           ? SEEN_BOOL
+           : type == &PyLong_Type && !(seen & SEEN_BIG_INT) ? SEEN_INT | (seen & SEEN_NEGATIVE)
+                                                            : seen;
 }
 
 static int magnitude_of(ir_ref number) { return ir_at(number)->magnitude; }
@@ -203,6 +204,20 @@ static bool build_concatenation(void)
     return finish(owned(sum));
 }
 
+static bool build_on_any_ints(int operation)
+{
+    binaryfunc function = vm_int_function(operation);
+    if (!function)
+        return false;
+    slot_object(builder.ip->b);
+    ir_ref right = second_object(), left = slot_object(builder.ip->b);
+    guard_type(left, &PyLong_Type);
+    guard_type(right, &PyLong_Type);
+    ir_ref result = call_c(AS_WORD, function, left, right, 0);
+    guard_not_null(result);
+    return finish(owned(result));
+}
+
 bool build_binary(void)
 {
     const vm_instruction *ip = builder.ip;
@@ -211,6 +226,9 @@ bool build_binary(void)
     uint32_t left_seen = sort_of(left, builder.site->seen[0]), right_seen = sort_of(right, builder.site->seen[1]);
     if (operation == NB_ADD && seen_only(left_seen, SEEN_STR) && seen_only(right_seen, SEEN_STR))
         return build_concatenation();
+    bool may_be_big = ((left_seen | right_seen) & SEEN_BIG_INT) || builder.site->overflows;
+    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT))
+        return build_on_any_ints(operation);
     if (!seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) || operation == NB_MATRIX_MULTIPLY)
         return build_special_method();
     bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||

@@ -16,10 +16,7 @@ held as_held(ir_ref value)
     return (held){value, ir_at(value)->representation == AS_WORD ? HOLD_BORROWED : HOLD_UNBOXED};
 }
 
-static address in_frame(int index)
-{
-    return (address){builder.frame, 0, offsetof(vm_frame, slots) + index * sizeof(PyObject *), MEMORY_VOLATILE};
-}
+static address in_frame(int index) { return frame_slot(builder.frame, index); }
 
 void state_changed(void) { builder.snapshot = 0; }
 
@@ -229,7 +226,7 @@ void box_everywhere(ir_ref number)
 }
 
 /* A small int has its one box already, so the other slots that hold it can stay as they are. */
-static void box_at(int index)
+void box_at(int index)
 {
     if (at(index)->hold == HOLD_UNBOXED && is_small_constant(at(index)->value))
         box_first(index, at(index)->value);
@@ -290,13 +287,14 @@ held slot_pass(int slot)
     return owned(value);
 }
 
-ir_ref slot_take(int slot)
+ir_ref counted(held object)
 {
-    held value = slot_pass(slot);
-    if (value.hold == HOLD_BORROWED)
-        retain(value.value);
-    return value.value;
+    if (object.hold == HOLD_BORROWED)
+        retain(object.value);
+    return object.value;
 }
+
+ir_ref slot_take(int slot) { return counted(slot_pass(slot)); }
 
 ir_ref second_value(void)
 {

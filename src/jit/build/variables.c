@@ -51,17 +51,12 @@ static bool build_swap(void)
     return go_on();
 }
 
-static address frame_slot(int slot)
-{
-    return (address){builder.frame, 0, offsetof(vm_frame, slots) + slot * sizeof(PyObject *), MEMORY_VOLATILE};
-}
-
 /* The value of a variable that may be unbound. */
 static ir_ref optional_value(int slot)
 {
     held *self = slot_at(slot);
     if (self->hold == HOLD_IN_FRAME && !self->value)
-        self->value = load_optional(frame_slot(slot));
+        self->value = load_optional(frame_slot(builder.frame, slot));
     return slot_value(slot);
 }
 
@@ -78,7 +73,7 @@ static bool build_take_variable(void)
         return false;
     flush_slot(ip->b);
     ir_ref value = optional_value(ip->b);
-    initialise(frame_slot(ip->b), word_constant(NULL));
+    initialise(frame_slot(builder.frame, ip->b), word_constant(NULL));
     *slot_at(ip->b) = (held){word_constant(NULL), HOLD_IN_FRAME, true};
     set_slot(ip->a, owned(value));
     return go_on();
@@ -237,7 +232,7 @@ bool build_instruction(void)
     case VM_APPEND: return build_append();
     case VM_CALL:
     case VM_CALL_KEYWORDS: return build_call();
-    case VM_RETURN: return build_return();
+    case VM_RETURN: return builder.scope->caller ? build_return() : build_own_return();
     case VM_ROUTINE + OP_BINARY_SLICE: return build_get_slice();
     case VM_ROUTINE + OP_UNARY_INVERT: return build_invert();
     default: return false;

@@ -29,6 +29,9 @@ HANDLER(op_routine);
 HANDLER(op_observed);
 extern vm_instruction vm_detour;
 
+/* What an operator does for two exact ints of any size, or NULL. */
+binaryfunc vm_int_function(int operation);
+
 /* The Python function (borrowed) that is sure to be asked first for `left operation right`, or NULL. */
 PyObject *vm_operator_function(int operation, PyObject *left, PyObject *right);
 

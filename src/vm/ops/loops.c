@@ -187,11 +187,31 @@ ALWAYS_INLINE bool can_resume(const generator *self, PyObject *sent)
                   thread_current->base.py_recursion_remaining > 0);
 }
 
+/* The generator that this one would at once resume in its turn, or NULL. A chain of `yield from` or `await` is walked
+ * down and up again without running its instructions. */
+ALWAYS_INLINE generator *passes_sends_to(generator *self)
+{
+    const vm_instruction *next = self->frame.ip + 1;
+    if (self->state != GENERATOR_DELEGATING || next->handler != op_send)
+        return NULL;
+    generator *inner = (generator *)operand_b(next, &self->frame);
+    bool is_native = PyGen_CheckExact(inner) || PyCoro_CheckExact(inner);
+    return is_native && inner != self && inner->state < GENERATOR_RUNNING &&
+                   thread_current->base.py_recursion_remaining > 1
+               ? inner
+               : NULL;
+}
+
 /* Consumes `sent`. */
 ALWAYS_INLINE vm_instruction *resume(vm_instruction *ip, vm_frame *frame, generator *self, PyObject *sent)
 {
     frame->ip = ip;
+    generator *inner = sent == Py_None ? passes_sends_to(self) : NULL;
     generator_link(self, 0);
+    for (; inner; inner = passes_sends_to(self), generator_link(self, 0)) {
+        self->frame.ip++;
+        self = inner;
+    }
     vm_instruction *at = self->frame.ip;
     return deliver(at, &self->frame, at->form, sent);
 }
@@ -269,6 +289,15 @@ OPERATION(yield)
     vm_frame *caller = frame->previous;
     frame->ip = ip;
     generator_unlink(self, ip->sense ? GENERATOR_DELEGATING : GENERATOR_SUSPENDED);
+    while (!(frame->flags & FRAME_FROM_C) && caller->ip->op == VM_SEND && (ip->sense || !PyAsyncGen_CheckExact(self))) {
+        vm_instruction *onward = body_of(caller->ip);
+        if (onward->handler != op_yield || !onward->sense || !(caller->flags & FRAME_IN_GENERATOR))
+            break;
+        frame = caller;
+        frame->ip = ip = onward;
+        caller = frame->previous;
+        generator_unlink(self = generator_of(frame), GENERATOR_DELEGATING);
+    }
     if (frame->flags & FRAME_FROM_C) {
         vm_result = value;
         return NULL;

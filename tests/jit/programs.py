@@ -1,0 +1,238 @@
+"""Writes random programs, and compares what they log in each mode of the compiler.
+
+    krait tests/jit/programs.py FIRST COUNT    compares that many programs, and prints the seeds that differ
+    krait tests/jit/programs.py show SEED      prints one
+
+A program logs results, exceptions with their lines, identities and the order of finalizers, while its hot loops change
+classes, globals, code objects and frames.
+"""
+
+import random
+import subprocess
+import sys
+import warnings
+import zlib
+
+MODES = ("off", "eager", "stress")
+
+PRELUDE = """
+import math, sys
+class Noisy:
+    def __init__(self, name): self.name = name
+    def __del__(self): log.append(("del", self.name, sys._getframe(1).f_lineno))
+    def __repr__(self): return f"Noisy({self.name})"
+class Point:
+    scale = 2
+    def __init__(self, x, y=1): self.x = x; self.y = y
+    def norm(self): return self.x * self.scale + self.y
+    def move(self, by): self.x += by; return self
+    @property
+    def total(self): return self.x + self.y
+    def __add__(self, other): return Point(self.x + other.x, self.y) if isinstance(other, Point) else NotImplemented
+    def __getitem__(self, index): return (self.x, self.y)[index]
+    def __setitem__(self, index, value): self.y = value
+    def __repr__(self): return f"{type(self).__name__}({self.x!r}, {self.y!r})"
+class Child(Point):
+    def norm(self): return super().norm() + 1
+class Packed:
+    __slots__ = ("x", "y")
+    def __init__(self, x, y=0.5): self.x = x; self.y = y
+    norm, move, total, scale, __repr__ = Point.norm, Point.move, Point.total, 3, Point.__repr__
+def same(value): return value
+def pick(a, b=3):
+    if a < b: return a
+    return b
+def pair(a, b): return b, a
+def keep(value):
+    held = Noisy("local")
+    return value
+def swap_in(items, value):
+    old = items[0]
+    items[0] = value
+    return old
+def set_global(value):
+    global G
+    old = G
+    G = value
+    return old
+def peek(name): return repr(sys._getframe(1).f_locals.get(name))
+def poke(name, value): sys._getframe(1).f_locals[name] = value
+def counter():
+    count = 1000
+    def step(by):
+        nonlocal count
+        count += by
+        return count
+    return step
+def counting(limit):
+    total = 0.5
+    for n in range(limit):
+        total += n
+        yield total
+G, H, step = 5000, 0.25, counter()
+"""
+
+INTS = [0, 1, 2, 3, -1, -7, 255, 1024, 1025, 70000, 2**30 - 1, 2**30, 2**31, -(2**31), 2**59, 2**62, 2**63 - 1, 2**65]
+FLOATS = ["0.0", "-0.0", "0.5", "1.5", "-2.25", "1e10", "1e308", "math.inf", "math.nan"]
+UPHEAVALS = [
+    "Point.scale = 0.5",
+    "Point.norm = lambda self: -1",
+    "p.__class__ = Child if type(p) is Point else type(p)",
+    "pick.__code__ = (lambda a, b: b).__code__",
+    "pick.__defaults__ = (-5,)",
+    "globals()['G'] = 1.5",
+    "globals()['len'] = lambda value: 2",
+    "globals()['same'] = lambda value: 7",
+    "vars(p)",
+    "items.clear()",
+    "poke('a', 2**64)",
+    "poke('x', 3)",
+    "log.append(peek('a') + peek('x'))",
+    "del p.y",
+    "a = None",
+]
+
+
+class Writer:
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.lines = []
+
+    def fill(self, forms, depth):
+        text = self.chance.choice(forms)
+        for mark, make in (("{i}", self.integer), ("{f}", self.real), ("{n}", self.number), ("{c}", self.condition)):
+            while mark in text:
+                text = text.replace(mark, make(depth - 1), 1)
+        return text
+
+    def integer(self, depth):
+        if depth <= 0 or self.chance.random() < 0.25:
+            limit = len(INTS) if self.chance.random() < 0.15 else 10
+            return self.chance.choice(["a", "b", "c", "turn", "turn", f"({self.chance.choice(INTS[:limit])})"])
+        forms = "({i} + {i})|({i} - {i})|({i} * {i} % 1000003)|({i} * {i} % 2**80)|({i} // {i})|({i} % {i})|({i} & {i})"
+        forms += "|({i} ^ {i})|({i} << ({i} & 7))|({i} >> ({i} & 63))|({i} // 4)|({i} % 8)|-{i}|~{i}|abs({i})|len(items)"
+        forms += "|min({i}, {i})|max({i}, {i})|pick({i})|pick({i}, b={i})|same({i})|step({i} & 3)|keep({i})|G|p.x"
+        forms += "|({i} if {c} else {i})|(b := {i})|table.get({i} & 7, {i})|ord(text[{i} % 5])|data[{i} & 3]|p[0]"
+        return self.fill((forms + "|pair({i}, {i})[0]|int({f} % 99)|set_global({i})|p.norm()").split("|"), depth)
+
+    def real(self, depth):
+        if depth <= 0 or self.chance.random() < 0.25:
+            limit = len(FLOATS) if self.chance.random() < 0.2 else 5
+            return self.chance.choice(["x", "y", "x", "H", f"({self.chance.choice(FLOATS[:limit])})"])
+        forms = "({f} + {n})|({n} - {f})|({f} * {f})|({n} / {n})|-{f}|abs({f})|math.sqrt(abs({f}))|math.sin({f})|float({i})"
+        forms += "|({f} % 7)|({f} ** 2)|min({f}, {f})|same({f})|q.y|q.total|items[{i} % 3]|items[-1]|swap_in(items, {f})"
+        return self.fill((forms + "|({f} if {c} else {n})|(y := {f})|Packed({f}).norm()").split("|"), depth)
+
+    def number(self, depth):
+        return self.chance.choice((self.integer, self.real))(depth)
+
+    def condition(self, depth):
+        forms = "{i} < {i}|{i} == {i}|{f} <= {f}|{f} != {n}|{n} > {n}|turn % 3|not turn & 4|turn > 25|{i} in table|items"
+        forms += "|x is y|items[0] is x|p.x is a|isinstance(p, Child)|held is None|held|text[turn % 5] == 'l'"
+        if depth > 0:
+            forms += "|({c} and {c})|({c} or {c})|{i} < {i} <= {i}|({i}, {i}) in seen"
+        return self.fill(forms.split("|"), depth)
+
+    def simple_statement(self):
+        forms = "a = {i}|b = {i}|c = {i} & 0xffffff|a += {i}|c ^= {i}|x = {f}|y = {f}|x += {n}|y = x|b = a|a, b = b, {i}"
+        forms += "|x, y = pair({f}, {f})|p.x = {i}|p.x += 1|q.y = {f}|q.y *= 0.5|q.y = x|p.move({i})|p[1] = {i}|items[0] = x"
+        forms += "|items[{i} % 3] = {f}|items[1] += {f}|items.append({f}); items.pop()|table[{i} & 7] = {i}|G = {i}|G += 1"
+        forms += "|H = {f}|data[turn & 3] = {i} & 255|log.append({n})|log.append((a, x))|held = Noisy(turn)|held = None"
+        forms += "|held = {n}|held = [Noisy(1), (Noisy(2), x)]|p = Point({i})|p = Child(a, b)|p = p + p|q = Packed({i})"
+        forms += "|seen.add(({i} & 3, {i} & 3))|a = sum([{i} & n for n in range(3)])|log.append({c})|text = text[1:] + text[:1]"
+        return self.fill(forms.split("|"), self.chance.randrange(1, 4))
+
+    def block(self, indent, depth):
+        for _ in range(self.chance.randrange(1, 5)):
+            self.statement(indent, depth)
+
+    def statement(self, indent, depth):
+        pad, roll = "    " * indent, self.chance.random()
+        if depth <= 0 or roll < 0.66:
+            self.lines.append(pad + self.simple_statement())
+        elif roll < 0.8:
+            self.lines.append(f"{pad}if {self.condition(2)}:")
+            self.block(indent + 1, depth - 1)
+            if self.chance.random() < 0.5:
+                self.lines.append(f"{pad}else:")
+                self.block(indent + 1, depth - 1)
+        elif roll < 0.92:
+            heads = "c in range({i} & 3)|c in range(4, 0, -1)|y in items|c, y in enumerate(items)|y in counting(3)"
+            self.lines.append(f"{pad}for {self.fill((heads + '|x, c in zip(items, (1, 2000))').split('|'), 1)}:")
+            self.block(indent + 1, depth - 1)
+            if self.chance.random() < 0.3:
+                self.lines.append(f"{pad}    if {self.condition(1)}: {self.chance.choice(['break', 'continue'])}")
+        else:
+            self.lines.append(f"{pad}if turn == {self.chance.randrange(15, 38)}: {self.chance.choice(UPHEAVALS)}")
+
+    def program(self):
+        self.lines += [
+            "def main():",
+            "    global G, H",
+            "    a, b, c, x, y, held, text = 1, 2000, 3, 0.5, 2.5, None, 'hello'",
+            "    p, q, items, table, seen, data = Point(7), Packed(1.5), [1.0, 2.0, 3.0], {1: 5}, set(), bytearray(4)",
+            "    for turn in range(40):",
+        ]
+        for _ in range(self.chance.randrange(1, 4)):
+            self.lines.append("        try:")
+            self.block(3, 3)
+            self.lines += [
+                "        except Exception as error:",
+                "            log.append((repr(error), error.__traceback__.tb_lineno))",
+            ]
+        self.lines += [
+            "        if type(a) is not int or not -2**70 < a < 2**70: a = 5",
+            "        if type(b) is not int or not -2**70 < b < 2**70: b = 6",
+            "        if not -2**70 < G < 2**70: G = 7",
+            "        if not -2**70 < p.x < 2**70: p.x = 8",
+            "    log.append((a, b, c, x, y, q, items, table, sorted(seen), data, G, H, x is y))",
+        ]
+        return "\n".join(self.lines)
+
+
+def run(seed, prelude):
+    """Return what the program logs."""
+    log = []
+    scope = {"log": log}
+    exec(prelude, scope)
+    exec(Writer(seed).program(), scope)
+    try:
+        scope["main"]()
+    except Exception as error:
+        log.append(repr(error))
+    return repr(log)
+
+
+def print_digests(first, count):
+    warnings.simplefilter("ignore")
+    sys.set_int_max_str_digits(0)
+    prelude = compile(PRELUDE, "<prelude>", "exec")
+    for seed in range(first, first + count):
+        print(seed, zlib.crc32(run(seed, prelude).encode()), flush=True)
+
+
+def differing_seeds(first, count, modes=MODES):
+    """Return the seeds whose programs log differently in some mode; after a crash, all that did not finish."""
+    outputs = []
+    for mode in modes:
+        command = [sys.executable, "-X", f"jit={mode}", __file__, "digests", str(first), str(count)]
+        lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+        outputs.append(lines + [mode] * (count - len(lines)))
+    return [first + index for index, lines in enumerate(zip(*outputs, strict=True)) if len(set(lines)) > 1]
+
+
+def main(command, *numbers):
+    if command == "show":
+        print(Writer(int(numbers[0])).program())
+    elif command == "log":
+        print(run(int(numbers[0]), PRELUDE).replace("), (", "),\n("))
+    elif command == "digests":
+        print_digests(*map(int, numbers))
+    else:
+        differing = differing_seeds(int(command), int(numbers[0]))
+        print(len(differing), "differ:", *differing[:20])
+        sys.exit(bool(differing))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
