@@ -39,7 +39,16 @@ ALWAYS_INLINE unsigned lanes_mask(lanes block)
 #endif
 }
 
-/* The same with one bit for each lane: that of its first byte. */
+ALWAYS_INLINE bool lanes_are_ascii(size_t width, lanes block)
+{
+    return !lanes_mask(width == 1   ? block
+                       : width == 2 ? (lanes)((lanes16)block >> 7 != 0)
+                                    : (lanes)((lanes32)block >> 7 != 0));
+}
+
+ALWAYS_INLINE void lanes_store(void *address, lanes block) { memcpy(address, &block, sizeof block); }
+
+/* As lanes_mask, with one bit for each lane: that of its first byte. */
 ALWAYS_INLINE unsigned lanes_mask_by_lane(size_t width, lanes block)
 {
     return lanes_mask(block) & (width == 1 ? 0xffff : width == 2 ? 0x5555 : 0x1111);

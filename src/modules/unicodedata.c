@@ -24,7 +24,11 @@ ALWAYS_INLINE const unicode_properties *properties_of(Py_UCS4 c, bool old)
 /* True for a character that was assigned after the version in use. Every assigned one has a bidirectional class. */
 static bool is_too_new(Py_UCS4 c, bool old) { return old && !properties_of(c, true)->bidirectional; }
 
-static PyObject *word(int index) { return PyUnicode_InternFromString(unicode_words[index]); }
+static PyObject *word(uint8_t index)
+{
+    static PyObject *words[UINT8_MAX + 1];
+    return words[index] ?: str_intern_constant(&words[index], unicode_words[index]);
+}
 
 static PyObject *fall_back(PyObject *fallback, const char *complaint)
 {
@@ -152,6 +156,8 @@ static unicode_answer quick_check(text_view text, unicode_form form, bool old)
 /* The tables nest only a few levels deep. */
 static bool decompose(characters *out, Py_UCS4 c, bool compatible, bool old)
 {
+    if (c < 0x80)
+        return vector_push(out, c);
     const unicode_correction *correction = old ? UNICODE_FIND_ROW(unicode_corrections, c) : NULL;
     if (correction)
         return decompose(out, correction->old_decomposition, compatible, old);
@@ -202,7 +208,7 @@ static int compare_pairs(const void *left, const void *right)
 /* The character that two compose into, or 0. */
 static Py_UCS4 composite_of(Py_UCS4 first, Py_UCS4 second)
 {
-    if (quick_answer(second, UNICODE_NFC) != UNICODE_MAYBE)
+    if (second < 0x80 || quick_answer(second, UNICODE_NFC) != UNICODE_MAYBE)
         return 0;
     if (first - HANGUL_LEAD_FIRST < HANGUL_LEADS && second - HANGUL_VOWEL_FIRST < HANGUL_VOWELS)
         return HANGUL_FIRST +
@@ -232,13 +238,13 @@ static void compose(characters *text)
 static PyObject *normalise(text_view text, unicode_form form, bool old)
 {
     characters work = {0};
-    bool fits = true;
+    bool fits = vector_reserve(&work, (size_t)text.length + text.length / 4);
     for (Py_ssize_t at = 0; fits && at < text.length; at++)
         fits = decompose(&work, text_at(text, at), form == UNICODE_NFKD || form == UNICODE_NFKC, old);
     for (size_t start = 0, end; fits && start < work.count; start = end + 1) {
         for (end = start; end < work.count && work.items[end] >> CLASS_SHIFT;)
             end++;
-        fits = sort_marks(work.items + start, end - start);
+        fits = end - start < 2 || sort_marks(work.items + start, end - start);
     }
     if (fits && form >= UNICODE_NFC)
         compose(&work);

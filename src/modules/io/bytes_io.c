@@ -24,6 +24,8 @@ static int check_open(bytes_io *self)
     return LIKELY(self->storage) ? 0 : error_format(PyExc_ValueError, "I/O operation on closed file.");
 }
 
+bool io_is_open_bytes(PyObject *object) { return Py_IS_TYPE(object, &io_bytes_type) && ((bytes_io *)object)->storage; }
+
 static int check_unexported(bytes_io *self)
 {
     return self->exports ? error_format(PyExc_BufferError, "Existing exports of data: object cannot be re-sized") : 0;

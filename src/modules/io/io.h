@@ -114,6 +114,11 @@ PyObject *io_buffered_open(PyTypeObject *type, PyObject *raw, Py_ssize_t size);
 /* True if the object is a plain buffered stream over a plain file that is open. */
 bool io_is_plainly_open(PyObject *object);
 
+/* bytes_io.c */
+
+/* True for an exact BytesIO that is open. */
+bool io_is_open_bytes(PyObject *object);
+
 /* text.c */
 
 PyObject *io_text_open(PyObject *buffer, const char *encoding, const char *errors, const char *newline,

@@ -26,7 +26,7 @@ int io_text_check_open(io_text *self)
 {
     if (io_text_check_ready(self) < 0)
         return -1;
-    if (LIKELY(Py_IS_TYPE(self, &io_text_type) && io_is_plainly_open(self->buffer)))
+    if (LIKELY(Py_IS_TYPE(self, &io_text_type) && (io_is_plainly_open(self->buffer) || io_is_open_bytes(self->buffer))))
         return 0;
     return io_check_open((PyObject *)self) < 0 ? -1 : io_text_check_ready(self);
 }
@@ -137,11 +137,11 @@ static int set_up(io_text *self, PyObject *buffer, const char *encoding_name, co
     return 0;
 }
 
-#define TextIOWrapper_init_signature(PARAM, MARK)                                    \
-    PARAM(object, buffer)                                                            \
-    PARAM(utf8_or_none, encoding, None, NULL)                                        \
-    PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, NULL) \
-        PARAM(truth, line_buffering, False) PARAM(truth, write_through, False)
+#define TextIOWrapper_init_signature(PARAM, MARK) \
+    PARAM(object, buffer)                         \
+    PARAM(utf8_or_none, encoding, None, NULL)     \
+    PARAM(utf8_or_none, errors, None, NULL)       \
+    PARAM(utf8_or_none, newline, None, NULL) PARAM(truth, line_buffering, False) PARAM(truth, write_through, False)
 BUILTIN_INIT(TextIOWrapper, "A text stream over a buffered binary one.")
 {
     SELF;
@@ -183,9 +183,9 @@ static int arg_convert_encoding(PyObject *value, const char **out, arg_place pla
 #define TextIOWrapper_reconfigure_signature(PARAM, MARK)                                  \
     MARK(/)                                                                               \
     MARK(*)                                                                               \
-    PARAM(encoding, encoding, None, NULL) PARAM(utf8_or_none, errors, None, NULL)         \
-        PARAM(utf8_or_none, newline, None, unchanged) PARAM(object, line_buffering, None) \
-            PARAM(object, write_through, None)
+    PARAM(encoding, encoding, None, NULL)                                                 \
+    PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, unchanged) \
+        PARAM(object, line_buffering, None) PARAM(object, write_through, None)
 BUILTIN_METHOD(TextIOWrapper, reconfigure, "Flush, and change the settings that are given.")
 {
     SELF;

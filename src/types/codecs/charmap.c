@@ -86,14 +86,31 @@ static int decode_by_mapping(text_builder *out, PyObject *mapping, uint8_t byte)
     return code != UNDEFINED;
 }
 
-TEXT_GENERIC int decode_by_table(text_kind kind, text_view table, codec_run *run)
+/* Decodes as long as there is room and the characters fit the builder as it is. */
+TEXT_GENERIC Py_ssize_t decode_fitting(text_kind kind, text_view out, const uint8_t *in, text_view table,
+                                       Py_UCS4 ceiling)
 {
-    const uint8_t *in = run->input.data;
-    for (Py_UCS4 c; run->at < run->input.length; run->at++) {
-        if (in[run->at] >= table.length || (c = text_read(kind, table.data, in[run->at])) == UNDEFINED)
-            return 0;
-        builder_add_character(&run->out, c);
-    }
+    Py_ssize_t at = 0;
+    for (Py_UCS4 c;
+         at < out.length && in[at] < table.length && (c = text_at(table, in[at])) <= ceiling && c != UNDEFINED; at++)
+        text_write(kind, (void *)out.data, at, c);
+    return at;
+}
+
+/* Returns 0 at a byte that has no character, else 1. */
+static int decode_by_table(codec_run *run, text_view table)
+{
+    text_view room = {builder_end(&run->out), Py_MIN(codec_remaining(run), run->out.capacity - run->out.length),
+                      run->out.kind};
+    Py_ssize_t count = TEXT_DISPATCH_WIDTH(decode_fitting, room, decoder_cursor(run), table, run->out.ceiling);
+    run->out.length += count;
+    if ((run->at += count) == run->input.length)
+        return 1;
+    uint8_t byte = *decoder_cursor(run);
+    if (byte >= table.length || text_at(table, byte) == UNDEFINED)
+        return 0;
+    builder_add_character(&run->out, text_at(table, byte));
+    run->at++;
     return 1;
 }
 
@@ -106,7 +123,7 @@ PyObject *PyUnicode_DecodeCharmap(const char *text, Py_ssize_t size, PyObject *m
     while (codec_remaining(&run)) {
         int mapped;
         if (PyUnicode_CheckExact(mapping))
-            mapped = TEXT_DISPATCH_WIDTH(decode_by_table, str_view(mapping), &run);
+            mapped = decode_by_table(&run, str_view(mapping));
         else
             run.at += (mapped = decode_by_mapping(&run.out, mapping, *decoder_cursor(&run))) > 0;
         if (mapped < 0 || (!mapped && decoder_recover(&run, 1, UNMAPPED) < 0))
@@ -171,16 +188,21 @@ PyObject *PyUnicode_BuildEncodingMap(PyObject *str)
     return (PyObject *)self;
 }
 
+static inline int byte_in_map(Py_UCS4 c, const void *context)
+{
+    const encoding_map *map = context;
+    return c > 0xffff ? -1 : map->pages[map->page_of[c >> 8]][c & 255] ?: c ? -1 : 0;
+}
+
 /* Returns 1 if the character has bytes, and adds them unless `run` is NULL; 0 if it has none; or -1. */
 static int encode_by_mapping(codec_run *run, Py_UCS4 c, const void *context)
 {
     PyObject *mapping = (PyObject *)context;
     if (Py_IS_TYPE(mapping, &encoding_map_type)) {
-        const encoding_map *map = context;
-        uint8_t byte = c > 0xffff ? 0 : map->pages[map->page_of[c >> 8]][c & 255];
-        if (run && (byte || !c))
+        int byte = byte_in_map(c, context);
+        if (run && byte >= 0)
             builder_add_character(&run->out, byte);
-        return byte || !c;
+        return byte >= 0;
     }
     OWNED PyObject *value = look_up(mapping, c);
     if (!value || value == Py_None)
@@ -196,12 +218,26 @@ static int encode_by_mapping(codec_run *run, Py_UCS4 c, const void *context)
     return 1;
 }
 
-/* Converts the whole input with `convert`, which answers as encode_by_mapping does. */
+/* Converts for as long as `quick` knows the byte that a character becomes; it gives a negative number if not. */
+TEXT_GENERIC int convert_quickly(text_kind kind, text_view text, codec_run *run, int (*quick)(Py_UCS4, const void *),
+                                 const void *context)
+{
+    uint8_t *out = builder_end(&run->out);
+    Py_ssize_t at = run->at,
+               stop = run->out.kind > TEXT_UCS1 ? at : Py_MIN(text.length, at + run->out.capacity - run->out.length);
+    for (int byte; at < stop && (byte = quick(text_read(kind, text.data, at), context)) >= 0; at++)
+        *out++ = (uint8_t)byte;
+    run->out.length += at - run->at;
+    run->at = at;
+    return at < text.length;
+}
+
+/* Converts the whole input with `convert`, which answers as encode_by_mapping does. `quick` may be NULL. */
 ALWAYS_INLINE PyObject *convert_all(codec_run *run, int (*convert)(codec_run *, Py_UCS4, const void *),
-                                    const void *context)
+                                    int (*quick)(Py_UCS4, const void *), const void *context)
 {
     builder_reserve(&run->out, run->input.length, 0);
-    while (codec_remaining(run)) {
+    while (quick ? TEXT_DISPATCH_WIDTH(convert_quickly, run->input, run, quick, context) : codec_remaining(run) > 0) {
         int mapped = convert(run, text_at(run->input, run->at), context);
         if (LIKELY(mapped > 0)) {
             run->at++;
@@ -222,20 +258,38 @@ PyObject *charmap_encode(PyObject *str, PyObject *mapping, const char *errors)
     if (!mapping)
         return narrow_encode(str, errors, 0xff);
     ENCODER(run, "charmap", errors, str);
-    return convert_all(&run, encode_by_mapping, mapping);
+    return Py_IS_TYPE(mapping, &encoding_map_type) ? convert_all(&run, encode_by_mapping, byte_in_map, mapping)
+                                                   : convert_all(&run, encode_by_mapping, NULL, mapping);
 }
 
-/* What a table said of the ASCII characters met so far: zero if not asked yet, else a character plus one. */
+/* What a table said of the ASCII characters met so far: another ASCII character, or one of these. */
+enum { NOT_ASKED = -1, DELETED = -2 };
+
 typedef struct {
     PyObject *table;
-    uint8_t known[128];
+    int8_t known[128];
+    bool ignores; /* a character that maps to None is simply left out */
 } translation;
 
-NOINLINE static int translate_by_table(codec_run *run, Py_UCS4 c, translation *self)
+static inline int known_translation(Py_UCS4 c, const void *context)
 {
+    return c < 128 ? ((const translation *)context)->known[c] : NOT_ASKED;
+}
+
+static int translate_character(codec_run *run, Py_UCS4 c, const void *context)
+{
+    translation *self = (translation *)context;
+    int known = known_translation(c, self);
+    if (known != NOT_ASKED) {
+        if (run && known != DELETED)
+            builder_add_character(&run->out, known);
+        return 1;
+    }
     OWNED PyObject *value = look_up(self->table, c);
+    if (value == Py_None && self->ignores && c < 128)
+        self->known[c] = DELETED;
     if (value == Py_None || (!value && error_occurred()))
-        return value ? 0 : -1;
+        return value ? self->ignores : -1;
     if (value && PyUnicode_Check(value) && PyUnicode_GET_LENGTH(value) != 1) {
         if (run)
             builder_add_str(&run->out, value);
@@ -248,20 +302,10 @@ NOINLINE static int translate_by_table(codec_run *run, Py_UCS4 c, translation *s
                                       : PyUnicode_READ_CHAR(value, 0);
     if (code < 0)
         return error_format(PyExc_ValueError, "character mapping must be in range(0x110000)");
-    if (c < 128 && code < 255)
-        self->known[c] = (uint8_t)(code + 1);
+    if (c < 128 && code < 128)
+        self->known[c] = (int8_t)code;
     if (run)
         builder_add_character(&run->out, (Py_UCS4)code);
-    return 1;
-}
-
-static inline int translate_character(codec_run *run, Py_UCS4 c, const void *context)
-{
-    translation *self = (translation *)context;
-    if (c >= 128 || !self->known[c])
-        return translate_by_table(run, c, self);
-    if (run)
-        builder_add_character(&run->out, self->known[c] - 1u);
     return 1;
 }
 
@@ -272,5 +316,7 @@ PyObject *PyUnicode_Translate(PyObject *str, PyObject *table, const char *errors
         return NULL;
     }
     ENCODER(run, NULL, errors, str);
-    return convert_all(&run, translate_character, &(translation){table});
+    translation state = {table, .ignores = errors && strcmp(errors, "ignore") == 0};
+    memset(state.known, NOT_ASKED, sizeof state.known);
+    return convert_all(&run, translate_character, known_translation, &state);
 }

@@ -91,7 +91,7 @@ static PyObject *consult_handler(codec_run *run, Py_ssize_t count, const char *r
                             : run->source ? "translating"
                                           : "decoding",
                             takes_bytes ? "str/bytes" : "str");
-    Py_ssize_t position = PyNumber_AsSsize_t(PyTuple_GET_ITEM(answer, 1), PyExc_OverflowError);
+    Py_ssize_t position = PyNumber_AsSsize_t(PyTuple_GET_ITEM(answer, 1), NULL);
     if (position == -1 && error_occurred())
         return NULL;
     if (!run->source) {

@@ -1,7 +1,7 @@
 /* types/codecs/utf8.c: UTF-8, and the cached UTF-8 form of a str.
  *
- * Valid text is measured first and then converted into an object of the exact size. Only text with errors in it takes
- * the slower way through a builder.
+ * Valid bytes are measured first and then decoded into a str of the exact size and kind. Only input with errors in it
+ * takes the slower way, a character at a time.
  */
 #include "base/lanes.h"
 #include "types/codecs/recovery.h"
@@ -133,24 +133,28 @@ int builder_add_utf8(text_builder *self, const char *text, Py_ssize_t size, cons
     return str ? 0 : -1;
 }
 
-/* The bytes needed, or -1 if there is a surrogate. */
-TEXT_GENERIC Py_ssize_t measure_text(text_kind kind, text_view text)
-{
-    Py_ssize_t size = text.length;
-    unsigned surrogates = 0;
-    for (Py_ssize_t at = 0; at < text.length; at++) {
-        Py_UCS4 c = text_read(kind, text.data, at);
-        size += (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-        surrogates |= Py_UNICODE_IS_SURROGATE(c);
-    }
-    return surrogates ? -1 : size;
-}
+/* The most bytes that the text can take. */
+static Py_ssize_t longest_encoding(text_view text) { return text.length * Py_MIN(text.kind + 1, 4); }
 
-TEXT_GENERIC uint8_t *encode_valid(text_kind kind, text_view text, void *buffer)
+/* Returns the end of the output, or NULL at a surrogate. */
+TEXT_GENERIC uint8_t *encode_valid(text_kind kind, text_view text, uint8_t *out)
 {
-    uint8_t *out = buffer;
-    for (Py_ssize_t at = 0; at < text.length; at++)
-        out = utf8_put(out, text_read(kind, text.data, at));
+    Py_ssize_t per_block = LANES_SIZE / kind;
+    for (Py_ssize_t at = 0; at < text.length;) {
+        Py_ssize_t stop = Py_MIN(at + per_block, text.length);
+        if (stop == at + per_block && lanes_are_ascii(kind, lanes_load(text_address(kind, text.data, at)))) {
+            for (Py_ssize_t i = 0; i < per_block; i++)
+                out[i] = (uint8_t)text_read(kind, text.data, at + i);
+            out += per_block;
+            at = stop;
+        }
+        for (; at < stop; at++) {
+            Py_UCS4 c = text_read(kind, text.data, at);
+            if (c >= 0x800 && UNLIKELY(Py_UNICODE_IS_SURROGATE(c)))
+                return NULL;
+            out = utf8_put(out, c);
+        }
+    }
     return out;
 }
 
@@ -180,25 +184,24 @@ PyObject *utf8_encode(PyObject *str, const char *errors)
     PyCompactUnicodeObject *head = (PyCompactUnicodeObject *)str;
     if (head->utf8)
         return PyBytes_FromStringAndSize(head->utf8, head->utf8_length);
-    Py_ssize_t size = TEXT_DISPATCH_WIDTH(measure_text, text);
-    if (size < 0)
-        return encode_with_errors(str, errors);
-    PyObject *result = PyBytes_FromStringAndSize(NULL, size);
-    if (result)
-        TEXT_DISPATCH_WIDTH(encode_valid, text, PyBytes_AS_STRING(result));
-    return result;
+    BYTES_BUILDER(out);
+    if (builder_reserve(&out, longest_encoding(text), 0)) {
+        uint8_t *end = TEXT_DISPATCH_WIDTH(encode_valid, text, out.data);
+        if (!end)
+            return encode_with_errors(str, errors);
+        out.length = end - (uint8_t *)out.data;
+    }
+    return builder_finish(&out);
 }
 
 NOINLINE static int cache_utf8(PyObject *str)
 {
-    text_view text = str_view(str);
-    Py_ssize_t size = TEXT_DISPATCH_WIDTH(measure_text, text);
-    char *utf8 = size < 0 ? (char *)encode_with_errors(str, NULL) : heap_alloc(size + 1) ?: (char *)PyErr_NoMemory();
+    OWNED PyObject *bytes = utf8_encode(str, NULL);
+    char *utf8 = !bytes ? NULL : heap_alloc(Py_SIZE(bytes) + 1) ?: (char *)PyErr_NoMemory();
     if (!utf8)
         return -1;
-    *TEXT_DISPATCH_WIDTH(encode_valid, text, utf8) = 0;
-    ((PyCompactUnicodeObject *)str)->utf8 = utf8;
-    ((PyCompactUnicodeObject *)str)->utf8_length = size;
+    ((PyCompactUnicodeObject *)str)->utf8 = memcpy(utf8, PyBytes_AS_STRING(bytes), Py_SIZE(bytes) + 1);
+    ((PyCompactUnicodeObject *)str)->utf8_length = Py_SIZE(bytes);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 /* types/codecs/wide.c: UTF-16 and UTF-32, which differ only in the size of a code unit and in surrogate pairs. */
+#include "base/lanes.h"
 #include "types/codecs/recovery.h"
 
 enum { BYTE_ORDER_MARK = 0xfeff };
@@ -103,6 +104,13 @@ TEXT_GENERIC Py_ssize_t encode_valid(text_kind kind, text_view text, codec_run *
     uint8_t *out = builder_end(&run->out);
     Py_ssize_t at = run->at,
                stop = Py_MIN(text.length, at + (run->out.capacity - run->out.length) / (kind == TEXT_UCS4 ? 4 : unit));
+    for (; kind == TEXT_UCS2 && unit == 2 && !big_endian && at + LANES_SIZE / 2 <= stop;
+         at += LANES_SIZE / 2, out += LANES_SIZE) {
+        lanes block = lanes_load(text_address(kind, text.data, at));
+        if (lanes_mask((lanes)((lanes16)block >> 11 == 0xd800 >> 11)))
+            break;
+        lanes_store(out, block);
+    }
     for (; at < stop; at++) {
         Py_UCS4 c = text_read(kind, text.data, at);
         if (Py_UNICODE_IS_SURROGATE(c))
@@ -124,8 +132,9 @@ PyObject *wide_encode(PyObject *str, const char *errors, int unit, int order)
     if (!order)
         add_unit(&run, BYTE_ORDER_MARK, &layout);
     while (codec_remaining(&run) && builder_reserve(&run.out, codec_remaining(&run) * unit + 2, 0)) {
-        run.at = unit == 2 ? TEXT_DISPATCH_WIDTH(encode_valid, run.input, &run, 2, layout.big_endian)
-                           : TEXT_DISPATCH_WIDTH(encode_valid, run.input, &run, 4, layout.big_endian);
+        run.at = unit == 4           ? TEXT_DISPATCH_WIDTH(encode_valid, run.input, &run, 4, layout.big_endian)
+                 : layout.big_endian ? TEXT_DISPATCH_WIDTH(encode_valid, run.input, &run, 2, true)
+                                     : TEXT_DISPATCH_WIDTH(encode_valid, run.input, &run, 2, false);
         if (codec_remaining(&run) && Py_UNICODE_IS_SURROGATE(text_at(run.input, run.at)) &&
             encoder_recover(&run, 1, "surrogates not allowed", (character_encoder){add_replacement, &layout, unit}) < 0)
             return NULL;

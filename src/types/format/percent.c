@@ -233,7 +233,10 @@ static int add_all(percent_state *self)
         if (c == '%') {
             self->at++;
             builder_add_character(self->out, '%');
-        } else if (self->count && !for_bytes(self) && (c == 's' || (c == 'd' && PyLong_CheckExact(*self->values)))) {
+        } else if (self->count && c == 's' && for_bytes(self) && PyBytes_CheckExact(*self->values)) {
+            self->at++;
+            builder_add_text(self->out, text_of(next_value(self)));
+        } else if (self->count && (c == 's' ? !for_bytes(self) : c == 'd' && PyLong_CheckExact(*self->values))) {
             self->at++;
             if (builder_add_str_of(self->out, next_value(self)) < 0)
                 return -1;

@@ -27,7 +27,7 @@ ALWAYS_INLINE size_t probe(text_view text, uint32_t tag)
             continue;
         text_view other = str_view(table.strings[slot]);
         if (other.length == text.length && other.kind == text.kind &&
-            memcmp(other.data, text.data, text_size(text.kind, text.length)) == 0)
+            text_same_bytes(other.data, text.data, text_size(text.kind, text.length)))
             break;
     }
     return slot;

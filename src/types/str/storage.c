@@ -37,11 +37,19 @@ Py_hash_t str_compute_hash(PyObject *str)
 bool str_same_characters(PyObject *left, PyObject *right)
 {
     text_view a = str_view(left), b = str_view(right);
-    return a.kind == b.kind && *(const char *)a.data == *(const char *)b.data &&
-           memcmp(a.data, b.data, text_size(a.kind, a.length)) == 0;
+    return a.kind == b.kind && text_same_bytes(a.data, b.data, text_size(a.kind, a.length));
 }
 
-int str_compare(PyObject *left, PyObject *right) { return text_compare(str_view(left), str_view(right)); }
+int str_compare(PyObject *left, PyObject *right)
+{
+    text_view a = str_view(left), b = str_view(right);
+    if (UNLIKELY(a.kind != TEXT_UCS1 || b.kind != TEXT_UCS1))
+        return text_compare(a, b);
+    /* An empty str has its terminator to compare. */
+    int order =
+        *(const uint8_t *)a.data - *(const uint8_t *)b.data ?: memcmp(a.data, b.data, Py_MIN(a.length, b.length));
+    return order ?: (a.length > b.length) - (a.length < b.length);
+}
 
 /* A size that no allocation satisfies if the str would be too long. */
 ALWAYS_INLINE size_t block_size(Py_ssize_t length, Py_UCS4 ceiling)
@@ -74,6 +82,8 @@ PyObject *str_from_ascii(const char *text, Py_ssize_t length)
 
 PyObject *str_from_view(text_view text)
 {
+    if (text.ascii && text.kind == TEXT_UCS1)
+        return str_from_ascii(text.data, text.length);
     if (text.length == 1 && text_at(text, 0) < 256)
         return str_latin1((uint8_t)text_at(text, 0));
     PyObject *self = PyUnicode_New(text.length, text_ceiling(text));

@@ -1,4 +1,5 @@
 /* types/text/case.c: the methods that classify characters or change their case. */
+#include "base/lanes.h"
 #include "types/text/builder.h"
 #include "types/text/methods.h"
 
@@ -54,10 +55,15 @@ PyObject *text_is_ascii(PyObject *self)
     return bool_from(PyUnicode_Check(self) ? PyUnicode_IS_ASCII(self) : text_ceiling(text_of(self)) == 0x7f);
 }
 
-/* Flips the case of the 26 letters from `first`, in a way that the compiler can vectorise. */
-static void flip_letters(uint8_t *restrict out, const uint8_t *restrict in, Py_ssize_t length, uint8_t first)
+/* Flips the case of the 26 letters from `first`. */
+static void flip_letters(uint8_t *out, const uint8_t *in, Py_ssize_t length, uint8_t first)
 {
-    for (Py_ssize_t at = 0; at < length; at++)
+    Py_ssize_t at = 0;
+    for (; at + LANES_SIZE <= length; at += LANES_SIZE) {
+        lanes block = lanes_load(in + at);
+        lanes_store(out + at, block ^ ((lanes)(block - first < 26) & 0x20));
+    }
+    for (; at < length; at++)
         out[at] = in[at] ^ ((uint8_t)(in[at] - first) < 26 ? 0x20 : 0);
 }
 

@@ -4,8 +4,14 @@
 #include "types/text/builder.h"
 #include "types/text/methods.h"
 
+/* Most text is; testing for it first lets the compiler drop every choice of kind and family. */
+ALWAYS_INLINE bool is_plain_ascii(PyObject *object)
+{
+    return PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object);
+}
+
 /* Bytes may also be searched for an int. */
-static int get_needle(text_operand *needle, PyObject *self, PyObject *value, text_query query)
+ALWAYS_INLINE int get_needle(text_operand *needle, PyObject *self, PyObject *value, text_query query)
 {
     static const char *const places[] = {"find() argument 1 ", "rfind() argument 1 ", "index() argument 1 ",
                                          "rindex() argument 1 ", "count() argument 1 "};
@@ -47,7 +53,11 @@ ALWAYS_INLINE bool has_affix(text_view text, text_view affix, text_side side)
     if (affix.length > text.length || !affix.length)
         return !affix.length;
     Py_ssize_t at = side == TEXT_LEFT ? 0 : text.length - affix.length;
-    return text_at(text, at) == text_at(affix, 0) && (affix.length == 1 || text_matches_at(text, at, affix));
+    if (text_at(text, at) != text_at(affix, 0) || affix.length == 1)
+        return text_at(text, at) == text_at(affix, 0);
+    return text.kind == affix.kind ? text_same_bytes(text_address(text.kind, text.data, at), affix.data,
+                                                     text_size(affix.kind, affix.length))
+                                   : text_matches_at(text, at, affix);
 }
 
 COLD static PyObject *refuse_affix(PyObject *self, PyObject *affix, text_side side, bool in_tuple)
@@ -62,7 +72,8 @@ COLD static PyObject *refuse_affix(PyObject *self, PyObject *affix, text_side si
                         given);
 }
 
-PyObject *text_has_affix(PyObject *self, PyObject *affixes, Py_ssize_t start, Py_ssize_t end, text_side side)
+NOINLINE static PyObject *has_any_affix(PyObject *self, PyObject *affixes, Py_ssize_t start, Py_ssize_t end,
+                                        text_side side)
 {
     bool in_tuple = PyTuple_Check(affixes);
     PyObject *const *items = in_tuple ? _PyTuple_ITEMS(affixes) : &affixes;
@@ -76,6 +87,14 @@ PyObject *text_has_affix(PyObject *self, PyObject *affixes, Py_ssize_t start, Py
             return Py_True;
     }
     return Py_False;
+}
+
+PyObject *text_has_affix(PyObject *self, PyObject *affix, Py_ssize_t start, Py_ssize_t end, text_side side)
+{
+    if (!is_plain_ascii(self) || !is_plain_ascii(affix))
+        return has_any_affix(self, affix, start, end, side);
+    text_view text = str_view(self);
+    return bool_from(text_restrict(&text, &start, end) && has_affix(text, str_view(affix), side));
 }
 
 PyObject *text_remove_affix(PyObject *self, PyObject *value, text_side side)

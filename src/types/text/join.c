@@ -1,4 +1,5 @@
 /* types/text/join.c: the methods that assemble a text from pieces: join and replace. */
+#include "base/lanes.h"
 #include "types/str/str.h"
 #include "types/text/methods.h"
 
@@ -104,23 +105,47 @@ PyObject *text_join(PyObject *self, PyObject *iterable)
     return count ? assemble(self, false, items, count, length, 0xff) : text_like(self, bytes_view("", 0));
 }
 
-static void substitute(text_view out, text_view text, text_view old, text_view new, Py_ssize_t count)
+static void replace_every_byte(uint8_t *out, text_view text, uint8_t from, uint8_t to)
+{
+    const uint8_t *in = text.data;
+    Py_ssize_t at = 0;
+    for (; at + LANES_SIZE <= text.length; at += LANES_SIZE) {
+        lanes block = lanes_load(in + at);
+        lanes_store(out + at, block ^ (lanes_equal(1, block, from) & (uint8_t)(from ^ to)));
+    }
+    for (; at < text.length; at++)
+        out[at] = in[at] == from ? to : in[at];
+}
+
+/* The matches, with the gap before each of the first few, so that those need not be searched for twice. */
+typedef struct {
+    Py_ssize_t count, known, gaps[64];
+} match_list;
+
+ALWAYS_INLINE void find_matches(match_list *matches, text_view text, text_view old, Py_ssize_t limit)
+{
+    for (matches->known = 0; old.length && matches->known < Py_MIN(limit, (Py_ssize_t)COUNT_OF(matches->gaps));) {
+        Py_ssize_t gap = text_find(text, old);
+        if (gap < 0) {
+            matches->count = matches->known;
+            return;
+        }
+        matches->gaps[matches->known++] = gap;
+        text = text_slice(text, gap + old.length, text.length);
+    }
+    matches->count = matches->known + text_count(text, old, limit - matches->known);
+}
+
+ALWAYS_INLINE void substitute(text_view out, text_view text, text_view old, text_view new, const match_list *matches)
 {
     void *data = (void *)out.data;
     Py_ssize_t at = 0;
-    if (old.length == 1 && new.length == 1 && out.kind <= TEXT_UCS1 && count > text.length / 16 &&
-        count == text_count(text, old, PY_SSIZE_T_MAX)) {
-        uint8_t from = (uint8_t)text_at(old, 0), to = (uint8_t)text_at(new, 0);
-        for (const uint8_t *in = text.data; at < text.length; at++)
-            text_write(TEXT_UCS1, data, at, in[at] == from ? to : in[at]);
-        return;
-    }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        Py_ssize_t found = old.length ? text_find(text, old) : i > 0;
-        text_copy(out.kind, data, at, text_slice(text, 0, found));
-        text_copy(out.kind, data, at + found, new);
-        at += found + new.length;
-        text = text_slice(text, found + old.length, text.length);
+    for (Py_ssize_t i = 0; i < matches->count; i++) {
+        Py_ssize_t gap = i < matches->known ? matches->gaps[i] : old.length ? text_find(text, old) : i > 0;
+        text_copy(out.kind, data, at, text_slice(text, 0, gap));
+        text_copy(out.kind, data, at + gap, new);
+        at += gap + new.length;
+        text = text_slice(text, gap + old.length, text.length);
     }
     text_copy(out.kind, data, at, text);
 }
@@ -133,11 +158,18 @@ PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value,
         text_operand_get(&new, self, new_value, "replace() argument 2 ") < 0)
         return NULL;
     text_view text = text_of(self), out;
-    Py_ssize_t count = old_value == new_value ? 0 : text_count(text, old.view, limit < 0 ? PY_SSIZE_T_MAX : limit);
-    if (!count)
+    bool is_bytewise =
+        old.view.length == 1 && new.view.length == 1 && limit < 0 && Py_MAX(text.kind, new.view.kind) <= TEXT_UCS1;
+    match_list matches;
+    find_matches(&matches, text, old.view,
+                 old_value == new_value ? 0
+                 : is_bytewise          ? 1
+                 : limit < 0            ? PY_SSIZE_T_MAX
+                                        : limit);
+    if (!matches.count)
         return text_piece(self, text, 0, text.length);
     Py_ssize_t length;
-    if (__builtin_mul_overflow(count, new.view.length - old.view.length, &length) ||
+    if (__builtin_mul_overflow(matches.count, new.view.length - old.view.length, &length) ||
         __builtin_add_overflow(length, text.length, &length))
         return PyErr_Format(PyExc_OverflowError, "replace %s is too long",
                             text.kind == TEXT_BYTES ? "bytes" : "string");
@@ -145,7 +177,10 @@ PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value,
     OWNED PyObject *result = text_alloc_like(self, length, Py_MAX(own, added), &out);
     if (!result)
         return NULL;
-    substitute(out, text, old.view, new.view, count);
+    if (is_bytewise)
+        replace_every_byte((uint8_t *)out.data, text, (uint8_t)text_at(old.view, 0), (uint8_t)text_at(new.view, 0));
+    else
+        substitute(out, text, old.view, new.view, &matches);
     bool lost_widest = added < own && text_object_ceiling(old_value) == own && text_ceiling(out) < own;
     return lost_widest ? str_from_view(out) : ref_take(&result);
 }

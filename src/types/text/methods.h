@@ -173,5 +173,6 @@ TEXT_GENERIC bool text_is_space(text_kind kind, text_view text, Py_ssize_t at)
     Py_UCS4 c = text_read(kind, text.data, at);
     if (kind == TEXT_BYTES)
         return Py_ISSPACE(c);
-    return c < 0x80 ? _Py_ascii_whitespace[c] : unicode_is(c, UNICODE_SPACE);
+    /* The alphabets between these two have no space of their own. */
+    return c < 0x80 ? _Py_ascii_whitespace[c] : (c <= 0xa0 || c >= 0x1680) && unicode_is(c, UNICODE_SPACE);
 }

@@ -1,4 +1,5 @@
 /* types/text/split.c: the methods that cut a text into pieces. */
+#include "base/lanes.h"
 #include "types/list/list.h"
 #include "types/str/str.h"
 #include "types/text/methods.h"
@@ -43,8 +44,36 @@ TEXT_GENERIC int rsplit_at_spaces(text_kind kind, text_view text, PyObject *self
     }
 }
 
+/* Bit i is set if the character at `at` + i, within one block or the rest of the text, is the one wanted. */
+ALWAYS_INLINE unsigned places_of(text_view text, Py_ssize_t at, uint8_t character)
+{
+    Py_ssize_t overhang = at + LANES_SIZE - text.length;
+    if (text.length >= LANES_SIZE)
+        return lanes_mask(lanes_equal(1, lanes_load((const char *)text.data + at - Py_MAX(overhang, 0)), character)) >>
+               Py_MAX(overhang, 0);
+    unsigned mask = 0;
+    for (int i = 0; i < text.length; i++)
+        mask |= (unsigned)(text_read(TEXT_UCS1, text.data, i) == character) << i;
+    return mask;
+}
+
+static int split_at_byte(text_view text, uint8_t separator, PyObject *self, PyObject *list, Py_ssize_t limit)
+{
+    Py_ssize_t start = 0;
+    for (Py_ssize_t at = 0; at < text.length && limit; at += LANES_SIZE) {
+        for (unsigned mask = places_of(text, at, separator); mask && limit; mask &= mask - 1, limit--) {
+            if (add_piece(list, self, text, start, at + __builtin_ctz(mask)) < 0)
+                return -1;
+            start = at + __builtin_ctz(mask) + 1;
+        }
+    }
+    return add_piece(list, self, text, start, text.length);
+}
+
 static int split_at(text_view text, text_view separator, PyObject *self, PyObject *list, Py_ssize_t limit)
 {
+    if (separator.length == 1 && Py_MAX(text.kind, separator.kind) <= TEXT_UCS1)
+        return split_at_byte(text, (uint8_t)text_at(separator, 0), self, list, limit);
     Py_ssize_t start = 0;
     for (; limit > 0; limit--) {
         Py_ssize_t found = text_find(text_slice(text, start, text.length), separator);

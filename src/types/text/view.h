@@ -130,6 +130,19 @@ ALWAYS_INLINE void text_copy_bytes(void *to, const void *from, size_t size)
     }
 }
 
+/* memcmp(left, right, size) == 0, likewise. */
+ALWAYS_INLINE bool text_same_bytes(const void *left, const void *right, size_t size)
+{
+    const char *a = left, *b = right;
+    if (size > 16)
+        return memcmp(a, b, size) == 0;
+    if (size >= 8)
+        return memcmp(a, b, 8) == 0 && memcmp(a + size - 8, b + size - 8, 8) == 0;
+    if (size >= 4)
+        return memcmp(a, b, 4) == 0 && memcmp(a + size - 4, b + size - 4, 4) == 0;
+    return !size || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
+}
+
 void text_convert(text_kind kind, void *to, text_view from);
 
 /* Stores the characters, which must fit, from position `at` of an array of `kind`. */
