@@ -42,7 +42,7 @@ enum {
     X(SQUARE_ROOT, IR_PURE)    /* */                                                                    \
     X(TO_FLOAT, IR_PURE)       /* */                                                                    \
     X(TRUNCATE, IR_PURE)       /* gives INT64_MIN if the float does not fit */                          \
-    X(SELECT, IR_PURE)         /* the word in[2] if the condition holds, else in[3] */                  \
+    X(SELECT, IR_PURE)         /* in[2] if the condition holds, else in[3] */                           \
     X(GUARD, IR_EFFECT)        /* leaves unless the condition holds for in[0] and in[1] */              \
     X(UNBOX_INT, IR_PURE)      /* leaves if the int has more than two digits */                         \
     X(BOX, IR_PURE)            /* a new reference to an int or a float; leaves if memory runs out */    \

@@ -35,8 +35,10 @@ enum {
     SEEN_DICT_SUBCLASS = 1 << 22, /* that reads and writes items as a dict does */
     SEEN_INT32S = 1 << 23,        /* array('i') */
     SEEN_BIG_INT = 1 << 24,
-    SEEN_OTHER = 1 << 25,
-    SEEN_RETURN = 1 << 26, /* beside the flags of the frame that returned */
+    SEEN_GENERATOR = 1 << 25,
+    SEEN_COROUTINE = 1 << 26,
+    SEEN_OTHER = 1 << 27,
+    SEEN_RETURN = 1 << 28, /* beside the flags of the frame that returned */
 
     SEEN_INTS = SEEN_INT | SEEN_NEGATIVE,
     SEEN_NUMBERS = SEEN_INTS | SEEN_FLOAT,

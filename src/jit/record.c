@@ -31,6 +31,8 @@ uint32_t profile_sort_of(PyObject *value)
         {&PyTupleIter_Type, SEEN_TUPLE_ITERATOR},
         {&PyEnum_Type, SEEN_ENUMERATE},
         {&PyZip_Type, SEEN_ZIP},
+        {&PyGen_Type, SEEN_GENERATOR},
+        {&PyCoro_Type, SEEN_COROUTINE},
         {&str_ascii_iterator_type, SEEN_ASCII_ITERATOR},
     };
     if (PyLong_CheckExact(value))

@@ -114,7 +114,7 @@ static void start_jit(void)
     static const char *const names[] = {
         [JIT_OFF] = "off", [JIT_ON] = "on", [JIT_EAGER] = "eager", [JIT_STRESS] = "stress"};
     const char *name = config_x_option("jit") ? config_x_option("jit") : getenv("KRAIT_JIT");
-    jit_mode mode = JIT_OFF;
+    jit_mode mode = name && *name ? JIT_OFF : JIT_ON;
     while (name && *name && strcmp(name, names[mode]) != 0) {
         if (++mode == COUNT_OF(names)) {
             fprintf(stderr, "Fatal Python error: -X jit and KRAIT_JIT must be off, on, eager or stress, not '%s'\n",

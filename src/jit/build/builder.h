@@ -141,7 +141,7 @@ void assume(test self);
 void guard(ir_condition condition, ir_ref left, ir_ref right);
 void guard_as(ir_exit_kind kind, test self);
 ir_ref bool_of(test self);
-ir_ref select_word(test self, ir_ref if_true, ir_ref if_false);
+ir_ref select_if(test self, ir_ref if_true, ir_ref if_false);
 
 ir_ref type_of(ir_ref object);
 /* NULL unless a guard or the value's origin has told. */
@@ -251,6 +251,7 @@ bool build_sequence(void);
 bool build_unpack(void);
 bool build_append(void);
 bool build_get_iterator(void);
+bool build_get_delegate(bool awaits);
 bool build_iterate(void);
 bool build_call(void);
 bool build_return(void);

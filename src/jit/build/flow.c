@@ -497,7 +497,7 @@ static void count_down_to_stress(void)
     address counter = {word_constant(&countdown), 0, 0, MEMORY_VOLATILE};
     ir_ref left = compute(IR_SUBTRACT, load(counter), word_constant((void *)1));
     test is_due = {IF_LESS, left, word_constant(NULL)};
-    initialise(counter, select_word(is_due, word_constant((void *)(intptr_t)jit_limits.stress_period), left));
+    initialise(counter, select_if(is_due, word_constant((void *)(intptr_t)jit_limits.stress_period), left));
     guard_as(EXIT_PAUSE, negated(is_due));
 }
 

@@ -77,8 +77,8 @@ static void go_on_in_caller(ir_ref caller, ir_ref call)
     static vm_instruction with_finalizers = {finish_deallocs};
     test are_due = {IF_NOT_EQUAL, load((address){word_constant(object_deallocs_put_off()), 0, 0, MEMORY_VOLATILE}),
                     word_constant(NULL)};
-    dispatch(select_word(are_due, word_constant(&with_finalizers),
-                         compute(IR_ADD, call, int_constant(sizeof(vm_instruction)))),
+    dispatch(select_if(are_due, word_constant(&with_finalizers),
+                       compute(IR_ADD, call, int_constant(sizeof(vm_instruction)))),
              caller);
 }
 
@@ -97,8 +97,7 @@ static void deliver_to_caller(ir_ref caller, ir_ref call, ir_ref value)
     if (!kept)
         return;
     address place = caller_slot(caller, load(FIELD(call, vm_instruction, a, MEMORY_VOLATILE)));
-    ir_ref old =
-        select_word((test){IF_ANY_BITS, form, int_constant(FORM_TO_VARIABLE)}, load(place), word_constant(NULL));
+    ir_ref old = select_if((test){IF_ANY_BITS, form, int_constant(FORM_TO_VARIABLE)}, load(place), word_constant(NULL));
     ir_at(old)->flags |= IR_MAY_BE_NULL;
     initialise(place, value);
     release_quietly(old);

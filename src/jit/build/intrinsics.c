@@ -41,7 +41,7 @@ static bool build_abs(const void *unused)
     if (!is_int(0))
         return false;
     ir_ref number = unbox_int(argument(0));
-    return finish(as_held(select_word((test){IF_LESS, number, int_constant(0)}, negative_of(number), number)));
+    return finish(as_held(select_if((test){IF_LESS, number, int_constant(0)}, negative_of(number), number)));
 }
 
 /* The result is one of the two arguments itself. */
@@ -54,7 +54,7 @@ static bool build_extreme(const void *comparison)
     if (ir_at(argument(0))->representation == AS_INT && ir_at(argument(1))->representation == AS_INT &&
         !is_held_twice(argument(0)) && !is_held_twice(argument(1)) && !slot_is_variable(argument_slot(0)) &&
         !slot_is_variable(argument_slot(1)))
-        return finish(as_held(select_word(second_wins, argument(1), argument(0))));
+        return finish(as_held(select_if(second_wins, argument(1), argument(0))));
     path *other = branch(second_wins);
     if (builder.path)
         finish(slot_pass(argument_slot(1)));
@@ -127,7 +127,7 @@ static bool build_range(const void *unused)
     ir_ref length;
     if (step == int_constant(1) || step == int_constant(-1)) {
         length = step == int_constant(1) ? compute(IR_SUBTRACT, stop, start) : compute(IR_SUBTRACT, start, stop);
-        length = select_word((test){IF_LESS, length, int_constant(0)}, int_constant(0), length);
+        length = select_if((test){IF_LESS, length, int_constant(0)}, int_constant(0), length);
     } else {
         guard(IF_NOT_EQUAL, step, int_constant(0));
         length = call_c(AS_INT, range_count, start, stop, step);
@@ -165,7 +165,7 @@ static bool build_floor(const void *unused)
         return false;
     ir_ref number = unbox_float(argument(0), SEEN_FLOAT), whole = truncate_float(number);
     test went_up = {IF_LESS, number, unbox_float(whole, SEEN_INT)};
-    return finish(as_held(select_word(went_up, compute(IR_SUBTRACT, whole, int_constant(1)), whole)));
+    return finish(as_held(select_if(went_up, compute(IR_SUBTRACT, whole, int_constant(1)), whole)));
 }
 
 /* A function of no arguments that only draws a float from its object. */

@@ -3,6 +3,7 @@
 #include "types/iterator/iterator.h"
 #include "types/range.h"
 #include "types/str/str.h"
+#include "vm/generators/generator.h"
 
 #define RANGE_WORD(iterator, member, memory) ((address){iterator, 0, offsetof(range_iterator, words.member), memory})
 
@@ -54,6 +55,19 @@ bool build_get_iterator(void)
     initialise(FIELD(iterator, sequence_iterator, index, MEMORY_ITERATOR), int_constant(0));
     initialise(FIELD(iterator, sequence_iterator, sequence, MEMORY_ITERATED), slot_take(builder.ip->b));
     return finish(owned(iterator));
+}
+
+/* GET_AWAITABLE and GET_YIELD_FROM_ITER, of an object that is its own iterator. */
+bool build_get_delegate(bool awaits)
+{
+    if (builder.site->seen[0] != (awaits ? SEEN_COROUTINE : SEEN_GENERATOR))
+        return false;
+    ir_ref object = slot_object(listed_slot(0));
+    guard_type(object, awaits ? &PyCoro_Type : &PyGen_Type);
+    if (awaits)
+        guard(IF_NOT_EQUAL, load_as(AS_INT, FIELD(object, generator, state, MEMORY_FIXED)),
+              int_constant(GENERATOR_DELEGATING));
+    return finish(slot_pass(listed_slot(0)));
 }
 
 /* One step of a simple iterator, in parts, so that zip can look at both before it moves either. */

@@ -294,7 +294,7 @@ path *branch(test self)
     return other;
 }
 
-ir_ref select_word(test self, ir_ref if_true, ir_ref if_false)
+ir_ref select_if(test self, ir_ref if_true, ir_ref if_false)
 {
     self = simplified(self);
     int outcome = test_outcome(self);
@@ -308,7 +308,7 @@ ir_ref select_word(test self, ir_ref if_true, ir_ref if_false)
 
 ir_ref bool_of(test self)
 {
-    ir_ref result = select_word(self, object_constant(Py_True), object_constant(Py_False));
+    ir_ref result = select_if(self, object_constant(Py_True), object_constant(Py_False));
     if (!ir_is_constant(result))
         remember_type(result, &PyBool_Type);
     return result;

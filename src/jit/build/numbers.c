@@ -79,12 +79,18 @@ static ir_ref plain_float(ir_ref value)
                : load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_FIXED));
 }
 
-/* Either sort of number as a double; NaN, which the caller takes for failure, if it is neither or is not exact. */
-static double number_to_double(PyObject *number)
+/* Either a float or an int of one digit, without a branch. Both have a word and a digit's room after the header. */
+static ir_ref either_to_float(ir_ref value)
 {
-    return PyFloat_CheckExact(number)     ? PyFloat_AS_DOUBLE(number)
-           : int_is_exact_compact(number) ? (double)int_compact_value(number)
-                                          : NAN;
+    test is_float = {IF_EQUAL, type_of(value), word_constant(&PyFloat_Type)};
+    guard(IF_EQUAL, select_if(is_float, word_constant(&PyLong_Type), type_of(value)), word_constant(&PyLong_Type));
+    ir_ref tag = load_as(AS_INT, FIELD(value, PyLongObject, long_value.lv_tag, MEMORY_VOLATILE));
+    guard(IF_BELOW, select_if(is_float, int_constant(0), tag), int_constant(2 * INT_TAG_DIGIT));
+    ir_ref size = load_as(AS_INT, FIELD(value, PyLongObject, long_value.ob_digit[0], MEMORY_VOLATILE));
+    ir_ref whole =
+        compute(IR_MULTIPLY, compute(IR_SUBTRACT, int_constant(1), compute(IR_AND, tag, int_constant(3))), size);
+    ir_ref real = load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_VOLATILE));
+    return select_if(is_float, real, int_to_float(whole));
 }
 
 static ir_ref to_float(ir_ref value, uint32_t seen, bool must_be_exact)
@@ -92,11 +98,8 @@ static ir_ref to_float(ir_ref value, uint32_t seen, bool must_be_exact)
     seen = sort_of(value, seen);
     if (!(seen & SEEN_INT))
         return plain_float(value);
-    if (seen & SEEN_FLOAT) {
-        ir_ref converted = call_c(AS_FLOAT, number_to_double, value, 0, 0);
-        guard(IF_EQUAL, converted, converted);
-        return converted;
-    }
+    if (seen & SEEN_FLOAT)
+        return either_to_float(value);
     ir_ref number = unbox_int(value);
     if (must_be_exact)
         guard_magnitude(number, EXACT_IN_DOUBLE);

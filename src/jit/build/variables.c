@@ -234,6 +234,8 @@ bool build_instruction(void)
     case VM_CALL_KEYWORDS: return build_call();
     case VM_RETURN: return builder.scope->caller ? build_return() : build_own_return();
     case VM_ROUTINE + OP_BINARY_SLICE: return build_get_slice();
+    case VM_ROUTINE + OP_GET_AWAITABLE: return build_get_delegate(true);
+    case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: return build_get_delegate(false);
     case VM_ROUTINE + OP_UNARY_INVERT: return build_invert();
     default: return false;
     }

@@ -338,7 +338,10 @@ static void emit_select(ir_ref ref, const ir_node *node)
 {
     x64_condition condition = compare(node);
     x64_move(x64_in(RAX), any_operand(node->in[3]));
-    x64_op(X64_CMOV + condition, 8, RAX, any_operand(node->in[2]));
+    x64_operand chosen = any_operand(node->in[2]);
+    if (ir_is_float(ref))
+        x64_move(x64_in(R11), chosen);
+    x64_op(X64_CMOV + condition, 8, RAX, ir_is_float(ref) ? x64_in(R11) : chosen);
     x64_move(x64_in(registers_define(ref, 0)), x64_in(RAX));
 }
 

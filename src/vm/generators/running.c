@@ -45,11 +45,21 @@ PyObject *generator_from_frame(vm_frame *frame)
     self->extra = origin;
     self->state = GENERATOR_NEW;
     self->has_called_hooks = self->is_closing = self->is_stepping = false;
-    self->frame = *frame;
+    /* Field by field: a wider copy would have to wait for the stores that have just filled the frame. */
+    const volatile vm_frame *source = frame;
     self->frame.previous = NULL;
+    self->frame.ip = source->ip;
+    self->frame.function = source->function;
+    self->frame.unit = unit;
+    self->frame.locals = source->locals;
+    self->frame.object = source->object;
+    self->frame.last_trace = source->last_trace;
     self->frame.flags = (frame->flags & FRAME_HAS_EXTRAS) | FRAME_IN_GENERATOR;
-    for (size_t i = 0, count = unit->variable_count + vm_place_of(unit, frame->ip)->depth; i < count; i++)
-        self->frame.slots[i] = ref_take(&frame->slots[i]);
+    PyObject *volatile *slots = frame->slots;
+    for (size_t i = 0, count = unit->variable_count + vm_place_of(unit, frame->ip)->depth; i < count; i++) {
+        self->frame.slots[i] = slots[i];
+        slots[i] = NULL;
+    }
     if (UNLIKELY(frame->object))
         frame->object->frame = &self->frame;
     frame->function = NULL;
@@ -67,11 +77,8 @@ static void clear(generator *self)
 
 void generator_finish(generator *self)
 {
-    vm_frame *caller = self->frame.previous;
     generator_unlink(self, GENERATOR_FINISHED);
-    self->frame.previous = caller; /* for f_back */
     clear(self);
-    self->frame.previous = NULL;
 }
 
 /* Ends a generator that is not running, without running it. */

@@ -1,0 +1,188 @@
+"""Compiled code does what the interpreter does, whatever changes under it."""
+
+import signal
+import subprocess
+import sys
+import unittest
+
+import programs
+import support
+
+HOT = 5000
+
+
+class Generated(unittest.TestCase):
+    @support.krait_only
+    def test_random_programs_agree_in_every_mode(self):
+        self.assertEqual(programs.differing_seeds(0, 60), [])
+
+
+class Numbers(unittest.TestCase):
+    def test_growth_past_a_word(self):
+        def powers(count):
+            value, seen = 1, []
+            for turn in range(count):
+                value = value * 2 if turn >= count - 66 else 1
+                seen.append(value - 1)
+            return seen[-36], seen[-4], seen[-1]
+
+        self.assertEqual(powers(HOT), (2**31 - 1, 2**63 - 1, 2**66 - 1))
+
+    def test_signs_of_division(self):
+        def divide(pairs):
+            return [(a // b, a % b, a // 4, a % 4) for a, b in pairs][-4:]
+
+        pairs = [(7, 2)] * HOT + [(-7, 2), (7, -2), (-7, -2), (-(2**59), -1)]
+        expected = [(-4, 1, -2, 1), (-4, -1, 1, 3), (3, -1, -2, 1), (2**59, 0, -(2**57), 0)]
+        self.assertEqual(divide(pairs), expected)
+
+    def test_a_number_keeps_its_one_box(self):
+        def run(holder):
+            same = 0
+            for turn in range(HOT):
+                value = turn * 1.5
+                copy = holder[0] = value
+                holder[1] = holder[1] + 1.0
+                same += holder[0] is value and copy is value
+            return same
+
+        start = float("0.5")
+        holder = [None, start]
+        self.assertEqual((run(holder), holder[1], start), (HOT, HOT + 0.5, 0.5))
+
+
+class Frames(unittest.TestCase):
+    def test_an_exception_in_an_inlined_call_has_its_frames(self):
+        def inner(divisor):
+            half = divisor / 2
+            return 1 / half
+
+        def outer():
+            total = 0.0
+            for turn in range(HOT, -1, -1):
+                total += inner(turn)
+
+        try:
+            outer()
+        except ZeroDivisionError as error:
+            calling = error.__traceback__.tb_next
+        called = calling.tb_next
+        self.assertEqual((calling.tb_frame.f_locals["turn"], dict(called.tb_frame.f_locals)["half"]), (0, 0.0))
+        self.assertEqual(called.tb_lineno - inner.__code__.co_firstlineno, 2)
+
+    def test_an_unbound_variable_is_caught_by_its_try(self):
+        caught = 0
+        for turn in range(HOT):
+            value = turn
+            if turn % 1000 == 999:
+                del value
+            try:
+                value += 1
+            except UnboundLocalError:
+                caught += 1
+        self.assertEqual(caught, 5)
+
+    def test_a_finalizer_runs_on_time_and_may_replace_a_method(self):
+        class Thing:
+            def answer(self):
+                return 1
+
+        class Switch:
+            def __del__(self):
+                Thing.answer = lambda self: 10
+
+        def drop(box, turn):
+            if turn >= HOT - 1000:
+                box[0] = None
+
+        thing, box, total = Thing(), [Switch()], 0
+        for turn in range(HOT):
+            drop(box, turn)
+            total += thing.answer()
+        self.assertEqual(total, HOT - 1000 + 10_000)
+
+    def test_an_inlined_operator_may_decline(self):
+        class Amount:
+            def __add__(self, other):
+                return 1 if other.size else NotImplemented
+
+        class Other:
+            size = 1
+
+            def __radd__(self, other):
+                return 100
+
+        amount, other, total = Amount(), Other(), 0
+        for turn in range(HOT):
+            other.size = turn != HOT - 1
+            total += amount + other
+        self.assertEqual(total, HOT + 99)
+
+    def test_tracing_starts_inside_a_hot_loop(self):
+        def callee(turn):
+            return turn + 1
+
+        def note(frame, event, detail):
+            calls.append(frame.f_code.co_name)
+
+        self.addCleanup(sys.settrace, sys.gettrace())
+        calls = []
+        for turn in range(HOT):
+            if turn == HOT - 3:
+                sys.settrace(note)
+            callee(turn)
+        sys.settrace(None)
+        self.assertEqual(calls, ["callee"] * 3)
+
+
+class Interruptions(unittest.TestCase):
+    def test_ctrl_c_reaches_finally(self):
+        source = """if True:
+            def spin():
+                turn = 0
+                try:
+                    while True:
+                        turn += 1
+                        if turn == 100_000: print("hot", flush=True)
+                finally:
+                    print("finally", turn >= 100_000)
+            spin()
+        """
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-c", source], **pipes) as child:
+            self.assertEqual(child.stdout.readline(), "hot\n")
+            child.send_signal(signal.SIGINT)
+            output, errors = child.communicate(timeout=60)
+        self.assertEqual((output, errors.splitlines()[-1]), ("finally True\n", "KeyboardInterrupt"))
+
+    def test_a_loop_sees_another_threads_write(self):
+        result = support.run_source("""
+            import threading
+            done = False
+            def spin():
+                while not done:
+                    pass
+            def stop():
+                global done
+                done = True
+            threading.Timer(0.2, stop).start()
+            spin()
+            print("stopped")
+        """)
+        self.assertEqual(result.stdout, "stopped\n")
+
+
+@support.krait_only
+class Options(unittest.TestCase):
+    def test_modes(self):
+        ask = "import sys; print(sys._jit.is_enabled())"
+        answers = [support.run_source(ask, "-X", f"jit={mode}").stdout for mode in ("off", "on", "eager")]
+        self.assertEqual(answers, ["False\n"] + [f"{sys._jit.is_available()}\n"] * 2)
+        self.assertEqual(support.run_source(ask, env={"KRAIT_JIT": "off"}).stdout, "False\n")
+
+    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    def test_a_hot_loop_is_compiled_and_no_page_is_writable_and_executable(self):
+        source = "for turn in range(100_000): total = turn * 2\nprint(open('/proc/self/maps').read())"
+        result = support.run_source(source, "-X", "jit=on", "-X", "jit_graphs")
+        self.assertIn("MULTIPLY", result.stderr)
+        self.assertNotIn(" rwx", result.stdout)
