@@ -46,6 +46,10 @@ class Unions(unittest.TestCase):
 
 
 class Parameters(unittest.TestCase):
+    def tearDown(self):
+        for clear_cache in typing._cleanups:
+            clear_cache()
+
     def test_bounds_and_defaults_are_lazy(self):
         def function[A: later, B: (int, str) = int, *C = *tuple[int], **D = ...]():
             pass

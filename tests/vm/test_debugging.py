@@ -6,7 +6,7 @@ import tracemalloc
 import unittest
 import warnings
 
-from support import run_source
+from support import krait_only, run_source
 
 EVENTS = sys.monitoring.events
 TOOL = 4
@@ -130,6 +130,7 @@ class Monitoring(unittest.TestCase):
         self.count_odd(2)
         self.assertEqual(taken, {(start, end) for start, *ends in code.co_branches() for end in ends})
 
+    @krait_only
     def test_clearing_a_tool_clears_its_local_events(self):
         sys.monitoring.set_local_events(TOOL, self.count_odd.__code__, EVENTS.CALL)
         sys.monitoring.clear_tool_id(TOOL)

@@ -211,13 +211,15 @@ void emit_call(unit *u, node *call)
     warn_if_not_callable(u, call->Call.func);
     emit_expression(u, call->Call.func);
     /* The argument is emitted twice, so a repeated copy is left plain, or nesting would double the code each time. */
-    int builtin = u->job->muted ? -1 : consuming_builtin(u, call);
+    int builtin = u->repeating ? -1 : consuming_builtin(u, call);
     label end = builtin >= 0 ? new_label(u) : 0;
     if (builtin >= 0)
         emit_consuming_loop(u, call, builtin, end);
     emit0(u, call->Call.func->at, OP_PUSH_NULL);
     u->job->muted += builtin >= 0;
+    u->repeating += builtin >= 0;
     emit_arguments_and_call(u, call->at, 0, call->Call.args, call->Call.keywords, NULL);
+    u->repeating -= builtin >= 0;
     u->job->muted -= builtin >= 0;
     if (builtin >= 0)
         place_label(u, end);

@@ -50,6 +50,7 @@ typedef struct unit {
     arena scratch_before;
     region *region;
     bool is_interactive;
+    int repeating;         /* positive within the second copy of an argument of all(), any() or tuple() */
     int inlined_depth;     /* how many inlined comprehensions are open */
     table hidden;          /* in a module or class: name -> whether an open comprehension keeps it in a local */
     int conditional_depth; /* how many statements are open that may not run their bodies */

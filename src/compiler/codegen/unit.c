@@ -72,6 +72,7 @@ static unit *open_unit(job *job, scope_tree *scopes, unit *outer, scope *scope, 
     arena before = job->scratch;
     unit *u = JOB_ARRAY(job, scratch, unit, 1);
     *u = (unit){job, scopes, scope, outer, .flow = {job, .parameter_count = scope->parameter_count}, before};
+    u->repeating = outer && outer->repeating;
     u->flow.code.items = JOB_ARRAY(job, scratch, instruction, u->flow.code.capacity = 64);
     u->flow.parts = (code_parts){.flags = code_flags(job, scope),
                                  .filename = job->filename,

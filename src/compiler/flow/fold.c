@@ -89,11 +89,19 @@ static bool is_small_product(PyObject *left, PyObject *right)
     return !(PyUnicode_Check(right) || PyBytes_Check(right)) || times * PyObject_Length(right) <= MOST_CHARACTERS;
 }
 
+/* Adding many short pieces to a long sequence, and keeping each result, would take quadratic time and memory. */
+static bool is_cheap_sum(PyObject *left, PyObject *right)
+{
+    if (Py_TYPE(left) != Py_TYPE(right) || !PySequence_Check(left))
+        return true;
+    return PyObject_Length(left) <= MOST_CHARACTERS || PyObject_Length(left) <= 16 * PyObject_Length(right);
+}
+
 static PyObject *compute_binary(binary_operator op, PyObject *left, PyObject *right)
 {
     bool both_ints = is_nonzero_int(left) && is_nonzero_int(right);
     switch (op) {
-    case NB_ADD: return PyNumber_Add(left, right);
+    case NB_ADD: return is_cheap_sum(left, right) ? PyNumber_Add(left, right) : NULL;
     case NB_SUBTRACT: return PyNumber_Subtract(left, right);
     case NB_MULTIPLY: return is_small_product(left, right) ? PyNumber_Multiply(left, right) : NULL;
     case NB_TRUE_DIVIDE: return PyNumber_TrueDivide(left, right);

@@ -404,8 +404,8 @@ static node *parse_generator_argument(parser *p, token *open, node *element, boo
     if (is_first && element->kind == AST_Starred)
         syntax_error(p, element->at, "iterable unpacking cannot be used in comprehension");
     if (!is_first || at(p, TOKEN_COMMA)) {
-        if (at(p, TOKEN_COMMA))
-            syntax_probe(p, p->next + 1, parse_argument);
+        if (at(p, TOKEN_COMMA) && p->seen <= p->next)
+            p->seen = p->next + 1;
         node *clause = last_of(clauses),
              *last = clause->comprehension.ifs.count ? last_of(clause->comprehension.ifs) : clause->comprehension.iter;
         syntax_error(p, span_join(element->at, last->at), "Generator expression must be parenthesized");
