@@ -4,7 +4,7 @@
 #include "types/float/float.h"
 #include "vm/ops/handler.h"
 
-enum { SPARE_BATCH = 32, TICKS_PER_FREQUENT_EXIT = 6 };
+enum { SPARE_BATCH = 32, TICKS_PER_FREQUENT_EXIT = 40 };
 
 PyObject *region_box_int(int64_t value)
 {
@@ -153,7 +153,8 @@ vm_instruction *region_leave(jit_region *region, uint32_t index, const int64_t *
     blamed = is_whole ? exit->blamed : frame->ip;
     if (is_whole)
         frame->ip = exit->resume;
-    if (is_whole && exit->kind == EXIT_GUARD && exit->resume == exit->blamed)
+    bool is_worth_a_look = exit->taken < (uint32_t)jit_limits.patience || exit->taken % jit_limits.patience == 0;
+    if (is_whole && is_worth_a_look && exit->kind == EXIT_GUARD && exit->resume == exit->blamed)
         profile_record(frame->unit->profile, exit->resume, frame);
     learn_from(region, exit);
     return &vm_detour;

@@ -57,6 +57,10 @@ def set_global(value):
     return old
 def peek(name): return repr(sys._getframe(1).f_locals.get(name))
 def poke(name, value): sys._getframe(1).f_locals[name] = value
+def enclose(value):
+    if value == 77777: return lambda: value
+    value = value + 1
+    return value
 def counter():
     count = 1000
     def step(by):
@@ -112,6 +116,7 @@ class Writer:
         forms = "({i} + {i})|({i} - {i})|({i} * {i} % 1000003)|({i} * {i} % 2**80)|({i} // {i})|({i} % {i})|({i} & {i})"
         forms += "|({i} ^ {i})|({i} << ({i} & 7))|({i} >> ({i} & 63))|({i} // 4)|({i} % 8)|-{i}|~{i}|abs({i})|len(items)"
         forms += "|min({i}, {i})|max({i}, {i})|pick({i})|pick({i}, b={i})|same({i})|step({i} & 3)|keep({i})|G|p.x"
+        forms += "|enclose({i})"
         forms += "|({i} if {c} else {i})|(b := {i})|table.get({i} & 7, {i})|ord(text[{i} % 5])|data[{i} & 3]|p[0]"
         return self.fill((forms + "|pair({i}, {i})[0]|int({f} % 99)|set_global({i})|p.norm()").split("|"), depth)
 

@@ -88,6 +88,21 @@ static ir_ref running_function(void)
     return load(FIELD(builder.frame, vm_frame, function, MEMORY_FIXED));
 }
 
+static bool build_make_cell(void)
+{
+    int slot = builder.ip->b;
+    optional_value(slot);
+    ir_ref value = slot_object(slot);
+    ir_ref cell = allocate_object(HEAP_GRANULE, 0, word_constant(&PyCell_Type), true);
+    if (slot_at(slot)->hold == HOLD_BORROWED)
+        retain(value);
+    initialise(FIELD(cell, PyCellObject, ob_ref, MEMORY_CELL), value);
+    /* The variable's reference has moved into the cell, so there is no old value to release. */
+    *slot_at(slot) = builder.scope->caller ? (held){0} : (held){word_constant(NULL), HOLD_IN_FRAME};
+    set_slot(slot, owned(cell));
+    return go_on();
+}
+
 static bool build_copy_closure(void)
 {
     const vm_instruction *ip = builder.ip;
@@ -202,6 +217,7 @@ bool build_instruction(void)
     case VM_CHECK_BOUND: return build_check_bound();
     case VM_TAKE_VARIABLE: return build_take_variable();
     case VM_END_SEND: return finish(slot_pass(ip->c));
+    case VM_MAKE_CELL: return build_make_cell();
     case VM_COPY_CLOSURE: return build_copy_closure();
     case VM_LOAD_CELL: return build_load_cell();
     case VM_STORE_CELL: return finish_with_store(contents_of_cell(ip->a), ip->b, false);

@@ -236,6 +236,30 @@ static HANDLER(call_class)
 
 /* Functions written in C. */
 
+static bool is_from_extension(const PyTypeObject *type)
+{
+    extern const char __executable_start[], end[];
+    return !(type->_tp_traits & TYPE_IS_CLASS) &&
+           ((const char *)type < __executable_start || (const char *)type >= end);
+}
+
+/* An extension's method may count the references to its object, as numpy's resize() does, and expects a variable to
+ * lend it without adding one. */
+NOINLINE static PyObject *call_extension_method(vm_frame *frame, PyObject *callable, PyObject **args, size_t count,
+                                                PyObject *kwnames)
+{
+    PyObject *self = args[0];
+    bool is_lent = false;
+    for (uint32_t i = 0; i < frame->unit->variable_count; i++)
+        is_lent |= frame->slots[i] == self;
+    if (is_lent)
+        ref_drop(self);
+    PyObject *result = call_vector(callable, args, count | PY_VECTORCALL_ARGUMENTS_OFFSET, kwnames);
+    if (is_lent)
+        Py_INCREF(self);
+    return result;
+}
+
 static HANDLER(call_by_vector)
 {
     PyObject *callable = listed(ip, frame, CALLABLE);
@@ -245,7 +269,11 @@ static HANDLER(call_by_vector)
         return call_anything(ip, frame);
     frame->ip = ip;
     call_site call = gather_call(ip, frame, ip->form);
-    PyObject *result = call_vector(callable, call.args, call.count | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
+    PyObject *self = self_operand(ip, frame, ip->form);
+    PyObject *result =
+        self && is_from_extension(Py_TYPE(self))
+            ? call_extension_method(frame, callable, call.args, call.count, call.kwnames)
+            : call_vector(callable, call.args, call.count | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
     result = check_result(callable, result);
     release_call(ip, frame, ip->form);
     return deliver_checked(ip, frame, ip->form, result);
@@ -369,7 +397,8 @@ static vm_handler choose_call(vm_instruction *ip, PyObject *callable, bool has_s
             _Py_SetImmortal(list_append_method = type_lookup(&PyList_Type, NAME(append)));
         if (callable == list_append_method && count == 1 && (ip->form & FORM_DISCARD))
             return call_list_append;
-        bool is_descriptor = Py_IS_TYPE(callable, &PyMethodDescr_Type);
+        bool is_descriptor =
+            Py_IS_TYPE(callable, &PyMethodDescr_Type) && !is_from_extension(((PyDescrObject *)callable)->d_type);
         return is_descriptor ? choose_for_definition(((PyMethodDescrObject *)callable)->d_method, count, true)
                              : call_by_vector;
     }

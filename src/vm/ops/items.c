@@ -354,15 +354,3 @@ HANDLER(op_unpack_to_variables)
 {
     return vm_become(ip, frame, variant_for(ip->c == 2 ? unpack_twos : ip->c == 3 ? unpack_threes : unpack_manys, ip));
 }
-
-/* Everything else. */
-
-HANDLER(op_routine)
-{
-    frame->ip = ip;
-    PyObject *result = routines[ip->op - VM_ROUTINE](frame, list_gather(ip, frame), ip->argument);
-    list_release_from(ip, frame, 0);
-    if (UNLIKELY(result == ROUTINE_RERAISE))
-        return vm_reraise(ip, frame);
-    return deliver_checked(ip, frame, ip->form, result);
-}
