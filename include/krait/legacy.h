@@ -59,4 +59,46 @@ PyAPI_FUNC(int) _PyArg_ParseStack(PyObject *const *, Py_ssize_t, const char *, .
 PyAPI_FUNC(PyObject *const *) _PyArg_UnpackKeywords(PyObject *const *, Py_ssize_t, PyObject *, PyObject *,
                                                     _PyArg_Parser *, int, int, int, int, PyObject **);
 
+/* For the source of extensions only. */
+#ifndef KRAIT_CORE
+typedef wchar_t Py_UNICODE;
+typedef PyOSErrorObject PyEnvironmentErrorObject;
+typedef struct PyCriticalSection {
+    uintptr_t _unused[2];
+} PyCriticalSection;
+typedef struct PyCriticalSection2 {
+    uintptr_t _unused[3];
+} PyCriticalSection2;
+
+PyAPI_FUNC(void) PyCriticalSection_Begin(PyCriticalSection *, PyObject *);
+PyAPI_FUNC(void) PyCriticalSection_BeginMutex(PyCriticalSection *, PyMutex *);
+PyAPI_FUNC(void) PyCriticalSection_End(PyCriticalSection *);
+PyAPI_FUNC(void) PyCriticalSection2_Begin(PyCriticalSection2 *, PyObject *, PyObject *);
+PyAPI_FUNC(void) PyCriticalSection2_BeginMutex(PyCriticalSection2 *, PyMutex *, PyMutex *);
+PyAPI_FUNC(void) PyCriticalSection2_End(PyCriticalSection2 *);
+
+#define Py_USING_UNICODE
+#define Py_UNICODE_WIDE
+#define Py_LL(number) number##LL
+#define Py_ULL(number) number##ULL
+#define PyFPE_START_PROTECT(message, on_error)
+#define PyFPE_END_PROTECT(value)
+#define PyCode_New PyUnstable_Code_New
+#define PyCode_NewWithPosOnlyArgs PyUnstable_Code_NewWithPosOnlyArgs
+#define PyMapping_DelItem PyObject_DelItem
+#define PyMapping_DelItemString PyObject_DelItemString
+#define PyODict_Contains(dict, key) PyDict_Contains(_PyObject_CAST(dict), key)
+#define PyODict_GetItem(dict, key) PyDict_GetItem(_PyObject_CAST(dict), key)
+#define PyODict_GetItemString(dict, key) PyDict_GetItemString(_PyObject_CAST(dict), key)
+#define PyODict_GetItemWithError(dict, key) PyDict_GetItemWithError(_PyObject_CAST(dict), key)
+#define PyODict_Size(dict) PyDict_Size(_PyObject_CAST(dict))
+#define PyODict_SIZE PyDict_GET_SIZE
+#define _PyObject_EXTRA_INIT
+#define _PyObject_CallMethodNoArgs PyObject_CallMethodNoArgs
+#define _PyObject_CallMethodOneArg PyObject_CallMethodOneArg
+#define _PyObject_CallOneArg PyObject_CallOneArg
+#define _PyObject_FastCallDict PyObject_VectorcallDict
+#define _PyObject_Vectorcall PyObject_Vectorcall
+#define _PyObject_VectorcallMethod PyObject_VectorcallMethod
 #define PyWeakref_GET_OBJECT(reference) PyWeakref_GetObject(_PyObject_CAST(reference))
+#endif

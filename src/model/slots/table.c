@@ -109,8 +109,11 @@ void **slot_address(PyTypeObject *type, int offset)
 int slots_add_wrappers(PyTypeObject *type)
 {
     PyTypeObject *base = type->tp_flags & _Py_TPFLAGS_STATIC_BUILTIN ? type->tp_base : NULL;
+    bool has_tables =
+        type->tp_as_number || type->tp_as_sequence || type->tp_as_mapping || type->tp_as_async || type->tp_as_buffer;
     for (slot_row *row = rows; row->name; row++) {
-        void *function = row->doc ? slot_value(type, row->offset) : NULL;
+        void *function =
+            row->doc && (has_tables || row->offset < (int)AT(as_async)) ? slot_value(type, row->offset) : NULL;
         if (!function || (base && function == slot_value(base, row->offset) && function != PyObject_HashNotImplemented))
             continue;
         OWNED PyObject *method =

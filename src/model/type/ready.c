@@ -5,7 +5,7 @@
 #include "model/descriptor.h"
 #include "model/slots/slots.h"
 #include "model/type/internal.h"
-#include "types/dict/dict.h"
+#include "types/dict/table.h"
 #include "types/exception/exception.h"
 #include "types/tuple.h"
 
@@ -44,6 +44,11 @@ static int add_method(PyTypeObject *type, PyMethodDef *method)
 
 static int fill_dict(PyTypeObject *type)
 {
+    size_t expected = 0;
+    while (type->tp_methods && type->tp_methods[expected].ml_name)
+        expected++;
+    if (expected > 3 && dict_reserve((PyDictObject *)type->tp_dict, expected + expected / 2 + 8, DICT_KEYS_STR) < 0)
+        return -1;
     if (type->tp_new && !(type->tp_flags & Py_TPFLAGS_DISALLOW_INSTANTIATION) &&
         add_entry(type, NAME(__new__), PyCFunction_New(&native_new_method, (PyObject *)type), false) < 0)
         return -1;
