@@ -181,9 +181,12 @@ void jit_start(jit_mode mode, bool prints)
 {
     if (mode == JIT_OFF)
         return;
-    static const jit_settings usual = {.heat = 1000, .observations = 24, .countdown = 60, .patience = 16};
+    static const jit_settings usual = {
+        .heat = 1000, .observations = 24, .countdown = 60, .patience = 16, .frequent_within = 640};
     static const jit_settings eager = {.heat = 1, .observations = 2, .countdown = 2, .patience = 2};
     jit_limits = mode == JIT_ON ? usual : eager;
+    if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */
+        jit_limits.frequent_within = UINT32_MAX;
     jit_limits.stress_period = mode == JIT_STRESS ? 7 : 0;
     jit_limits.prints = prints;
     vm_first_heat = jit_limits.heat;

@@ -6,11 +6,12 @@
 enum { JIT_MOST_FRAME_SLOTS = 120 }; /* larger functions are only interpreted */
 
 typedef struct {
-    int heat;          /* calls and loop rounds before a function is observed */
-    int observations;  /* of each instruction */
-    int countdown;     /* further runs of an entry before it is compiled */
-    int patience;      /* times that an exit is taken between two looks at it */
-    int stress_period; /* if not zero, compiled code leaves at every so many instructions */
+    int heat;                 /* calls and loop rounds before a function is observed */
+    int observations;         /* of each instruction */
+    int countdown;            /* further runs of an entry before it is compiled */
+    int patience;             /* times that an exit is taken between two looks at it */
+    uint32_t frequent_within; /* an exit is frequent if that many take fewer ticks than this */
+    int stress_period;        /* if not zero, compiled code leaves at every so many instructions */
     bool prints;
 } jit_settings;
 

@@ -4,7 +4,7 @@
 #include "types/float/float.h"
 #include "vm/ops/handler.h"
 
-enum { SPARE_BATCH = 32, TICKS_PER_FREQUENT_EXIT = 40 };
+enum { SPARE_BATCH = 32 };
 
 PyObject *region_box_int(int64_t value)
 {
@@ -123,8 +123,7 @@ static void learn_from(jit_region *region, region_exit *exit)
     if (exit->kind == EXIT_PAUSE || ++exit->taken % jit_limits.patience)
         return;
     uint32_t now = machine_ticks();
-    bool is_frequent =
-        exit->last_tick && now - exit->last_tick < (uint32_t)jit_limits.patience * TICKS_PER_FREQUENT_EXIT;
+    bool is_frequent = exit->last_tick && now - exit->last_tick < jit_limits.frequent_within;
     exit->last_tick = now;
     if (exit->kind == EXIT_UNREACHED || site->has_changed) {
         control_recompile(region);
