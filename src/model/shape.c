@@ -231,7 +231,7 @@ static int set_in_slots(PyObject *self, shape *layout, PyObject *name, PyObject 
         Py_SETREF(slots[slot], Py_NewRef(value));
     } else {
         shape *extended = shape_extend(Py_TYPE(self), layout, name);
-        if (!extended)
+        if (!extended || instance_shape(self) != layout) /* a key of the class that is no str can run code */
             return -1;
         slots[layout->count] = Py_NewRef(value);
         *instance_word(self) = shape_word(extended);

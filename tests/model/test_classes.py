@@ -3,6 +3,8 @@ import operator
 import types
 import unittest
 
+import support
+
 
 def make(*bases, **namespace):
     return type("Made", bases, namespace)
@@ -142,6 +144,13 @@ class DescriptorTest(unittest.TestCase):
         box.size = 2
         self.assertEqual((box.size, Box.size.__doc__, Box.size.__name__), (4, "How big.", "size"))
         self.assertRaisesRegex(AttributeError, "property 'size' of .*Box' object has no deleter", delattr, box, "size")
+
+    @support.krait_only
+    def test_descriptors_that_wrap_themselves(self):
+        for kind in (property, classmethod, staticmethod):
+            looped = kind(len)
+            looped.__init__(looped)
+            self.assertRaises(RecursionError, getattr, looped, "__isabstractmethod__")
 
     def test_class_and_static_methods(self):
         kind = make(bound=classmethod(lambda cls: cls), free=staticmethod(lambda: "free"))

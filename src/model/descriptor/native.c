@@ -260,6 +260,9 @@ static PyObject *getset_get(PyObject *self, PyObject *instance, PyObject *type)
 {
     if (!instance || check_instance(self, instance) < 0)
         return instance ? NULL : Py_NewRef(self);
+    /* Many getters ask another object, which may ask back. */
+    if (stack_check(" while getting an attribute") < 0)
+        return NULL;
     return getset_of(self)->get ? getset_of(self)->get(instance, getset_of(self)->closure)
                                 : refuse_access(self, "readable");
 }
