@@ -2,6 +2,7 @@
 
     krait tests/jit/programs.py FIRST COUNT    compares that many programs, and prints the seeds that differ
     krait tests/jit/programs.py show SEED      prints one
+    krait tests/jit/programs.py log SEED       prints what it logs
 
 A program logs results, exceptions with their lines, identities and the order of finalizers, while its hot loops change
 classes, globals, code objects and frames.
@@ -97,13 +98,54 @@ UPHEAVALS = [
 ]
 
 
+def forms(text):
+    """Split at bars. In a form, {i}, {f}, {n} and {c} stand for an int, a float, either, and a condition."""
+    return [form.strip() for form in text.split("|")]
+
+
+INTEGERS = forms("""
+    ({i} + {i}) | ({i} - {i}) | ({i} * {i} % 1000003) | ({i} * {i} % 2**80) | ({i} // {i}) | ({i} % {i})
+    | ({i} & {i}) | ({i} ^ {i}) | ({i} << ({i} & 7)) | ({i} >> ({i} & 63)) | ({i} // 4) | ({i} % 8) | -{i} | ~{i}
+    | abs({i}) | len(items) | min({i}, {i}) | max({i}, {i}) | pick({i}) | pick({i}, b={i}) | same({i})
+    | step({i} & 3) | keep({i}) | G | p.x | enclose({i}) | ({i} if {c} else {i}) | (b := {i})
+    | table.get({i} & 7, {i}) | ord(text[{i} % 5]) | data[{i} & 3] | p[0] | pair({i}, {i})[0] | int({f} % 99)
+    | set_global({i}) | p.norm()
+""")
+REALS = forms("""
+    ({f} + {n}) | ({n} - {f}) | ({f} * {f}) | ({n} / {n}) | -{f} | abs({f}) | math.sqrt(abs({f})) | math.sin({f})
+    | float({i}) | ({f} % 7) | ({f} ** 2) | min({f}, {f}) | same({f}) | q.y | q.total | items[{i} % 3] | items[-1]
+    | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm()
+""")
+STATEMENTS = forms("""
+    a = {i} | b = {i} | c = {i} & 0xffffff | a += {i} | c ^= {i} | x = {f} | y = {f} | x += {n} | y = x | b = a
+    | a, b = b, {i} | x, y = pair({f}, {f}) | p.x = {i} | p.x += 1 | q.y = {f} | q.y *= 0.5 | q.y = x | p.move({i})
+    | p[1] = {i} | items[0] = x | items[{i} % 3] = {f} | items[1] += {f} | items.append({f}); items.pop()
+    | table[{i} & 7] = {i} | G = {i} | G += 1 | H = {f} | data[turn & 3] = {i} & 255 | log.append({n})
+    | log.append((a, x)) | held = Noisy(turn) | held = None | held = {n} | held = [Noisy(1), (Noisy(2), x)]
+    | p = Point({i}) | p = Child(a, b) | p = p + p | q = Packed({i}) | seen.add(({i} & 3, {i} & 3))
+    | a = sum([{i} & n for n in range(3)]) | log.append({c}) | text = text[1:] + text[:1]
+""")
+PLAIN_CONDITIONS = forms("""
+    {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25
+    | {i} in table | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held
+    | text[turn % 5] == 'l'
+""")
+NESTED_CONDITIONS = forms("""
+    ({c} and {c}) | ({c} or {c}) | {i} < {i} <= {i} | ({i}, {i}) in seen
+""")
+LOOP_HEADS = forms("""
+    c in range({i} & 3) | c in range(4, 0, -1) | y in items | c, y in enumerate(items) | y in counting(3)
+    | x, c in zip(items, (1, 2000))
+""")
+
+
 class Writer:
     def __init__(self, seed):
         self.chance = random.Random(seed)
         self.lines = []
 
-    def fill(self, forms, depth):
-        text = self.chance.choice(forms)
+    def fill(self, choices, depth):
+        text = self.chance.choice(choices)
         for mark, make in (("{i}", self.integer), ("{f}", self.real), ("{n}", self.number), ("{c}", self.condition)):
             while mark in text:
                 text = text.replace(mark, make(depth - 1), 1)
@@ -113,39 +155,22 @@ class Writer:
         if depth <= 0 or self.chance.random() < 0.25:
             limit = len(INTS) if self.chance.random() < 0.15 else 10
             return self.chance.choice(["a", "b", "c", "turn", "turn", f"({self.chance.choice(INTS[:limit])})"])
-        forms = "({i} + {i})|({i} - {i})|({i} * {i} % 1000003)|({i} * {i} % 2**80)|({i} // {i})|({i} % {i})|({i} & {i})"
-        forms += "|({i} ^ {i})|({i} << ({i} & 7))|({i} >> ({i} & 63))|({i} // 4)|({i} % 8)|-{i}|~{i}|abs({i})|len(items)"
-        forms += "|min({i}, {i})|max({i}, {i})|pick({i})|pick({i}, b={i})|same({i})|step({i} & 3)|keep({i})|G|p.x"
-        forms += "|enclose({i})"
-        forms += "|({i} if {c} else {i})|(b := {i})|table.get({i} & 7, {i})|ord(text[{i} % 5])|data[{i} & 3]|p[0]"
-        return self.fill((forms + "|pair({i}, {i})[0]|int({f} % 99)|set_global({i})|p.norm()").split("|"), depth)
+        return self.fill(INTEGERS, depth)
 
     def real(self, depth):
         if depth <= 0 or self.chance.random() < 0.25:
             limit = len(FLOATS) if self.chance.random() < 0.2 else 5
             return self.chance.choice(["x", "y", "x", "H", f"({self.chance.choice(FLOATS[:limit])})"])
-        forms = "({f} + {n})|({n} - {f})|({f} * {f})|({n} / {n})|-{f}|abs({f})|math.sqrt(abs({f}))|math.sin({f})|float({i})"
-        forms += "|({f} % 7)|({f} ** 2)|min({f}, {f})|same({f})|q.y|q.total|items[{i} % 3]|items[-1]|swap_in(items, {f})"
-        return self.fill((forms + "|({f} if {c} else {n})|(y := {f})|Packed({f}).norm()").split("|"), depth)
+        return self.fill(REALS, depth)
 
     def number(self, depth):
         return self.chance.choice((self.integer, self.real))(depth)
 
     def condition(self, depth):
-        forms = "{i} < {i}|{i} == {i}|{f} <= {f}|{f} != {n}|{n} > {n}|turn % 3|not turn & 4|turn > 25|{i} in table|items"
-        forms += "|x is y|items[0] is x|p.x is a|isinstance(p, Child)|held is None|held|text[turn % 5] == 'l'"
-        if depth > 0:
-            forms += "|({c} and {c})|({c} or {c})|{i} < {i} <= {i}|({i}, {i}) in seen"
-        return self.fill(forms.split("|"), depth)
+        return self.fill(PLAIN_CONDITIONS + NESTED_CONDITIONS * (depth > 0), depth)
 
     def simple_statement(self):
-        forms = "a = {i}|b = {i}|c = {i} & 0xffffff|a += {i}|c ^= {i}|x = {f}|y = {f}|x += {n}|y = x|b = a|a, b = b, {i}"
-        forms += "|x, y = pair({f}, {f})|p.x = {i}|p.x += 1|q.y = {f}|q.y *= 0.5|q.y = x|p.move({i})|p[1] = {i}|items[0] = x"
-        forms += "|items[{i} % 3] = {f}|items[1] += {f}|items.append({f}); items.pop()|table[{i} & 7] = {i}|G = {i}|G += 1"
-        forms += "|H = {f}|data[turn & 3] = {i} & 255|log.append({n})|log.append((a, x))|held = Noisy(turn)|held = None"
-        forms += "|held = {n}|held = [Noisy(1), (Noisy(2), x)]|p = Point({i})|p = Child(a, b)|p = p + p|q = Packed({i})"
-        forms += "|seen.add(({i} & 3, {i} & 3))|a = sum([{i} & n for n in range(3)])|log.append({c})|text = text[1:] + text[:1]"
-        return self.fill(forms.split("|"), self.chance.randrange(1, 4))
+        return self.fill(STATEMENTS, self.chance.randrange(1, 4))
 
     def block(self, indent, depth):
         for _ in range(self.chance.randrange(1, 5)):
@@ -162,8 +187,7 @@ class Writer:
                 self.lines.append(f"{pad}else:")
                 self.block(indent + 1, depth - 1)
         elif roll < 0.92:
-            heads = "c in range({i} & 3)|c in range(4, 0, -1)|y in items|c, y in enumerate(items)|y in counting(3)"
-            self.lines.append(f"{pad}for {self.fill((heads + '|x, c in zip(items, (1, 2000))').split('|'), 1)}:")
+            self.lines.append(f"{pad}for {self.fill(LOOP_HEADS, 1)}:")
             self.block(indent + 1, depth - 1)
             if self.chance.random() < 0.3:
                 self.lines.append(f"{pad}    if {self.condition(1)}: {self.chance.choice(['break', 'continue'])}")

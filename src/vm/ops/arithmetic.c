@@ -304,12 +304,19 @@ static HANDLER(concatenate)
 /* Operators written in Python. */
 
 /* X(operator, the stem of its methods' names, its symbol). ** is left out, since it may take three operands. */
-#define METHOD_OPERATORS(X)                                                                                \
-    X(NB_ADD, add, "+")                                                                                    \
-    X(NB_SUBTRACT, sub, "-")                                                                               \
-    X(NB_MULTIPLY, mul, "*") X(NB_TRUE_DIVIDE, truediv, "/") X(NB_FLOOR_DIVIDE, floordiv, "//")            \
-        X(NB_REMAINDER, mod, "%") X(NB_MATRIX_MULTIPLY, matmul, "@") X(NB_AND, and, "&") X(NB_OR, or, "|") \
-            X(NB_XOR, xor, "^") X(NB_LSHIFT, lshift, "<<") X(NB_RSHIFT, rshift, ">>")
+#define METHOD_OPERATORS(X)            \
+    X(NB_ADD, add, "+")                \
+    X(NB_SUBTRACT, sub, "-")           \
+    X(NB_MULTIPLY, mul, "*")           \
+    X(NB_TRUE_DIVIDE, truediv, "/")    \
+    X(NB_FLOOR_DIVIDE, floordiv, "//") \
+    X(NB_REMAINDER, mod, "%")          \
+    X(NB_MATRIX_MULTIPLY, matmul, "@") \
+    X(NB_AND, and, "&")                \
+    X(NB_OR, or, "|")                  \
+    X(NB_XOR, xor, "^")                \
+    X(NB_LSHIFT, lshift, "<<")         \
+    X(NB_RSHIFT, rshift, ">>")
 
 typedef struct {
     PyObject *plain, *in_place, *reflected;
