@@ -36,6 +36,10 @@ class Numbers(unittest.TestCase):
         expected = [(-4, 1, -2, 1), (-4, -1, 1, 3), (3, -1, -2, 1), (2**59, 0, -(2**57), 0)]
         self.assertEqual(divide(pairs), expected)
 
+    def test_squares_are_rounded_as_pow_rounds_them(self):
+        values = [1 + n / 7919 for n in range(4 * HOT)]
+        self.assertEqual([value**2 for value in values], list(map(pow, values, [2] * len(values))))
+
     def test_a_number_keeps_its_one_box(self):
         def run(holder):
             same = 0

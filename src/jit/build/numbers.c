@@ -181,9 +181,9 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
                                                           : IR_MULTIPLY,
                                left, right);
     if (operation == NB_POWER) {
-        /* A result that is not finite may stand for an error or a complex number. A square is exact either way. */
-        ir_ref power = right == float_constant(2) ? float_operation(IR_MULTIPLY, left, left)
-                                                  : call_c(AS_FLOAT, pow, left, right, 0);
+        /* A result that is not finite may stand for an error or a complex number. A square too goes through
+         * pow(), which now and then rounds otherwise than a product does. */
+        ir_ref power = call_c(AS_FLOAT, pow, left, right, 0);
         guard(IF_LESS, float_operation(IR_AND, power, ir_constant(AS_FLOAT, INT64_MAX, 0)), float_constant(INFINITY));
         return power;
     }
