@@ -48,7 +48,7 @@ static _Noreturn void raise_with_metadata(parser *p)
     if (PyErr_ExceptionMatches(PyExc_SyntaxError)) {
         PyObject *error = job_keep(job, PyErr_GetRaisedException());
         PyObject *metadata = job_keep(job, Py_BuildValue("iiz", p->last_compound.line, p->last_compound.column,
-                                                         p->is_script ? NULL : p->lexer.text));
+                                                         p->lexer.is_script ? NULL : p->lexer.text));
         job_check(job, PyObject_SetAttr(error, NAME(_metadata), metadata));
         PyErr_SetRaisedException(Py_NewRef(error));
     }
@@ -81,7 +81,7 @@ static _Noreturn void raise_error(parser *p, PyObject *type, span at, PyObject *
     } else {
         prefer_lexer_error(p, look_further);
     }
-    lexer_set_error(&p->lexer, type, message, at, p->is_script || at.line >= p->seen->at.end_line);
+    lexer_set_error(&p->lexer, type, message, at, p->lexer.is_script || at.line >= p->seen->at.end_line);
     raise_with_metadata(p);
 }
 

@@ -136,9 +136,10 @@ static token_kind fail_at_end(lexer *self)
 {
     if (self->failure)
         return TOKEN_ERROR;
+    bool nothing_to_mark = self->is_script && self->line_start[strspn(self->line_start, " \t\f")] == '\\';
     if (!self->bracket_count)
-        return fail_layout(self, LEXER_UNEXPECTED_END, PyExc_SyntaxError, column_of(self, self->cursor) - 1,
-                           "unexpected EOF while parsing");
+        return fail_layout(self, LEXER_UNEXPECTED_END, PyExc_SyntaxError,
+                           nothing_to_mark ? -1 : column_of(self, self->cursor) - 1, "unexpected EOF while parsing");
     lexer_set_unclosed_error(self);
     return TOKEN_ERROR;
 }

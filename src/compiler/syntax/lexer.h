@@ -75,6 +75,7 @@ typedef struct lexer {
     const char *text, *end;
     PyObject *filename;
     bool verbatim;      /* yield comments and blank lines too, and let through what only a compiler must refuse */
+    bool is_script;     /* the text is the file named on the command line */
     bool type_comments; /* yield `# type:` comments */
     /* If set, called when the text is used up to add a line, moving `text` and `end`. Returns 1, 0 at the end, or -1.
      */

@@ -22,8 +22,7 @@ typedef struct parser {
     token *stuck; /* the furthest token that the real parse looked at before it failed */
     token *seen;  /* the furthest that anything looked at, probes included */
     int nesting;
-    bool barry; /* `<>` replaces `!=` */
-    bool is_script;
+    bool barry;               /* `<>` replaces `!=` */
     ARENA_LIST(node *) stack; /* the items of the lists that are being read */
     ARENA_LIST(node *) type_ignores;
     span last_compound; /* the last compound statement, from which a traceback looks for misspelt keywords */

@@ -114,7 +114,9 @@ static Py_hash_t code_hash(PyObject *self)
         return -1;
     PyObject *hashed[] = {parts.name,  parts.bytecode,        parts.consts,
                           parts.names, parts.localsplusnames, parts.linetable};
-    Py_uhash_t hash = (Py_uhash_t)parts.firstlineno << 32 ^ (Py_uhash_t)parts.argcount << 24 ^ parts.flags;
+    Py_uhash_t hash = (Py_uhash_t)parts.firstlineno << 32 ^
+                      (Py_uhash_t)(parts.argcount + 31 * parts.posonlyargcount + 961 * parts.kwonlyargcount) << 12 ^
+                      parts.flags;
     if (stack_check(" while hashing a code object") < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(hashed); i++) {

@@ -306,7 +306,8 @@ int _PyGen_FetchStopIterationValue(PyObject **value) { return error_fetch_stop_i
 PyObject *error_name(PyObject *class, const char *format, PyObject *name)
 {
     PyErr_Format(class, format, name);
-    if ((PyObject *)Py_TYPE(raised()) == class)
+    /* An unbound local is spelt right, so it gets no name to make suggestions from. */
+    if ((PyObject *)Py_TYPE(raised()) == PyExc_NameError)
         Py_XSETREF(((PyNameErrorObject *)raised())->name, Py_NewRef(name));
     return NULL;
 }
