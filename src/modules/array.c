@@ -5,6 +5,7 @@
 #include "types/array.h"
 #include "modules/define.h"
 
+#include "model/result.h"
 #include "types/exception/exception.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
@@ -27,7 +28,6 @@ ALWAYS_INLINE char *item_address(PyObject *self, Py_ssize_t index)
     return as_array(self)->items + index * as_array(self)->item_size;
 }
 ALWAYS_INLINE Py_ssize_t byte_count(PyObject *self) { return Py_SIZE(self) * as_array(self)->item_size; }
-ALWAYS_INLINE PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 
 static scalar_type type_for_code(Py_UCS4 code)
 {

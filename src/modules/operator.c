@@ -1,20 +1,20 @@
 /* modules/operator.c: _operator, the operators as functions, with attrgetter, itemgetter and methodcaller. */
 #include "model/call.h"
 #include "model/references.h"
+#include "model/result.h"
 #include "modules/define.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
 #include "types/list/list.h"
 #include "types/text/builder.h"
 
-static PyObject *truth_result(int truth) { return truth < 0 ? NULL : bool_from(truth); }
 static PyObject *size_result(Py_ssize_t size) { return size < 0 ? NULL : PyLong_FromSsize_t(size); }
 static PyObject *no_result(int status) { return status < 0 ? NULL : Py_None; }
 
 // clang-format off
 /* X(name, meaning, the result in terms of a and b) */
 #define EACH_UNARY(X) \
-    X(truth, "bool(a)", truth_result(PyObject_IsTrue(a))) X(not_, "not a", truth_result(PyObject_Not(a))) \
+    X(truth, "bool(a)", bool_unless_failed(PyObject_IsTrue(a))) X(not_, "not a", bool_unless_failed(PyObject_Not(a))) \
     X(is_none, "a is None", bool_from(a == Py_None)) X(is_not_none, "a is not None", bool_from(a != Py_None)) \
     X(neg, "-a", PyNumber_Negative(a)) X(pos, "+a", PyNumber_Positive(a)) X(abs, "abs(a)", PyNumber_Absolute(a)) \
     X(inv, "~a", PyNumber_Invert(a)) X(invert, "~a", PyNumber_Invert(a)) X(index, "a.__index__()", PyNumber_Index(a))
@@ -34,7 +34,7 @@ static PyObject *no_result(int status) { return status < 0 ? NULL : Py_None; }
     X(is_, "a is b", bool_from(a == b)) X(is_not, "a is not b", bool_from(a != b)) \
     X(concat, "a + b for sequences", PySequence_Concat(a, b)) \
     X(iconcat, "a += b for sequences", PySequence_InPlaceConcat(a, b)) \
-    X(contains, "b in a", truth_result(PySequence_Contains(a, b))) \
+    X(contains, "b in a", bool_unless_failed(PySequence_Contains(a, b))) \
     X(countOf, "counting b in a", size_result(PySequence_Count(a, b))) \
     X(indexOf, "finding the first b in a", size_result(PySequence_Index(a, b))) \
     X(getitem, "a[b]", PyObject_GetItem(a, b)) X(delitem, "del a[b]", no_result(PyObject_DelItem(a, b)))

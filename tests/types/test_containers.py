@@ -58,7 +58,7 @@ class Sorting(unittest.TestCase):
         ]
         for size in (0, 1, 2, 11, 70, 700):
             shuffled = [rng.randrange(size // 2 + 1) for _ in range(size)]
-            for numbers in (shuffled, sorted(shuffled[::2]) + sorted(shuffled[1::2], reverse=True)):
+            for numbers in (shuffled, sorted(shuffled), sorted(shuffled[::2]) + sorted(shuffled[1::2], reverse=True)):
                 for kind in kinds:
                     self.check([kind(n) for n in numbers])
 
@@ -141,6 +141,11 @@ class Iterators(unittest.TestCase):
             iterator, nested = map(abs, iterator), (nested,)
         self.assertRaises(RecursionError, next, iterator)
         self.assertRaises(RecursionError, hash, nested)
+        items = []
+        iterator = filter(tuple, items)
+        items += [iterator] * 300_000
+        self.assertRaises(RecursionError, next, iterator)
+        items.clear()
 
 
 class Records(unittest.TestCase):

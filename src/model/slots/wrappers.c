@@ -1,11 +1,11 @@
 /* model/slots/wrappers.c: the special methods of native types, each of which calls the slot that stands behind it. */
 #include "model/call.h"
+#include "model/result.h"
 #include "model/slots/table.h"
 #include "types/tuple.h"
 
 #define WRAPPER(name) PyObject *wrap_##name(PyObject *self, PyObject *const *args, Py_ssize_t count, void *slot)
 
-ALWAYS_INLINE PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 ALWAYS_INLINE PyObject *truth_unless_failed(int truth) { return truth < 0 ? NULL : bool_from(truth); }
 
 WRAPPER(unary) { return ((unaryfunc)slot)(self); }

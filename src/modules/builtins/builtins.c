@@ -1,6 +1,7 @@
 /* modules/builtins/builtins.c: the builtins module, with the functions that only front a protocol. */
 #include "modules/builtins/builtins.h"
 
+#include "model/result.h"
 #include "state/config.h"
 #include "state/upcalls.h"
 #include "types/exception/exception.h"
@@ -18,7 +19,6 @@ PyObject *builtins_lookup(PyObject *name)
     return value;
 }
 
-ALWAYS_INLINE PyObject *truth_result(int truth) { return truth < 0 ? NULL : bool_from(truth); }
 ALWAYS_INLINE PyObject *size_result(Py_ssize_t size) { return size == -1 ? NULL : int_from_int64(size); }
 
 BUILTIN_FUNCTION_O(builtins, abs, x, "Return the size of a number.") { return PyNumber_Absolute(x); }
@@ -120,13 +120,13 @@ BUILTIN_FUNCTION(builtins, format, "Write the value as the specification says.")
 #define builtins_isinstance_signature(PARAM, MARK) PARAM(object, obj) PARAM(object, class_or_tuple) MARK(/)
 BUILTIN_FUNCTION(builtins, isinstance, "Say whether the object is an instance of the class, or of one of them.")
 {
-    return truth_result(PyObject_IsInstance(args.obj, args.class_or_tuple));
+    return bool_unless_failed(PyObject_IsInstance(args.obj, args.class_or_tuple));
 }
 
 #define builtins_issubclass_signature(PARAM, MARK) PARAM(object, cls) PARAM(object, class_or_tuple) MARK(/)
 BUILTIN_FUNCTION(builtins, issubclass, "Say whether cls derives from the class, or from one of them.")
 {
-    return truth_result(PyObject_IsSubclass(args.cls, args.class_or_tuple));
+    return bool_unless_failed(PyObject_IsSubclass(args.cls, args.class_or_tuple));
 }
 
 /* Attributes. */
@@ -144,7 +144,7 @@ BUILTIN_FUNCTION(builtins, getattr, "Return the attribute, or the default if one
 #define builtins_hasattr_signature(PARAM, MARK) PARAM(object, obj) PARAM(object, name) MARK(/)
 BUILTIN_FUNCTION(builtins, hasattr, "Say whether the object has the attribute.")
 {
-    return truth_result(PyObject_HasAttrWithError(args.obj, args.name));
+    return bool_unless_failed(PyObject_HasAttrWithError(args.obj, args.name));
 }
 
 #define builtins_setattr_signature(PARAM, MARK) PARAM(object, obj) PARAM(object, name) PARAM(object, value) MARK(/)

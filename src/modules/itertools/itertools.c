@@ -161,7 +161,7 @@ static PyObject *compress_next(PyObject *self)
 {
     while (poll_signals() == 0) {
         OWNED PyObject *item = iterator_step_inner(as_tool(self)->source);
-        OWNED PyObject *selector = item ? iterator_step(as_tool(self)->other) : NULL;
+        OWNED PyObject *selector = item ? iterator_step_inner(as_tool(self)->other) : NULL;
         int truth = selector ? object_truth(selector) : -1;
         if (truth)
             return truth < 0 ? NULL : ref_take(&item);

@@ -6,6 +6,7 @@
  *  - While ob_exports is not zero the bytes stay where they are. A method that may run Python code while it looks at
  *    them counts as an export.
  */
+#include "model/result.h"
 #include "types/bytes/internal.h"
 #include "types/exception/exception.h"
 #include "types/format/spec.h"
@@ -112,7 +113,6 @@ static int delete_range(PyObject *self, Py_ssize_t start, Py_ssize_t stop)
 {
     return splice(self, start, stop, (text_view){0});
 }
-static PyObject *none_unless_failed(int outcome) { return outcome < 0 ? NULL : Py_None; }
 
 static int grow_with_zeros(PyObject *self, Py_ssize_t size)
 {

@@ -93,10 +93,11 @@ ALWAYS_INLINE int iterator_next_inline(PyObject *iterator, PyObject **item)
     return LIKELY(!poll_pending()) && (*item = iterator_try_inline(iterator)) ? 1 : iterator_next(iterator, item);
 }
 
-/* iterator_step for an iterator that wraps another. Wrappers can be nested without limit. */
+/* iterator_step for an iterator that wraps another. Wrappers, and the functions that they call, can nest without limit.
+ */
 ALWAYS_INLINE PyObject *iterator_step_inner(PyObject *inner)
 {
-    return iterator_try_inline(inner) ?: stack_check(" while iterating") < 0 ? NULL : iterator_step(inner);
+    return stack_check(" while iterating") < 0 ? NULL : iterator_try_inline(inner) ?: iterator_step(inner);
 }
 
 /* A tuple of an iterator over each of the iterables. */

@@ -147,8 +147,6 @@ static PyObject *map_next(PyObject *iterator)
 {
     zip_object *self = (zip_object *)iterator;
     Py_ssize_t count = Py_SIZE(self->iterators);
-    if (stack_check(" while iterating") < 0)
-        return NULL;
     if (LIKELY(count == 1)) {
         PyObject *arguments[] = {NULL, iterator_step_inner(PyTuple_GET_ITEM(self->iterators, 0))};
         OWNED PyObject *item = arguments[1];

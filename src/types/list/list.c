@@ -4,6 +4,7 @@
  */
 #include "types/list/list.h"
 
+#include "model/result.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/iterator/iterator.h"
@@ -494,8 +495,6 @@ int PyList_Reverse(PyObject *self)
 }
 
 /* Methods. */
-
-ALWAYS_INLINE PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 
 #define list_init_signature(PARAM, MARK) PARAM(object, iterable, (), tuple_empty()) MARK(/)
 BUILTIN_INIT(list, "A mutable sequence of the iterable's items.")

@@ -3,6 +3,7 @@
  * Which operand an operation walks, and whether it starts from a copy, decide the order of the result and which of
  * two equal keys it keeps. Both follow CPython.
  */
+#include "model/result.h"
 #include "state/upcalls.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
@@ -194,9 +195,6 @@ static int is_subset(PyObject *self, PyObject *other)
     OWNED PyObject *common = intersection_of(self, other);
     return common ? set_length(common) == set_length(self) : -1;
 }
-
-static PyObject *bool_unless_failed(int truth) { return truth < 0 ? NULL : bool_from(truth); }
-static PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 
 static PyObject *set_richcompare(PyObject *self, PyObject *other, int op)
 {
