@@ -94,8 +94,11 @@ void module_clear_globals(PyObject *dict)
 
 static PyObject *module_repr(PyObject *self)
 {
-    OWNED PyObject *describe = PyImport_ImportModuleAttrString("_frozen_importlib", "_module_repr");
-    return describe ? PyObject_CallOneArg(describe, self) : NULL;
+    /* Not through __import__ if that can be helped, since a program may have replaced it. */
+    OWNED PyObject *importer = PyImport_GetModule(NAME(_frozen_importlib));
+    if (!importer && !error_occurred())
+        importer = PyImport_Import(NAME(_frozen_importlib));
+    return importer ? PyObject_CallMethodOneArg(importer, NAME(_module_repr), self) : NULL;
 }
 
 /* Missing attributes. */

@@ -82,7 +82,7 @@ static int root_init(PyObject *self, PyObject *args, PyObject *kwargs)
             return -1;
     PyObject *name, *value;
     for (Py_ssize_t position = 0; kwargs && PyDict_Next(kwargs, &position, &name, &value);) {
-        OWNED PyObject *held_name = Py_NewRef(name), *held_value = Py_NewRef(value);
+        MAYBE_UNUSED OWNED PyObject *held_name = Py_NewRef(name), *held_value = Py_NewRef(value);
         if (check_keyword(self, fields, given, name) < 0 || PyObject_SetAttr(self, name, value) < 0)
             return -1;
     }

@@ -194,7 +194,7 @@ static int *assign_slots(flow *self)
     }
     int count = self->locals.count + self->frees.count;
     PyObject *names = job_keep(job, PyTuple_New(count));
-    char *kinds = JOB_ARRAY(job, scratch, char, count);
+    uint8_t *kinds = JOB_ARRAY(job, scratch, uint8_t, count);
     for (int i = 0; i < count; i++) {
         bool is_free = i >= self->locals.count;
         table_entry *variable = is_free ? &self->frees.items[i - self->locals.count] : &self->locals.items[i];
@@ -204,7 +204,7 @@ static int *assign_slots(flow *self)
             *slot++ = i;
     }
     self->parts.localsplusnames = job_constant(job, names);
-    self->parts.localspluskinds = job_constant(job, job_keep(job, PyBytes_FromStringAndSize(kinds, count)));
+    self->parts.localspluskinds = job_constant(job, job_keep(job, PyBytes_FromStringAndSize((char *)kinds, count)));
     return slots;
 }
 

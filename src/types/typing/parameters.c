@@ -126,10 +126,12 @@ SIGNATURE_PARSER(TypeVar_options, TypeVar_options_signature, NULL, "typevar")
 static PyObject *typevar_from_name(PyObject *type, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames)
 {
     TypeVar_options_args args;
-    if (TypeVar_options_parse(&args, argv, argc, kwnames) < 0)
-        return NULL;
-    return construct((PyTypeObject *)type, args.name, args.bound == Py_None ? NULL : args.bound, args.fallback,
-                     args.covariant, args.contravariant, args.infer_variance);
+    PyObject *result = TypeVar_options_parse(&args, argv, argc, kwnames) < 0
+                           ? NULL
+                           : construct((PyTypeObject *)type, args.name, args.bound == Py_None ? NULL : args.bound,
+                                       args.fallback, args.covariant, args.contravariant, args.infer_variance);
+    TypeVar_options_release(&args);
+    return result;
 }
 
 /* The positional arguments after the name are the constraints. */

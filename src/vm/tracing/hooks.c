@@ -33,7 +33,7 @@ static int call_hook(Py_tracefunc hook, PyObject *context, vm_frame *frame, int 
         return 0;
     OWNED PyObject *held = Py_XNewRef(context);
     OWNED PyFrameObject *object = (PyFrameObject *)Py_XNewRef(frame_object_of(frame));
-    return !object || hook(context, object, what, detail) ? -1 : 0;
+    return !object || hook(held, object, what, detail) ? -1 : 0;
 }
 
 static int trace(vm_frame *frame, int what, PyObject *detail)
