@@ -7,7 +7,8 @@ Prints nanoseconds per call for the cases that contain every WORD, or the speed-
 from timing import time_calls
 
 SETUP = r"""
-import base64, binascii, csv, io, json, os, re, unicodedata
+import base64, binascii, csv, io, json, os, pickle, re, types, unicodedata, zlib
+from xml.etree import ElementTree
 word, other, number, real = "harbour", "lantern", 48213, 1234.5678
 line = "  The tide turned at 06:45, and the ferry left for Stornoway.  "
 page = "\n".join(f"{line.strip()} Entry {i}, mail pilot{i}@example.org" for i in range(400))
@@ -21,7 +22,13 @@ record_json, records_json = json.dumps(record), json.dumps(records)
 rows = [[i, "Morag", "a, b", i / 7] for i in range(300)]
 csv.writer(sheet := io.StringIO()).writerows(rows)
 sheet_lines = sheet.getvalue().splitlines(True)
-coded = base64.b64encode(data)
+coded, packed = base64.b64encode(data), zlib.compress(data)
+objects = [types.SimpleNamespace(**item) for item in records]
+record_pickle, records_pickle, objects_pickle = map(pickle.dumps, (record, records, objects))
+document = "<log>" + "".join(f'<entry n="{i}"><note>{line}</note><by/></entry>' for i in range(300)) + "</log>"
+tree = ElementTree.fromstring(document)
+chinese = "海港的渡轮在六点四十五分出发 ferry. " * 500
+chinese_data = chinese.encode("gbk")
 clock, mail, name = re.compile(r"(\d+):(\d+)"), re.compile(r"[\w.]+@[\w.]+"), re.compile(r"[A-Za-z_]\w*")
 choice, spaces = re.compile(r"\b(?:ferry|tide|left|Entry)\b"), re.compile(r"\s+")
 token = re.compile(r'(?P<n>\d+)|(?P<w>\w+)|(?P<s>\s+)|(?P<q>"(?:[^"\\]|\\.)*")|(?P<o>.)')
@@ -125,6 +132,18 @@ json.dumps(records)
 json.dumps(records, indent=2)
 list(csv.reader(sheet_lines))
 csv.writer(io.StringIO()).writerows(rows)
+pickle.dumps(record)
+pickle.dumps(records)
+pickle.dumps(objects)
+pickle.loads(record_pickle)
+pickle.loads(records_pickle)
+pickle.loads(objects_pickle)
+ElementTree.fromstring(document)
+list(tree.iter("note"))
+[entry.find("by") for entry in tree]
+zlib.decompress(packed)
+chinese.encode("gbk")
+chinese_data.decode("gbk")
 base64.b64encode(data)
 base64.b64decode(coded)
 binascii.crc32(data)

@@ -172,6 +172,9 @@ static int find_in_set(const cjk_codec *codec, char letter, text_view text, bool
         *code = c == 0xa5 ? '\\' : '~';
         return c == 0xa5 || c == 0x203e ? 1 : -1;
     }
+    /* Of the tildes, JIS X 0213 has the one of full width only in its EUC form. */
+    if (c == 0xff5e && has_set(codec, 'P'))
+        return -1;
     int used = letter == 'a' || letter == 'f' ? -1 : cjk_find_code(charset_of(codec, letter), text, final, code);
     if (used <= 0)
         return used;

@@ -87,13 +87,12 @@ static int decode_by_mapping(text_builder *out, PyObject *mapping, uint8_t byte)
 }
 
 /* Decodes as long as there is room and the characters fit the builder as it is. */
-TEXT_GENERIC Py_ssize_t decode_fitting(text_kind kind, text_view out, const uint8_t *in, text_view table,
+TEXT_GENERIC Py_ssize_t decode_fitting(text_kind kind, text_view out, const uint8_t *in, const Py_UCS2 table[256],
                                        Py_UCS4 ceiling)
 {
     Py_ssize_t at = 0;
-    for (Py_UCS4 c;
-         at < out.length && in[at] < table.length && (c = text_at(table, in[at])) <= ceiling && c != UNDEFINED; at++)
-        text_write(kind, (void *)out.data, at, c);
+    for (; at < out.length && table[in[at]] <= ceiling; at++)
+        text_write(kind, (void *)out.data, at, table[in[at]]);
     return at;
 }
 
@@ -102,7 +101,11 @@ static int decode_by_table(codec_run *run, text_view table)
 {
     text_view room = {builder_end(&run->out), Py_MIN(codec_remaining(run), run->out.capacity - run->out.length),
                       run->out.kind};
-    Py_ssize_t count = TEXT_DISPATCH_WIDTH(decode_fitting, room, decoder_cursor(run), table, run->out.ceiling);
+    /* The tables of the standard code pages are all like this. */
+    bool is_usual = table.kind == TEXT_UCS2 && table.length >= 256;
+    Py_ssize_t count = is_usual ? TEXT_DISPATCH_WIDTH(decode_fitting, room, decoder_cursor(run), table.data,
+                                                      Py_MIN(run->out.ceiling, UNDEFINED - 1))
+                                : 0;
     run->out.length += count;
     if ((run->at += count) == run->input.length)
         return 1;

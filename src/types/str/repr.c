@@ -1,6 +1,19 @@
 /* types/str/repr.c: str as source text: its repr, and its reading as an identifier or a number. */
+#include "base/lanes.h"
 #include "base/unicode/unicode.h"
 #include "types/str/internal.h"
+
+/* Moves up to the first character to escape, or into the last block. */
+ALWAYS_INLINE Py_ssize_t skip_plain_blocks(text_view text, Py_ssize_t at, uint8_t mark)
+{
+    for (; at + LANES_SIZE < text.length; at += LANES_SIZE) {
+        lanes block = lanes_load((const char *)text.data + at);
+        unsigned special = lanes_mask((lanes)((block - ' ' >= 0x7f - ' ') | (block == mark) | (block == '\\')));
+        if (special)
+            return at + __builtin_ctz(special);
+    }
+    return at;
+}
 
 TEXT_GENERIC PyObject *quote(text_kind kind, text_view text)
 {
@@ -11,6 +24,8 @@ TEXT_GENERIC PyObject *quote(text_kind kind, text_view text)
     builder_add_character(&out, mark);
     Py_ssize_t start = 0;
     for (Py_ssize_t at = 0; at < text.length; at++) {
+        if (text.ascii)
+            at = skip_plain_blocks(text, at, (uint8_t)mark);
         Py_UCS4 c = text_read(kind, text.data, at);
         if (LIKELY(c < 0x7f ? c >= ' ' && c != mark && c != '\\' : unicode_is(c, UNICODE_PRINTABLE)))
             continue;

@@ -100,6 +100,10 @@ TEXT_GENERIC PyObject *change_unicode(text_kind kind, text_view text, text_case 
     unsigned previous = 0;
     for (Py_ssize_t at = 0; at < text.length; at++) {
         Py_UCS4 c = text_read(kind, text.data, at), mapped[3] = {c};
+        if (c < 0x80 && (to == TEXT_LOWER || to == TEXT_UPPER || to == TEXT_FOLD)) {
+            builder_add_character(&out, to == TEXT_UPPER ? Py_TOUPPER(c) : Py_TOLOWER(c));
+            continue;
+        }
         const unicode_type *type = unicode_type_of(c);
         unicode_case target = (unicode_case)to;
         if (to == TEXT_SWAP)

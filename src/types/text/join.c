@@ -16,6 +16,19 @@ ALWAYS_INLINE PyObject *assemble(PyObject *self, bool for_str, PyObject *const *
         text_alloc_like(self, length, between ? Py_MAX(ceiling, text_object_ceiling(self)) : ceiling, &out);
     if (!result)
         return NULL;
+    if (out.kind <= TEXT_UCS1 && separator.length <= 1) {
+        /* The last separator lands on the terminator, which is then put back. */
+        char *end = (char *)out.data, between_items = separator.length ? (char)text_at(separator, 0) : 0;
+        for (Py_ssize_t i = 0; length && i < count; i++) {
+            Py_ssize_t size = for_str ? PyUnicode_GET_LENGTH(items[i]) : Py_SIZE(items[i]);
+            text_copy_bytes(end, for_str ? str_view(items[i]).data : PyBytes_AS_STRING(items[i]), size);
+            end[size] = between_items;
+            end += size + separator.length;
+        }
+        if (length)
+            ((char *)out.data)[length] = 0;
+        return result;
+    }
     for (Py_ssize_t i = 0, at = 0; i < count; i++) {
         text_view item = for_str ? str_view(items[i]) : bytes_view(PyBytes_AS_STRING(items[i]), Py_SIZE(items[i]));
         if (between && i) {

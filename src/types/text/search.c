@@ -110,7 +110,9 @@ TEXT_GENERIC Py_ssize_t search_in(text_kind kind, text_view text, text_view need
     if (text_kind_for(first | last) > kind)
         return -1;
     Py_ssize_t done = 0, work = 0;
-    for (; done + per_block <= places; done += per_block) {
+    /* The last block overlaps the one before it. */
+    for (; per_block <= places && done < places; done += per_block) {
+        done = Py_MIN(done, places - per_block);
         Py_ssize_t base = backward ? places - per_block - done : done;
         lanes starts = lanes_equal(kind, lanes_load(text_address(kind, text.data, base)), first);
         lanes ends = lanes_equal(kind, lanes_load(text_address(kind, text.data, base + tail)), last);
