@@ -7,6 +7,7 @@
 
 #include "model/references.h"
 #include "model/signature.h"
+#include "model/watchers.h"
 #include "types/dict/table.h"
 #include "types/exception/exception.h"
 
@@ -38,38 +39,17 @@ static bool require(PyObject *object, PyTypeObject *type)
 
 /* Watchers. */
 
-enum { WATCHER_COUNT = 8 };
-static PyContext_WatchCallback watchers[WATCHER_COUNT];
-static int watcher_limit;
+static watcher_table watchers = {"context"};
 
-int PyContext_AddWatcher(PyContext_WatchCallback callback)
-{
-    for (int id = 0; id < WATCHER_COUNT; id++) {
-        if (!watchers[id]) {
-            watchers[id] = callback;
-            watcher_limit = Py_MAX(watcher_limit, id + 1);
-            return id;
-        }
-    }
-    return error_format(PyExc_RuntimeError, "no more context watcher IDs available");
-}
-
-int PyContext_ClearWatcher(int id)
-{
-    if (id < 0 || id >= WATCHER_COUNT || !watchers[id])
-        return error_format(
-            PyExc_ValueError,
-            id < 0 || id >= WATCHER_COUNT ? "Invalid context watcher ID %d" : "No context watcher set for ID %d", id);
-    watchers[id] = NULL;
-    return 0;
-}
+int PyContext_AddWatcher(PyContext_WatchCallback callback) { return watchers_add(&watchers, callback); }
+int PyContext_ClearWatcher(int id) { return watchers_clear(&watchers, id); }
 
 static void announce_switch(void)
 {
     thread_current->base.context_ver++;
-    for (int id = 0; id < watcher_limit; id++) {
+    EACH_WATCHER(id, &watchers, UINT8_MAX) {
         PyObject *context = thread_current->base.context ? thread_current->base.context : Py_None;
-        if (watchers[id] && watchers[id](Py_CONTEXT_SWITCHED, context) < 0)
+        if (((PyContext_WatchCallback)watchers.callbacks[id])(Py_CONTEXT_SWITCHED, context) < 0)
             PyErr_FormatUnraisable("Exception ignored in Py_CONTEXT_SWITCHED watcher callback for %R", context);
     }
 }

@@ -87,8 +87,7 @@ void type_unlink(PyTypeObject *type)
 PyObject *type_subclasses(PyTypeObject *type)
 {
     OWNED PyObject *list = PyList_New(0);
-    EACH_SUBCLASS(link, type)
-    {
+    EACH_SUBCLASS(link, type) {
         if (list && Py_REFCNT(link->type) && PyList_Append(list, (PyObject *)link->type) < 0)
             return NULL;
     }

@@ -1,14 +1,15 @@
 /* model/type/lookup.c: version tags, the cache of lookups that they guard, and the watchers of types. */
 #include "model/type/internal.h"
+#include "model/watchers.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/str/str.h"
 
-enum { MOST_VERSIONS = 1000, VERSIONS_BEFORE_VARIABLES = 32, WATCHER_COUNT = 8 };
+enum { MOST_VERSIONS = 1000, VERSIONS_BEFORE_VARIABLES = 32 };
 
 type_cache_entry type_cache[TYPE_CACHE_SIZE];
 static unsigned last_version;
-static PyType_WatchCallback watchers[WATCHER_COUNT];
+static watcher_table watchers = {"type", .first = 1};
 
 unsigned type_assign_version(PyTypeObject *type)
 {
@@ -27,8 +28,8 @@ unsigned type_assign_version(PyTypeObject *type)
 
 void type_notify_watchers(PyTypeObject *type)
 {
-    for (int id = 0; type->tp_watched >> id; id++) {
-        if (type->tp_watched >> id & 1 && watchers[id] && watchers[id](type) < 0)
+    EACH_WATCHER(id, &watchers, type->tp_watched) {
+        if (((PyType_WatchCallback)watchers.callbacks[id])(type) < 0)
             PyErr_FormatUnraisable("Exception ignored in type watcher callback #%d for %R", id, type);
     }
 }
@@ -38,7 +39,7 @@ void PyType_Modified(PyTypeObject *type)
     if (!type->tp_version_tag)
         return;
     EACH_SUBCLASS(link, type)
-    PyType_Modified(link->type);
+        PyType_Modified(link->type);
     type_notify_watchers(type);
     type->tp_version_tag = 0;
 }
@@ -122,37 +123,14 @@ unsigned int PyType_ClearCache(void)
     return last_version;
 }
 
-static int check_watcher(int id)
-{
-    if (id < 0 || id >= WATCHER_COUNT)
-        return error_format(PyExc_ValueError, "Invalid type watcher ID %d", id);
-    return watchers[id] ? 0 : error_format(PyExc_ValueError, "No type watcher set for ID %d", id);
-}
-
-int PyType_AddWatcher(PyType_WatchCallback callback)
-{
-    for (int id = 1; id < WATCHER_COUNT; id++) {
-        if (!watchers[id]) {
-            watchers[id] = callback;
-            return id;
-        }
-    }
-    return error_format(PyExc_RuntimeError, "no more type watcher IDs available");
-}
-
-int PyType_ClearWatcher(int id)
-{
-    if (check_watcher(id) < 0)
-        return -1;
-    watchers[id] = NULL;
-    return 0;
-}
+int PyType_AddWatcher(PyType_WatchCallback callback) { return watchers_add(&watchers, callback); }
+int PyType_ClearWatcher(int id) { return watchers_clear(&watchers, id); }
 
 static int set_watching(int id, PyObject *object, bool watching)
 {
     if (!PyType_Check(object))
         return error_format(PyExc_ValueError, "Cannot watch non-type");
-    if (check_watcher(id) < 0)
+    if (watchers_check(&watchers, id) < 0)
         return -1;
     PyTypeObject *type = (PyTypeObject *)object;
     type_assign_version(type);

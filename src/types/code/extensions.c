@@ -1,41 +1,22 @@
 /* types/code/extensions.c: what extensions may attach to code objects: watchers and private data. */
+#include "model/watchers.h"
 #include "types/code/code.h"
 #include "types/exception/exception.h"
 
-enum { MOST_WATCHERS = 8, MOST_EXTRAS = 255 };
+enum { MOST_EXTRAS = 255 };
 
-static PyCode_WatchCallback watchers[MOST_WATCHERS];
-static int watchers_end;
+static watcher_table watchers = {"code"};
 
-int PyCode_AddWatcher(PyCode_WatchCallback callback)
-{
-    for (int i = 0; i < MOST_WATCHERS; i++) {
-        if (!watchers[i]) {
-            watchers[i] = callback;
-            watchers_end = Py_MAX(watchers_end, i + 1);
-            return i;
-        }
-    }
-    return error_format(PyExc_RuntimeError, "no more code watcher IDs available");
-}
-
-int PyCode_ClearWatcher(int id)
-{
-    if (id < 0 || id >= MOST_WATCHERS)
-        return error_format(PyExc_ValueError, "Invalid code watcher ID %d", id);
-    if (!watchers[id])
-        return error_format(PyExc_ValueError, "No code watcher set for ID %d", id);
-    watchers[id] = NULL;
-    return 0;
-}
+int PyCode_AddWatcher(PyCode_WatchCallback callback) { return watchers_add(&watchers, callback); }
+int PyCode_ClearWatcher(int id) { return watchers_clear(&watchers, id); }
 
 void code_notify(PyCodeEvent event, PyCodeObject *code)
 {
-    if (!watchers_end)
+    if (!watchers.in_use)
         return;
     code->ob_base.ob_base.ob_refcnt++; /* the code may be dying */
-    for (int i = 0; i < watchers_end; i++) {
-        if (watchers[i] && watchers[i](event, code) < 0)
+    EACH_WATCHER(id, &watchers, UINT8_MAX) {
+        if (((PyCode_WatchCallback)watchers.callbacks[id])(event, code) < 0)
             PyErr_FormatUnraisable("Exception ignored in a watcher callback for %R", code);
     }
     code->ob_base.ob_base.ob_refcnt--;

@@ -2,12 +2,13 @@
  *
  * The low byte of ma_watch has a bit for each watcher; the rest is the address of the type that owns the dict.
  */
+#include "model/watchers.h"
 #include "types/dict/table.h"
 #include "types/exception/exception.h"
 
-enum { WATCHER_COUNT = 8, WATCHER_BITS = (1 << WATCHER_COUNT) - 1, FIRST_PUBLIC_WATCHER = 2 };
+enum { WATCHER_BITS = (1 << WATCHER_COUNT) - 1 };
 
-static PyDict_WatchCallback watchers[WATCHER_COUNT];
+static watcher_table watchers = {"dict", .first = 2};
 
 bool dict_has_watchers(const PyDictObject *dict) { return dict->ma_watch & WATCHER_BITS; }
 
@@ -20,8 +21,8 @@ void dict_set_owner(PyObject *dict, PyTypeObject *type)
 void dict_notify(PyDictObject *dict, PyDict_WatchEvent event, PyObject *key, PyObject *value)
 {
     static const char *const event_names[] = {"ADDED", "MODIFIED", "DELETED", "CLONED", "CLEARED", "DEALLOCATED"};
-    for (int id = 0; dict->ma_watch & WATCHER_BITS && id < WATCHER_COUNT; id++) {
-        if (dict->ma_watch >> id & 1 && watchers[id] && watchers[id](event, (PyObject *)dict, key, value) < 0)
+    EACH_WATCHER(id, &watchers, dict->ma_watch) {
+        if (((PyDict_WatchCallback)watchers.callbacks[id])(event, (PyObject *)dict, key, value) < 0)
             PyErr_FormatUnraisable("Exception ignored in PyDict_EVENT_%s watcher callback for <dict at %p>",
                                    event_names[event], dict);
     }
@@ -30,37 +31,14 @@ void dict_notify(PyDictObject *dict, PyDict_WatchEvent event, PyObject *key, PyO
         PyType_Modified(owner);
 }
 
-static int check_watcher(int id)
-{
-    if (id < 0 || id >= WATCHER_COUNT)
-        return error_format(PyExc_ValueError, "Invalid dict watcher ID %d", id);
-    return watchers[id] ? 0 : error_format(PyExc_ValueError, "No dict watcher set for ID %d", id);
-}
-
-int PyDict_AddWatcher(PyDict_WatchCallback callback)
-{
-    for (int id = FIRST_PUBLIC_WATCHER; id < WATCHER_COUNT; id++) {
-        if (!watchers[id]) {
-            watchers[id] = callback;
-            return id;
-        }
-    }
-    return error_format(PyExc_RuntimeError, "no more dict watcher IDs available");
-}
-
-int PyDict_ClearWatcher(int id)
-{
-    if (check_watcher(id) < 0)
-        return -1;
-    watchers[id] = NULL;
-    return 0;
-}
+int PyDict_AddWatcher(PyDict_WatchCallback callback) { return watchers_add(&watchers, callback); }
+int PyDict_ClearWatcher(int id) { return watchers_clear(&watchers, id); }
 
 static int set_watching(int id, PyObject *dict, bool watching)
 {
     if (!PyDict_Check(dict))
         return error_format(PyExc_ValueError, "Cannot watch non-dictionary");
-    if (check_watcher(id) < 0)
+    if (watchers_check(&watchers, id) < 0)
         return -1;
     uintptr_t *watch = &((PyDictObject *)dict)->ma_watch;
     *watch = (*watch & ~((uintptr_t)1 << id)) | (uintptr_t)watching << id;

@@ -8,6 +8,7 @@
 #include "types/function/function.h"
 
 #include "model/signature.h"
+#include "model/watchers.h"
 #include "state/upcalls.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
@@ -17,37 +18,16 @@
 
 #define FUNCTION(object) ((PyFunctionObject *)(object))
 
-enum { MOST_WATCHERS = 8 };
-static PyFunction_WatchCallback watchers[MOST_WATCHERS];
-static int watchers_end;
+static watcher_table watchers = {"func"};
 
-int PyFunction_AddWatcher(PyFunction_WatchCallback callback)
-{
-    int id = 0;
-    while (id < MOST_WATCHERS && watchers[id])
-        id++;
-    if (id == MOST_WATCHERS)
-        return error_format(PyExc_RuntimeError, "no more func watcher IDs available");
-    watchers[id] = callback;
-    watchers_end = Py_MAX(watchers_end, id + 1);
-    return id;
-}
-
-int PyFunction_ClearWatcher(int id)
-{
-    if (id < 0 || id >= MOST_WATCHERS)
-        return error_format(PyExc_ValueError, "invalid func watcher ID %d", id);
-    if (!watchers[id])
-        return error_format(PyExc_ValueError, "no func watcher set for ID %d", id);
-    watchers[id] = NULL;
-    return 0;
-}
+int PyFunction_AddWatcher(PyFunction_WatchCallback callback) { return watchers_add(&watchers, callback); }
+int PyFunction_ClearWatcher(int id) { return watchers_clear(&watchers, id); }
 
 static void notify(PyFunction_WatchEvent event, PyObject *self, PyObject *value)
 {
-    for (int i = 0; UNLIKELY(i < watchers_end); i++) {
+    EACH_WATCHER(id, &watchers, UINT8_MAX) {
         self->ob_refcnt++; /* the function may be dying */
-        if (watchers[i] && watchers[i](event, FUNCTION(self), value) < 0)
+        if (((PyFunction_WatchCallback)watchers.callbacks[id])(event, FUNCTION(self), value) < 0)
             PyErr_FormatUnraisable("Exception ignored in a watcher callback for %R", self);
         self->ob_refcnt--;
     }
