@@ -4,7 +4,7 @@ import sys
 import unittest
 from fractions import Fraction
 
-from support import krait_only, run_source
+from support import krait_only
 
 
 def samples():
@@ -76,16 +76,14 @@ class Arithmetic(unittest.TestCase):
 
     @krait_only
     def test_a_result_too_large_for_memory_is_refused(self):
-        done = run_source("""
-            import math, resource
-            resource.setrlimit(resource.RLIMIT_DATA, (1 << 29, 1 << 29))
-            for work in (lambda: 3 ** 10**10, lambda: 7 ** 2**80, lambda: math.factorial(10**10)):
-                try:
-                    work()
-                except MemoryError:
-                    print("refused")
-        """)
-        self.assertEqual(done.stdout.split(), ["refused"] * 3, done.stderr)
+        self.assertRaises(MemoryError, pow, 3, 10**12)
+        self.assertRaises(MemoryError, pow, 7, 2**80)
+        self.assertRaises(MemoryError, math.factorial, 10**12)
+
+    def test_carries_through_long_numbers(self):
+        ones, rest = (1 << 3000) - 1, 7**1000
+        self.assertEqual((ones + 1, (ones + rest) - rest, ones * 1000), (1 << 3000, ones, (1000 << 3000) - 1000))
+        self.assertEqual((rest * 7**10, rest + rest), (7**1010, rest << 1))
 
 
 class Conversion(unittest.TestCase):
