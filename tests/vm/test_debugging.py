@@ -82,6 +82,16 @@ class Jumps(unittest.TestCase):
         self.assertEqual(run_with_jump(function, 4, 2), ([1, 1], 2))
         self.assertEqual(run_with_jump(function, 3, 4), ([1], None))
 
+    def test_to_the_head_of_a_loop_starts_it_again(self):
+        def function():
+            log = []
+            for i in range(2):
+                log.append(i)
+                log.append("end")
+            return log
+
+        self.assertEqual(run_with_jump(function, 4, 2), [0, 0, "end", 1, "end"])
+
     def test_refused(self):
         def function():
             log = []

@@ -61,7 +61,7 @@ void tracing_report_throw(vm_frame *frame)
     /* The frame counts as having passed its RESUME, so that a handler on the line of the yield is a new line. */
     if (frame->unit->is_traced && frame->ip->op == VM_YIELD)
         frame->last_trace = frame->ip + 1 - frame->unit->instructions;
-    notify_raised(frame, EVENT_PY_THROW, tracing_offset(frame, frame->ip));
+    notify_raised(frame, EVENT_PY_THROW, tracing_offset(frame, frame->ip) + 1);
 }
 
 void tracing_report_stop_iteration(vm_frame *frame)
@@ -203,6 +203,9 @@ uint32_t tracing_events_at(int op, uint32_t arg, bool begins_line)
 
 static int notify_transfer(vm_frame *frame, event_kind kind, uint32_t from, uint32_t to)
 {
+    /* The destination is where the bytecode jumps to, which is before any EXTENDED_ARG. */
+    while (to && vm_opcode_at(frame_code(frame), to - 1) == OP_EXTENDED_ARG)
+        to--;
     OWNED PyObject *destination = PyLong_FromLong(2L * to);
     return destination ? tracing_notify(frame, (vm_event){kind, from, .first = destination}) : -1;
 }

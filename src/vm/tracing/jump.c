@@ -163,7 +163,7 @@ static int choose_step(const survey *self, int from, long line)
         while (position.end <= (int)step->offset && code_positions_next(&position))
             continue;
         started |= step->op == OP_RESUME;
-        if (!started || position.line < 0 || position.line == previous_line || step->op == OP_END_FOR)
+        if (!started || position.line < 0 || position.line == previous_line)
             continue;
         previous_line = position.line;
         if (position.line < line || position.line > best_line)
@@ -171,7 +171,8 @@ static int choose_step(const survey *self, int from, long line)
         if (position.line < best_line)
             best = -1, best_line = position.line;
         int to = self->stacks[i];
-        if (to == UNREACHED || !can_become(self, from, to))
+        /* The stack at END_FOR is not that of the bytecode, as an exhausted loop arrives with no item. */
+        if (to == UNREACHED || step->op == OP_END_FOR || !can_become(self, from, to))
             refusal = obstacle(self, to);
         else if (best < 0 || top(self, to).depth > top(self, self->stacks[best]).depth)
             best = i;
