@@ -182,7 +182,7 @@ void jit_start(jit_mode mode, bool prints)
     if (mode == JIT_OFF)
         return;
     static const jit_settings usual = {
-        .heat = 1000, .observations = 24, .countdown = 60, .patience = 16, .frequent_within = 640};
+        .heat = 4000, .observations = 24, .countdown = 160, .patience = 16, .frequent_within = 640};
     static const jit_settings eager = {.heat = 1, .observations = 2, .countdown = 2, .patience = 2};
     jit_limits = mode == JIT_ON ? usual : eager;
     if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */

@@ -8,7 +8,7 @@ import unittest
 import programs
 import support
 
-HOT = 5000
+HOT = 12_000
 
 
 class Generated(unittest.TestCase):
@@ -84,7 +84,7 @@ class Frames(unittest.TestCase):
                 value += 1
             except UnboundLocalError:
                 caught += 1
-        self.assertEqual(caught, 5)
+        self.assertEqual(caught, HOT // 1000)
 
     def test_a_finalizer_runs_on_time_and_may_replace_a_method(self):
         class Thing:

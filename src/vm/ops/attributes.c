@@ -16,7 +16,7 @@ typedef struct {
     plan_kind kind;
 } shared_plan;
 
-enum { SHARED_PLANS = 2048 };
+enum { SHARED_PLANS = 4096 };
 static shared_plan shared_loads[SHARED_PLANS], shared_stores[SHARED_PLANS / 2], shared_supers[SHARED_PLANS / 4];
 
 ALWAYS_INLINE size_t shared_hash(uint32_t version, uintptr_t detail, PyObject *name)
