@@ -129,6 +129,8 @@ class InstanceAttributeTest(unittest.TestCase):
     def test_copy_and_pickle(self):
         for clone in (copy.copy, copy.deepcopy, lambda item: pickle.loads(pickle.dumps(item))):
             self.assertEqual(vars(clone(Point([1], "y"))), {"x": [1], "y": "y"})
+        point = Point(1, 2)
+        self.assertIs(point.__getstate__(), vars(point))
         self.assertRaisesRegex(TypeError, "cannot pickle 'module' object", gc.__reduce_ex__, 2)
 
     def test_subclasses_of_builtins_have_attributes(self):

@@ -107,7 +107,8 @@ static int set_class(PyObject *self, PyObject *value, void *unused)
 
 BUILTIN_METHOD_NOARGS(object, __getstate__, "Give the state that pickle saves.")
 {
-    return object_get_state(self, false);
+    /* A caller may change the result and expect the instance to follow, so it must be the real dict. */
+    return instance_unshape(self) < 0 ? NULL : object_get_state(self, false);
 }
 BUILTIN_METHOD_NOARGS(object, __reduce__, "Describe the object for pickle.") { return object_reduce(self, 0); }
 
