@@ -13,6 +13,7 @@ typedef struct {
     text_builder out;
     int version, depth;
     bool allow_code, failed;
+    bool shares_nothing; /* set while writing the keys by which a set is sorted */
     PyObject *outermost; /* if set, the functions inside this code are written deferred */
     /* A value -> its number plus one. The key is owned, so that its address is not used again. `pointer` is set while
      * the value is being written, if its type can be made only from finished parts. */
@@ -34,7 +35,7 @@ static inline void write_raw(writer *w, const void *data, Py_ssize_t size)
 {
     if (!builder_reserve(&w->out, size, 0))
         return;
-    memcpy(builder_end(&w->out), data, size);
+    memcpy((char *)w->out.data + w->out.length, data, size);
     w->out.length += size;
 }
 
@@ -84,6 +85,12 @@ static void write_double(writer *w, double value)
     write_byte(w, strlen(text));
     write_raw(w, text, strlen(text));
     PyMem_Free(text);
+}
+
+static inline void write_float(writer *w, PyObject *value, int shared)
+{
+    write_byte(w, (w->version > 1 ? MARSHAL_FLOAT : MARSHAL_FLOAT_TEXT) | shared);
+    write_double(w, PyFloat_AS_DOUBLE(value));
 }
 
 /* Text */
@@ -155,27 +162,53 @@ static void write_dict(writer *w, PyObject *dict, int shared)
     write_byte(w, MARSHAL_END);
 }
 
-static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth);
+typedef struct {
+    PyObject *member;
+    Py_ssize_t start, size; /* of its marshalled bytes */
+} sort_key;
 
-/* Members are written in the order of their own marshalled bytes, so that output does not depend on hashes. */
+static int compare_keys(const void *left, const void *right, void *bytes)
+{
+    const sort_key *a = left, *b = right;
+    int order = memcmp((char *)bytes + a->start, (char *)bytes + b->start, Py_MIN(a->size, b->size));
+    return order ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+/* Orders members by their own marshalled bytes, which go after the output for a moment. */
+static void sort_members(writer *w, sort_key *keys, Py_ssize_t count)
+{
+    Py_ssize_t end = w->out.length;
+    PyObject *outermost = ref_take(&w->outermost);
+    w->shares_nothing = true;
+    for (sort_key *key = keys; key < keys + count; key++) {
+        key->start = w->out.length;
+        write_value(w, key->member);
+        key->size = w->out.length - key->start;
+    }
+    w->outermost = outermost;
+    if (!w->out.failed)
+        qsort_r(keys, count, sizeof *keys, compare_keys, w->out.data);
+    w->out.length = Py_MIN(end, w->out.length);
+}
+
+/* The members are sorted, so that the output does not depend on their hashes. */
 static void write_set(writer *w, PyObject *set, int shared)
 {
     OWNED PyObject *members = PySequence_List(set);
-    if (!members)
-        return fail(w, NULL);
-    Py_ssize_t count = PyList_GET_SIZE(members);
-    for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *member = PyList_GET_ITEM(members, i);
-        PyObject *entry = Py_BuildValue(
-            "NnO", count > 1 ? dump_at_depth(member, w->version, w->allow_code, w->depth) : Py_None, i, member);
-        if (!entry || PyList_SetItem(members, i, entry) < 0)
-            return fail(w, NULL);
-    }
-    if (PyList_Sort(members) < 0)
-        return fail(w, NULL);
+    Py_ssize_t count = members ? PyList_GET_SIZE(members) : 0;
+    sort_key *keys = members ? PyMem_Calloc(count, sizeof *keys) : NULL;
+    if (!keys)
+        return PyErr_NoMemory(), fail(w, NULL);
+    for (Py_ssize_t i = 0; i < count; i++)
+        keys[i].member = PyList_GET_ITEM(members, i);
+    bool shares_nothing = w->shares_nothing;
+    if (count > 1)
+        sort_members(w, keys, count);
+    w->shares_nothing = shares_nothing;
     write_size(w, (PyFrozenSet_CheckExact(set) ? MARSHAL_FROZENSET : MARSHAL_SET) | shared, count);
     for (Py_ssize_t i = 0; i < count; i++)
-        write_value(w, PyTuple_GET_ITEM(PyList_GET_ITEM(members, i), 2));
+        write_value(w, keys[i].member);
+    PyMem_Free(keys);
 }
 
 static void write_slice(writer *w, PySliceObject *slice, int shared)
@@ -236,8 +269,7 @@ static void write_contents(writer *w, PyObject *value, int shared)
     } else if (type == &PyBytes_Type) {
         write_sized(w, MARSHAL_BYTES | shared, PyBytes_AS_STRING(value), PyBytes_GET_SIZE(value));
     } else if (type == &PyFloat_Type) {
-        write_byte(w, (w->version > 1 ? MARSHAL_FLOAT : MARSHAL_FLOAT_TEXT) | shared);
-        write_double(w, PyFloat_AS_DOUBLE(value));
+        write_float(w, value, shared);
     } else if (type == &PyComplex_Type) {
         write_byte(w, (w->version > 1 ? MARSHAL_COMPLEX : MARSHAL_COMPLEX_TEXT) | shared);
         write_double(w, PyComplex_RealAsDouble(value));
@@ -295,7 +327,8 @@ static void write_held(writer *w, PyObject *value, bool is_shared)
         fail(w, "object too deeply nested to marshal");
     else if (code)
         write_byte(w, code);
-    else if (w->version >= 3 && (is_shared || (PyUnicode_CheckExact(value) && str_is_interned(value))))
+    else if (w->version >= 3 && !w->shares_nothing &&
+             (is_shared || (PyUnicode_CheckExact(value) && str_is_interned(value))))
         write_shared(w, value);
     else
         write_contents(w, value, 0);
@@ -305,6 +338,11 @@ static void write_held(writer *w, PyObject *value, bool is_shared)
 static void write_value(writer *w, PyObject *value)
 {
     bool is_shared = Py_REFCNT(value) > 1;
+    /* Writing a number runs no code and goes no deeper. A small int is one object however often it is read. */
+    if (PyLong_CheckExact(value) && (!is_shared || _Py_IsImmortal(value)) && w->depth < MARSHAL_MAX_DEPTH)
+        return write_int(w, value, 0);
+    if (PyFloat_CheckExact(value) && !is_shared && w->depth < MARSHAL_MAX_DEPTH)
+        return write_float(w, value, 0);
     OWNED PyObject *held = Py_NewRef(value);
     write_held(w, value, is_shared);
 }
@@ -319,11 +357,6 @@ static PyObject *write_and_finish(writer *w, PyObject *value)
     PyObject *result = w->failed ? NULL : builder_finish(&w->out);
     builder_release(&w->out);
     return result;
-}
-
-static PyObject *dump_at_depth(PyObject *value, int version, bool allow_code, int depth)
-{
-    return write_and_finish(&(writer){.version = version, .depth = depth, .allow_code = allow_code}, value);
 }
 
 /* The reader will have the labels already, as its first references. */
@@ -345,7 +378,9 @@ PyObject *marshal_dumps_deferring(PyObject *code) { return dump_deferring(code, 
 
 PyObject *marshal_dumps(PyObject *value, int version, bool allow_code)
 {
-    return PySys_Audit("marshal.dumps", "Oi", value, version) < 0 ? NULL : dump_at_depth(value, version, allow_code, 0);
+    return PySys_Audit("marshal.dumps", "Oi", value, version) < 0
+               ? NULL
+               : write_and_finish(&(writer){.version = version, .allow_code = allow_code}, value);
 }
 
 PyObject *PyMarshal_WriteObjectToString(PyObject *value, int version) { return marshal_dumps(value, version, true); }
