@@ -92,11 +92,11 @@ BUILTIN_FUNCTION_RAW(builtins, __build_class__, "func, name, /, *bases, **keywor
                         name, class);
 }
 
-#define builtins___import___signature(PARAM, MARK)                                                         \
-    MARK(/)                                                                                                \
-    PARAM(object, name)                                                                                    \
-    PARAM(object, globals, None, NULL) PARAM(object, locals, None, NULL) PARAM(object, fromlist, (), NULL) \
-        PARAM(int, level, 0)
+#define builtins___import___signature(PARAM, MARK) \
+    MARK(/)                                        \
+    PARAM(object, name)                            \
+    PARAM(object, globals, None, NULL)             \
+    PARAM(object, locals, None, NULL) PARAM(object, fromlist, (), NULL) PARAM(int, level, 0)
 BUILTIN_FUNCTION(builtins, __import__, "Import a module, as the import statement does.")
 {
     return PyImport_ImportModuleLevelObject(args.name, args.globals, args.locals, args.fromlist, args.level);
@@ -125,11 +125,13 @@ static int compile_mode(const char *name, int flags)
                         only_ast ? ", 'single' or 'func_type'" : " or 'single'");
 }
 
-#define builtins_compile_signature(PARAM, MARK)                                                      \
-    MARK(/)                                                                                          \
-    PARAM(object, source)                                                                            \
-    PARAM(object, filename) PARAM(utf8, mode) PARAM(int, flags, 0) PARAM(truth, dont_inherit, False) \
-        PARAM(int, optimize, -1) MARK(*) PARAM(int, _feature_version, -1)
+#define builtins_compile_signature(PARAM, MARK) \
+    MARK(/)                                     \
+    PARAM(object, source)                       \
+    PARAM(object, filename)                     \
+    PARAM(utf8, mode)                           \
+    PARAM(int, flags, 0)                        \
+    PARAM(truth, dont_inherit, False) PARAM(int, optimize, -1) MARK(*) PARAM(int, _feature_version, -1)
 BUILTIN_FUNCTION(builtins, compile, "Turn source text or a syntax tree into a code object or a syntax tree.")
 {
     OWNED PyObject *filename = NULL;
