@@ -27,7 +27,10 @@ class FormatTest(unittest.TestCase):
             (lambda: probe.positional(1, "", (1, 2), None), "positional() argument 4 must be list, not None"),
             (lambda: probe.keywords(), "keywords() takes at least 1 positional argument (0 given)"),
             (lambda: probe.keywords(b"", 1, "", 1), "keywords() takes at most 3 positional arguments (4 given)"),
-            (lambda: probe.keywords(b"", 1, scale=2), "argument for keywords() given by name ('scale') and position (2)"),
+            (
+                lambda: probe.keywords(b"", 1, scale=2),
+                "argument for keywords() given by name ('scale') and position (2)",
+            ),
             (lambda: probe.keywords(b"", label="\0"), "embedded null character"),
             (
                 lambda: probe.keywords(b"", lable=""),

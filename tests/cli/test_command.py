@@ -67,7 +67,11 @@ class StatusTest(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr.splitlines()[1:]), (1, lines))
 
     def test_mistakes(self):
-        for arguments, message in (["-z"], "Unknown option: -z"), (["-c"], "Argument expected"), (["no.py"], "can't open"):
+        for arguments, message in (
+            (["-z"], "Unknown option: -z"),
+            (["-c"], "Argument expected"),
+            (["no.py"], "can't open"),
+        ):
             result = interpreter(*arguments)
             self.assertEqual(result.returncode, 2)
             self.assertIn(message, result.stderr)
@@ -77,9 +81,15 @@ class StatusTest(unittest.TestCase):
         self.assertEqual(interpreter("--version").stdout, "Python 3.14.7\n")
 
     def test_interrupt_stops_any_loop(self):
-        for loop in "while True: pass", "import time; time.sleep(100)", "import _thread as t; a = t.allocate(); a.acquire(); a.acquire()":
+        for loop in (
+            "while True: pass",
+            "import time; time.sleep(100)",
+            "import _thread as t; a = t.allocate(); a.acquire(); a.acquire()",
+        ):
             command = [sys.executable, "-c", f"print(flush=True)\n{loop}"]
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=allow_interrupt) as child:
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=allow_interrupt
+            ) as child:
                 child.stdout.readline()
                 child.send_signal(signal.SIGINT)
                 self.assertIn(b"KeyboardInterrupt", child.communicate()[1])
@@ -120,7 +130,9 @@ class SettingTest(unittest.TestCase):
         folder = scratch(self)
         interpreter("-m", "venv", "--without-pip", folder)
         (folder / "lib/python3.14/site-packages/installed.py").touch()
-        result = run_source("import installed, sys; print(sys.prefix, sys.base_prefix)", executable=folder / "bin/python")
+        result = run_source(
+            "import installed, sys; print(sys.prefix, sys.base_prefix)", executable=folder / "bin/python"
+        )
         self.assertEqual(result.stdout, f"{folder} {sys.base_prefix}\n")
 
     def test_started_through_a_link_on_the_path(self):

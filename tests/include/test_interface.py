@@ -21,7 +21,9 @@ def lines_of(name):
 
 def layout_assertions():
     facts = (line.rsplit(" ", 1) for line in lines_of("cp314_layout.txt"))
-    return "".join(f'static_assert((long)({what}) == (long){int(value) % 2**64}UL, "{what}");\n' for what, value in facts)
+    return "".join(
+        f'static_assert((long)({what}) == (long){int(value) % 2**64}UL, "{what}");\n' for what, value in facts
+    )
 
 
 class HeaderTest(unittest.TestCase):

@@ -34,15 +34,22 @@ class FileTest(unittest.TestCase):
         with self.assertRaises(FileNotFoundError) as caught:
             os.rename(self.folder / "absent", b"other")
         error = caught.exception
-        self.assertEqual((errno.errorcode[error.errno], error.filename, error.filename2), ("ENOENT", f"{self.folder}/absent", b"other"))
+        self.assertEqual(
+            (errno.errorcode[error.errno], error.filename, error.filename2),
+            ("ENOENT", f"{self.folder}/absent", b"other"),
+        )
         self.assertRaisesRegex(ValueError, "stat: embedded null character in path", os.stat, "a\0")
-        self.assertRaisesRegex(TypeError, "rename: dst should be string, bytes or os.PathLike, not int", os.rename, "a", 1)
+        self.assertRaisesRegex(
+            TypeError, "rename: dst should be string, bytes or os.PathLike, not int", os.rename, "a", 1
+        )
 
     def test_listing(self):
         os.symlink(".", os.fsencode(self.folder) + b"/\xff")
         self.assertEqual(sorted(os.listdir(self.folder)), ["one.py", "\udcff"])
         with os.scandir(os.fsencode(self.folder)) as entries:
-            kinds = {entry.name: (entry.is_file(), entry.is_dir(), entry.is_dir(follow_symlinks=False)) for entry in entries}
+            kinds = {
+                entry.name: (entry.is_file(), entry.is_dir(), entry.is_dir(follow_symlinks=False)) for entry in entries
+            }
         self.assertEqual(kinds, {b"one.py": (True, False, False), b"\xff": (False, True, False)})
 
     def test_descriptors(self):
@@ -56,7 +63,14 @@ class FileTest(unittest.TestCase):
             self.assertRaises(BlockingIOError, fcntl.flock, other, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
     def test_normpath(self):
-        cases = {"": ".", "//a/./b/": "//a/b", "///a/../..": "/", "../a/../../€": "../../€", "a/b/../..": ".", "a/...": "a/..."}
+        cases = {
+            "": ".",
+            "//a/./b/": "//a/b",
+            "///a/../..": "/",
+            "../a/../../€": "../../€",
+            "a/b/../..": ".",
+            "a/...": "a/...",
+        }
         for path, expected in cases.items():
             self.assertEqual((os.path.normpath(path), os.path.normpath(path.encode())), (expected, expected.encode()))
 
@@ -74,11 +88,16 @@ class FileTest(unittest.TestCase):
 class ProcessTest(unittest.TestCase):
     def test_subprocess(self):
         script = 'read line; echo "$line $WORD $PWD"; exit 3'
-        result = subprocess.run(["/bin/sh", "-c", script], input=b"in\n", env={"WORD": "w"}, cwd="/", capture_output=True)
+        result = subprocess.run(
+            ["/bin/sh", "-c", script], input=b"in\n", env={"WORD": "w"}, cwd="/", capture_output=True
+        )
         self.assertEqual((result.returncode, result.stdout), (3, b"in w /\n"))
 
     def test_failure_in_the_child(self):
-        for arguments, missing in ({"args": ["/absent"]}, "/absent"), ({"args": ["true"], "cwd": "/nowhere"}, "/nowhere"):
+        for arguments, missing in (
+            ({"args": ["/absent"]}, "/absent"),
+            ({"args": ["true"], "cwd": "/nowhere"}, "/nowhere"),
+        ):
             with self.assertRaises(FileNotFoundError) as caught:
                 subprocess.run(**arguments)
             self.assertEqual(caught.exception.filename, missing)
@@ -108,7 +127,9 @@ class TimeTest(unittest.TestCase):
         self.assertEqual(time.gmtime(-0.5).tm_sec, 59)
 
     def test_zone(self):
-        source = "import time; print(time.tzname, time.timezone, time.altzone, time.mktime((1970, 1, 2, 0, 0, 0, 0, 0, -1)))"
+        source = (
+            "import time; print(time.tzname, time.timezone, time.altzone, time.mktime((1970, 1, 2, 0, 0, 0, 0, 0, -1)))"
+        )
         result = run_source(source, env={"TZ": "AAA-10BBB,M10.1.0,M4.1.0"})
         self.assertEqual(result.stdout, "('AAA', 'BBB') -36000 -39600 46800.0\n")
 

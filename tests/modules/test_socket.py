@@ -57,6 +57,8 @@ class SocketTest(unittest.TestCase):
         poll, epoll = select.poll(), self.enterContext(select.epoll())
         poll.register(right, select.POLLIN)
         epoll.register(right, select.EPOLLIN)
-        self.assertEqual((poll.poll(0), epoll.poll(0), select.select([right], [left], [], 0)), ([], [], ([], [left], [])))
+        self.assertEqual(
+            (poll.poll(0), epoll.poll(0), select.select([right], [left], [], 0)), ([], [], ([], [left], []))
+        )
         left.send(b"x")
         self.assertEqual([poll.poll(), epoll.poll()], [[(right.fileno(), select.POLLIN)]] * 2)

@@ -110,7 +110,9 @@ class SignalTest(unittest.TestCase):
         self.assertEqual(os.read(reader, 10), b"late")
 
     def test_mask_and_wait(self):
-        self.addCleanup(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]))
+        self.addCleanup(
+            signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+        )
         self.assertIsNone(signal.sigtimedwait([signal.SIGUSR2], 0))
         signal.raise_signal(signal.SIGUSR2)
         self.assertEqual(signal.sigpending(), {signal.SIGUSR2})

@@ -58,7 +58,9 @@ class ReportTest(unittest.TestCase):
         self.assertRegex(result.stderr, r"(?s)^OSError: why\n.*direct cause.*line 2, in <module>\nKeyError: 1\n$")
 
     def test_fault_handler(self):
-        source = "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\ndef crash(): os.abort()\ncrash()"
+        source = (
+            "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\ndef crash(): os.abort()\ncrash()"
+        )
         result = run_source(source, "-Xfaulthandler")
         self.assertEqual(result.returncode, -signal.SIGABRT)
         self.assertIn('  File "<string>", line 2 in crash\n  File "<string>", line 3 in <module>\n', result.stderr)
