@@ -1,0 +1,66 @@
+"""sqlite3: values, transactions, and Python code called from SQL."""
+
+import sqlite3
+import unittest
+from contextlib import closing
+
+
+class Total:
+    value = 0
+
+    def step(self, value):
+        self.value += value
+
+    def finalize(self):
+        return self.value
+
+
+class DatabaseTest(unittest.TestCase):
+    def setUp(self):
+        self.db = self.enterContext(closing(sqlite3.connect(":memory:")))
+        self.db.executescript("create table t (n unique); insert into t values (1), (2);")
+
+    def column(self, query, db=None):
+        return [value for (value,) in (db or self.db).execute(query)]
+
+    def test_values(self):
+        values = (None, -(2**63), 1.5, "€\0x", b"\0\xff")
+        self.assertEqual(self.db.execute("select ?, ?, ?, ?, ?", values).fetchall(), [values])
+        self.assertRaises(OverflowError, self.db.execute, "select ?", [2**63])
+        self.assertRaises(sqlite3.ProgrammingError, self.db.execute, "select ?", [object()])
+
+    def test_rows(self):
+        self.db.row_factory = sqlite3.Row
+        row = self.db.execute("select :a as First, 2 as second", {"a": 1}).fetchone()
+        self.assertEqual((row["first"], row[-1], row.keys()), (1, 2, ["First", "second"]))
+
+    def test_failed_transaction_is_undone(self):
+        with self.assertRaises(sqlite3.IntegrityError) as caught, self.db:
+            self.db.executemany("insert into t values (?)", [[3], [1]])
+        self.assertEqual(caught.exception.sqlite_errorname, "SQLITE_CONSTRAINT_UNIQUE")
+        self.assertEqual((self.column("select n from t"), self.db.in_transaction), ([1, 2], False))
+
+    def test_callbacks(self):
+        self.db.create_function("invert", 1, lambda n: 1 / n)
+        self.db.create_aggregate("add_up", 1, Total)
+        self.db.create_collation("backwards", lambda a, b: (a < b) - (a > b))
+        self.assertEqual(self.column("select add_up(invert(n)) from t"), [1.5])
+        self.assertEqual(self.column("select n from t order by cast(n as text) collate backwards"), [2, 1])
+        self.assertRaises(sqlite3.OperationalError, self.db.execute, "select invert(0)")
+
+    def test_blob(self):
+        self.db.executescript("create table b (data); insert into b values (zeroblob(4));")
+        with self.db.blobopen("b", "data", 1) as blob:
+            blob[1:3] = b"ab"
+            self.assertRaises(ValueError, blob.write, b"too long")
+        self.assertEqual(self.column("select data from b"), [b"\0ab\0"])
+
+    def test_backup(self):
+        with closing(sqlite3.connect(":memory:")) as copy:
+            self.db.backup(copy)
+            self.assertEqual(self.column("select n from t", copy), [1, 2])
+
+    def test_closed(self):
+        cursor = self.db.execute("select n from t")
+        self.db.close()
+        self.assertRaises(sqlite3.ProgrammingError, cursor.fetchall)
