@@ -97,6 +97,13 @@ static void run_startup_file(void)
     }
 }
 
+static PyObject *run_editing_prompt(void)
+{
+    OWNED PyObject *module = PyImport_ImportModule("_pyrepl.main");
+    OWNED PyObject *main_module = module ? PyImport_AddModuleRef("__main__") : NULL;
+    return main_module ? PyObject_CallMethodOneArg(module, NAME(interactive_console), main_module) : NULL;
+}
+
 static int run_prompt(bool after_program)
 {
     config.inspect = 0; /* from here on, SystemExit exits */
@@ -111,6 +118,8 @@ static int run_prompt(bool after_program)
     }
     if (AUDIT("cpython.run_stdin", NULL) < 0)
         return run_exit_status(NULL);
+    if (isatty(STDIN_FILENO) && !config_variable("PYTHON_BASIC_REPL"))
+        return run_exit_status(run_editing_prompt());
     return PyRun_InteractiveLoop(stdin, "<stdin>") != 0;
 }
 

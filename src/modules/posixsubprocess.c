@@ -200,7 +200,8 @@ static PyObject *fork_exec(const void *arguments)
         return PyErr_Format(PyExc_PythonFinalizationError, "preexec_fn not supported at interpreter shutdown");
     if (args->close_fds && args->errpipe_write < 3)
         return PyErr_Format(PyExc_ValueError, "errpipe_write must be >= 3");
-    if (!(plan.kept = descriptor_array(args->pass_fds)) ||
+    if (AUDIT("_posixsubprocess.fork_exec", "OOO", args->executable_list, args->args, args->env) < 0 ||
+        !(plan.kept = descriptor_array(args->pass_fds)) ||
         c_strings_from(&plan.executables, args->executable_list) < 0 ||
         c_strings_from(&plan.argv,
                        args->args == Py_None ? Py_GetConstantBorrowed(Py_CONSTANT_EMPTY_TUPLE) : args->args) < 0 ||

@@ -43,6 +43,12 @@ static int arg_convert_line(PyObject *value, char **out, arg_place place)
 #define HOOK_SIGNATURE(PARAM, MARK) PARAM(object, function, None) MARK(/)
 #define FILE_SIGNATURE(PARAM, MARK) PARAM(path_or_none, filename, None, 0) MARK(/)
 
+static bool may_open(const char *path, const char *otherwise, int mode)
+{
+    OWNED PyObject *name = PyUnicode_DecodeFSDefault(path ?: otherwise);
+    return name && AUDIT("open", "OCi", name, mode, 0) == 0;
+}
+
 static PyObject *none_unless(int error) { return error ? os_error_code(error) : Py_None; }
 
 #define readline_parse_and_bind_signature LINE_SIGNATURE
@@ -53,7 +59,9 @@ BUILTIN_FUNCTION(readline, parse_and_bind, "Apply one line of an init file.")
 #define readline_read_init_file_signature FILE_SIGNATURE
 BUILTIN_FUNCTION(readline, read_init_file, "Apply an init file.")
 {
-    return none_unless(rl_read_init_file(args.filename.text));
+    return may_open(args.filename.text, "<readline_init_file>", 'r')
+               ? none_unless(rl_read_init_file(args.filename.text))
+               : NULL;
 }
 BUILTIN_FUNCTION_NOARGS(readline, get_line_buffer, "Return the line being edited.")
 {
@@ -73,19 +81,22 @@ static PyObject *after_saving(int error, const char *file)
 #define readline_read_history_file_signature FILE_SIGNATURE
 BUILTIN_FUNCTION(readline, read_history_file, "Add the lines of a file to the history.")
 {
-    return none_unless(read_history(args.filename.text));
+    return may_open(args.filename.text, "~/.history", 'r') ? none_unless(read_history(args.filename.text)) : NULL;
 }
 #define readline_write_history_file_signature FILE_SIGNATURE
 BUILTIN_FUNCTION(readline, write_history_file, "Save the history in a file.")
 {
-    return after_saving(write_history(args.filename.text), args.filename.text);
+    const char *path = args.filename.text;
+    return may_open(path, "~/.history", 'w') ? after_saving(write_history(path), path) : NULL;
 }
 
 #define readline_append_history_file_signature(PARAM, MARK) PARAM(int, nelements) FILE_SIGNATURE(PARAM, MARK)
 BUILTIN_FUNCTION(readline, append_history_file, "Add the last lines of the history to a file.")
 {
-    return args.nelements < 0 ? PyErr_Format(PyExc_ValueError, "nelements must be positive")
-                              : after_saving(append_history(args.nelements, args.filename.text), args.filename.text);
+    const char *path = args.filename.text;
+    if (args.nelements < 0)
+        return PyErr_Format(PyExc_ValueError, "nelements must be positive");
+    return may_open(path, "~/.history", 'a') ? after_saving(append_history(args.nelements, path), path) : NULL;
 }
 
 #define readline_set_history_length_signature(PARAM, MARK) PARAM(int, length) MARK(/)

@@ -106,6 +106,7 @@ int audit_add_hook(PyObject *hook)
         return allowed;
     if (!python_hooks && !(python_hooks = PyList_New(0)))
         return -1;
+    PyObject_GC_UnTrack(python_hooks); /* or gc.get_objects() would hand out the means to remove them */
     audit_has_hooks = true;
     return PyList_Append(python_hooks, hook);
 }

@@ -1,6 +1,7 @@
 /* runtime/prompt.c: the basic interactive prompt, and reading a line from a person. */
 #include "runtime/os.h"
 #include "runtime/runtime.h"
+#include "types/exception/exception.h"
 
 enum { PROMPT_END_OF_FILE = 11 }; /* the value that the C interface gives it */
 
@@ -53,11 +54,19 @@ static PyObject *read_line(FILE *input, PyObject *prompt_name)
     char *line = PyOS_Readline(input, stdout, text);
     if (!line && !error_occurred())
         PyErr_SetNone(PyExc_KeyboardInterrupt);
-    if (!line || !*line)
+    if (!line || !strchr(line, '\n'))
         fputc('\n', stderr);
     PyObject *decoded = line ? PyUnicode_Decode(line, (Py_ssize_t)strlen(line), config.stdio_encoding, NULL) : NULL;
     PyMem_Free(line);
     return decoded;
+}
+
+static PyObject *compile_whole(PyObject *compiler, PyObject *source, PyObject *label)
+{
+    OWNED PyObject *inner = PyObject_GetAttr(compiler, NAME(compiler));
+    OWNED PyObject *keywords = inner ? PyTuple_Pack(1, NAME(incomplete_input)) : NULL;
+    return keywords ? PyObject_Vectorcall(inner, (PyObject *[]){source, label, NAME(single), Py_False}, 3, keywords)
+                    : NULL;
 }
 
 /* Reads lines until they make a statement. `compiler` is a codeop.CommandCompiler. Returns None at the end of input. */
@@ -83,8 +92,9 @@ static PyObject *read_and_run(FILE *input, PyObject *filename, PyObject *compile
         OWNED PyObject *so_far =
             source ? PyObject_CallMethodOneArg(source, NAME(removesuffix), at_end ? STRING("") : STRING("\n")) : NULL;
         OWNED PyObject *code = so_far ? PyObject_Vectorcall(compiler, (PyObject *[]){so_far, label}, 2, NULL) : NULL;
-        if (code == Py_None && at_end)
-            code = Py_CompileStringObject(PyUnicode_AsUTF8(source) ?: "", label, Py_single_input, NULL, -1);
+        /* An error may be due only to the newline that was left off. */
+        if (code ? code == Py_None && at_end : error_discard(PyExc_SyntaxError))
+            code = compile_whole(compiler, source, label);
         if (code && code != Py_None)
             return run_with_source(code, source, filename);
         if (!code) {

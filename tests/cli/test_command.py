@@ -2,6 +2,7 @@
 
 import os
 import py_compile
+import select
 import signal
 import subprocess
 import sys
@@ -140,3 +141,20 @@ class SettingTest(unittest.TestCase):
         os.symlink(sys.executable, folder / "linked")
         result = run_source("import sys, json; print(sys.executable)", executable="linked", env={"PATH": str(folder)})
         self.assertEqual(result.stdout, f"{folder}/linked\n")
+
+
+class TerminalTest(unittest.TestCase):
+    def test_both_prompts(self):
+        for setting, status in ({}, 7), ({"PYTHON_BASIC_REPL": "1"}, 6):
+            outer, inner = os.openpty()
+            self.addCleanup(os.close, outer)
+            self.addCleanup(os.close, inner)
+            env = {"TERM": "xterm", "HOME": str(scratch(self))} | setting
+            with subprocess.Popen([sys.executable, "-q"], stdin=inner, stdout=inner, stderr=inner, env=env) as child:
+                while os.read(outer, 1) != b">":
+                    continue
+                os.write(outer, b"import sys; exit(7 if sys._getframe().f_back else 6)\r")
+                while child.poll() is None:
+                    if select.select([outer], [], [], 0.05)[0]:
+                        os.read(outer, 4096)
+            self.assertEqual(child.returncode, status)
