@@ -62,3 +62,14 @@ class SocketTest(unittest.TestCase):
         )
         left.send(b"x")
         self.assertEqual([poll.poll(), epoll.poll()], [[(right.fileno(), select.POLLIN)]] * 2)
+
+
+class NetlinkTest(unittest.TestCase):
+    def test_address(self):
+        try:
+            end = self.enterContext(socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_USERSOCK))
+        except OSError as error:
+            self.skipTest(str(error))
+        self.assertRaisesRegex(TypeError, "AF_NETLINK address must be tuple", end.bind, 0)
+        end.bind((0, 0))
+        self.assertEqual([bool(part) for part in end.getsockname()], [True, False])

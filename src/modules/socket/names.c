@@ -72,15 +72,49 @@ static int local_address(PyObject *value, socket_address *address)
     return size <= sizeof address->local.sun_path ? 0 : error_format(PyExc_OSError, "AF_UNIX path too long");
 }
 
+static int link_address(PyObject *value, const char *caller, socket_address *address)
+{
+    const char *interface, *hardware = "";
+    Py_ssize_t size = 0;
+    int protocol;
+    *address = (socket_address){.link = {AF_PACKET}, .length = sizeof address->link};
+    struct sockaddr_ll *link = &address->link;
+    if (!PyArg_ParseTuple(value, "si|BHy#;AF_PACKET address must be a tuple of two to five elements", &interface,
+                          &protocol, &link->sll_pkttype, &link->sll_hatype, &hardware, &size))
+        return -1;
+    if (protocol < 0 || protocol > 0xffff)
+        return error_format(PyExc_OverflowError, "%s(): proto must be 0-65535.", caller);
+    if ((size_t)size > sizeof link->sll_addr)
+        return error_format(PyExc_ValueError, "Hardware address must be 8 bytes or less");
+    link->sll_protocol = htons((uint16_t)protocol);
+    link->sll_halen = (unsigned char)size;
+    memcpy(link->sll_addr, hardware, (size_t)size);
+    return (link->sll_ifindex = (int)if_nametoindex(interface)) ? 0 : (os_error(), -1);
+}
+
+static int kernel_address(PyObject *value, socket_address *address)
+{
+    *address = (socket_address){.kernel = {AF_NETLINK}, .length = sizeof address->kernel};
+    return PyArg_ParseTuple(value, "II;AF_NETLINK address must be a pair (pid, groups)", &address->kernel.nl_pid,
+                            &address->kernel.nl_groups)
+               ? 0
+               : -1;
+}
+
 int address_from_object(int family, PyObject *value, const char *caller, socket_address *address)
 {
+    static const char *const names[] = {
+        [AF_INET] = "AF_INET", [AF_INET6] = "AF_INET6", [AF_NETLINK] = "AF_NETLINK", [AF_PACKET] = "AF_PACKET"};
     if (family == AF_UNIX)
         return local_address(value, address);
-    if (family != AF_INET && family != AF_INET6)
+    if ((size_t)family >= COUNT_OF(names) || !names[family])
         return error_format(PyExc_OSError, "%s(): bad family", caller);
     if (!PyTuple_Check(value))
-        return error_format(PyExc_TypeError, "%s(): %s address must be tuple, not %T", caller,
-                            family == AF_INET ? "AF_INET" : "AF_INET6", value);
+        return error_format(PyExc_TypeError, "%s(): %s address must be tuple, not %T", caller, names[family], value);
+    if (family == AF_PACKET)
+        return link_address(value, caller, address);
+    if (family == AF_NETLINK)
+        return kernel_address(value, address);
     PyObject *host;
     int port;
     unsigned flow = 0, scope = 0;
@@ -123,6 +157,14 @@ PyObject *address_to_object(const socket_address *address)
     case AF_INET6:
         return Py_BuildValue("(NiII)", numeric_text(AF_INET6, &address->v6.sin6_addr), ntohs(address->v6.sin6_port),
                              ntohl(address->v6.sin6_flowinfo), address->v6.sin6_scope_id);
+    case AF_NETLINK: return Py_BuildValue("(II)", address->kernel.nl_pid, address->kernel.nl_groups);
+    case AF_PACKET: {
+        const struct sockaddr_ll *link = &address->link;
+        char name[IF_NAMESIZE];
+        return Py_BuildValue("(siiiy#)", if_indextoname((unsigned)link->sll_ifindex, name) ?: "",
+                             ntohs(link->sll_protocol), link->sll_pkttype, link->sll_hatype, link->sll_addr,
+                             (Py_ssize_t)Py_MIN(link->sll_halen, sizeof link->sll_addr));
+    }
     case AF_UNIX: {
         const char *path = address->local.sun_path;
         size_t size = address->length - offsetof(struct sockaddr_un, sun_path);

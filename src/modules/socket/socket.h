@@ -1,11 +1,15 @@
-/* modules/socket/socket.h: the parts of the _socket module. It knows the Internet and Unix families. */
+/* modules/socket/socket.h: the parts of the _socket module. It knows the Internet, Unix, packet and netlink families.
+ */
 #pragma once
 
 #include "modules/posix/posix.h"
 #include "runtime/clock.h"
 
 #include <arpa/inet.h>
+#include <linux/netlink.h>
+#include <net/ethernet.h>
 #include <netdb.h>
+#include <netpacket/packet.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -21,6 +25,8 @@ typedef struct {
         struct sockaddr_in v4;
         struct sockaddr_in6 v6;
         struct sockaddr_un local;
+        struct sockaddr_ll link;
+        struct sockaddr_nl kernel;
         struct sockaddr_storage room;
     };
     socklen_t length;
