@@ -158,11 +158,11 @@ void Py_InitializeEx(int install_signal_handlers)
     require(add_main_module(), "can't create __main__ module");
     require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
     runtime.initialized = true;
-    gc_set_pace();
     require(start_tracemalloc(), "can't start tracemalloc");
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
     require(import_if(config.warn_options.count, "warnings", NULL), "failed to import the warnings module");
     require(import_if(!config.no_site, "site", NULL), "Failed to import the site module");
+    gc_set_pace(); /* no sooner: start-up makes next to no garbage */
 }
 
 void Py_Initialize(void) { Py_InitializeEx(1); }
