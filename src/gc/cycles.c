@@ -10,6 +10,7 @@
  */
 #include "gc/cycles.h"
 
+#include "state/upcalls.h"
 #include "types/weakref.h"
 
 static uint32_t *inner_count(PyObject *object) { return (uint32_t *)object + 1; }
@@ -192,9 +193,15 @@ static bool finalize(const object_vector *garbage, int promoted)
         Py_DECREF(*each);
     }
     vector_free(&callbacks);
-    VECTOR_EACH(each, garbage) {
-        if (Py_TYPE(*each)->tp_finalize && !(heap_mark(*each) & MARK_FINALIZED)) {
-            PyObject_CallFinalizer(*each);
+    /* The order of the heap is arbitrary, and a stream closed before one that writes to it would lose data. */
+    for (int turn = 0, last = 0; turn <= last; turn++) {
+        VECTOR_EACH(each, garbage) {
+            if (!Py_TYPE(*each)->tp_finalize || heap_mark(*each) & MARK_FINALIZED)
+                continue;
+            int due = io_closing_turn(Py_TYPE(*each));
+            if (due <= turn)
+                PyObject_CallFinalizer(*each);
+            last = Py_MAX(last, due);
             any = true;
         }
     }

@@ -41,3 +41,6 @@ void vm_unit_free(struct vm_unit *unit);
 
 /* modules/: the current value of the built-in called `name`, for __reduce__ methods (new reference). */
 PyObject *builtins_lookup(PyObject *name);
+
+/* modules/: when to finalize an object among garbage. 0 unless it is a stream, and later the nearer it is to a file. */
+int io_closing_turn(PyTypeObject *type);

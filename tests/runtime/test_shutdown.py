@@ -1,9 +1,10 @@
 """What happens as the interpreter ends, and how errors that nothing handles are reported."""
 
+import bz2
 import signal
 import unittest
 
-from support import run_source, scratch
+from support import krait_only, run_source, scratch
 
 
 class ShutdownTest(unittest.TestCase):
@@ -33,6 +34,19 @@ class ShutdownTest(unittest.TestCase):
         """
         run_source(source, cwd=folder)
         self.assertEqual([(folder / name).read_text() for name in "abcd"], ["kept"] * 4)
+
+    @krait_only
+    def test_streams_in_a_cycle_close_from_the_outside_in(self):
+        source = """
+            import bz2
+            class Last:
+                def __del__(self): file.write(" too")
+            file, last = bz2.open("a", "wt"), Last()
+            file.write("kept")
+        """
+        folder = scratch(self)
+        run_source(source, cwd=folder)
+        self.assertEqual(bz2.decompress((folder / "a").read_bytes()), b"kept too")
 
     def test_suspended_generator_is_closed(self):
         source = "def steps():\n try: yield\n finally: print('closed')\nwalk = steps()\nnext(walk)"

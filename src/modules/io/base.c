@@ -172,6 +172,17 @@ static void base_finalize(PyObject *self)
     PyErr_SetRaisedException(pending);
 }
 
+int io_closing_turn(PyTypeObject *type)
+{
+    if (!PyType_IsSubtype(type, &io_base_type))
+        return 0;
+    if (PyType_IsSubtype(type, &io_raw_base_type))
+        return 4;
+    if (type == &io_writer_type || type == &io_random_type)
+        return 3;
+    return PyType_IsSubtype(type, &io_text_base_type) ? 1 : 2;
+}
+
 static PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 static PyObject *true_unless_failed(int status) { return status < 0 ? NULL : Py_True; }
 
