@@ -172,7 +172,8 @@ OPERATION(call_function, size_t count, bool with_defaults, vm_handler otherwise)
     PyObject *function = listed(ip, frame, CALLABLE), *self = self_operand(ip, frame, form);
     if (UNLIKELY(!PyFunction_Check(function)))
         return op_call(ip, frame);
-    vm_frame *callee = (with_defaults ? try_frame_with_defaults : vm_try_frame)(function, count + (self != NULL));
+    size_t given = count + (self != NULL);
+    vm_frame *callee = with_defaults ? try_frame_with_defaults(function, given) : vm_try_frame(function, given);
     if (UNLIKELY(!callee))
         return otherwise(ip, frame);
     listed_take(ip, frame, CALLABLE);
