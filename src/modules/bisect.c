@@ -4,10 +4,10 @@
 #include "types/exception/exception.h"
 #include "types/sequence.h"
 
-#define SEARCH_SIGNATURE(PARAM, MARK)                                                                \
-    MARK(/)                                                                                          \
-    PARAM(object, a) PARAM(object, x) PARAM(ssize, lo, 0) PARAM(ssize_or_none, hi, None, -1) MARK(*) \
-        PARAM(object, key, None)
+#define SEARCH_SIGNATURE(PARAM, MARK) \
+    MARK(/)                           \
+    PARAM(object, a)                  \
+    PARAM(object, x) PARAM(ssize, lo, 0) PARAM(ssize_or_none, hi, None, -1) MARK(*) PARAM(object, key, None)
 
 /* Where `value` belongs: after any equal items if `to_right`. Returns -1 on failure. */
 ALWAYS_INLINE Py_ssize_t search(PyObject *sequence, PyObject *value, Py_ssize_t low, Py_ssize_t high, PyObject *key,

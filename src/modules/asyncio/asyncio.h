@@ -21,10 +21,12 @@ typedef struct {
     bool is_blocking, logs_traceback;
 } future_object;
 
-#define future_references(X)                                                                                        \
-    X(loop)                                                                                                         \
-    X(callback) X(context) X(later_callbacks) X(result) X(exception) X(traceback) X(cancel_message) X(cancel_error) \
-        X(source_traceback) X(awaited_by)
+#define future_references(X) \
+    X(loop)                  \
+    X(callback)              \
+    X(context)               \
+    X(later_callbacks)       \
+    X(result) X(exception) X(traceback) X(cancel_message) X(cancel_error) X(source_traceback) X(awaited_by)
 
 typedef struct task_object {
     future_object future;

@@ -3,12 +3,19 @@
 
 #include <lzma.h>
 
-#define xz_functions(X)                                                                                       \
-    X(lzma_alone_decoder)                                                                                     \
-    X(lzma_alone_encoder) X(lzma_auto_decoder) X(lzma_check_is_supported) X(lzma_code) X(lzma_easy_encoder)   \
-        X(lzma_end) X(lzma_get_check) X(lzma_lzma_preset) X(lzma_properties_decode) X(lzma_properties_encode) \
-            X(lzma_properties_size) X(lzma_raw_decoder) X(lzma_raw_encoder) X(lzma_stream_decoder)            \
-                X(lzma_stream_encoder)
+#define xz_functions(X)        \
+    X(lzma_alone_decoder)      \
+    X(lzma_alone_encoder)      \
+    X(lzma_auto_decoder)       \
+    X(lzma_check_is_supported) \
+    X(lzma_code)               \
+    X(lzma_easy_encoder)       \
+    X(lzma_end)                \
+    X(lzma_get_check)          \
+    X(lzma_lzma_preset)        \
+    X(lzma_properties_decode)  \
+    X(lzma_properties_encode)  \
+    X(lzma_properties_size) X(lzma_raw_decoder) X(lzma_raw_encoder) X(lzma_stream_decoder) X(lzma_stream_encoder)
 DELAYED_LIBRARY(xz, "liblzma.so.5");
 
 enum { FORMAT_AUTO, FORMAT_XZ, FORMAT_ALONE, FORMAT_RAW, CHECK_UNKNOWN = LZMA_CHECK_ID_MAX + 1 };

@@ -5,10 +5,15 @@
 
 #include <zlib.h>
 
-#define zlib_functions(X)                                                                                  \
-    X(adler32_z)                                                                                           \
-    X(crc32_z) X(deflate) X(deflateCopy) X(deflateEnd) X(deflateInit2_) X(deflateSetDictionary) X(inflate) \
-        X(inflateCopy) X(inflateEnd) X(inflateInit2_) X(inflateSetDictionary) X(zlibVersion)
+#define zlib_functions(X)   \
+    X(adler32_z)            \
+    X(crc32_z)              \
+    X(deflate)              \
+    X(deflateCopy)          \
+    X(deflateEnd)           \
+    X(deflateInit2_)        \
+    X(deflateSetDictionary) \
+    X(inflate) X(inflateCopy) X(inflateEnd) X(inflateInit2_) X(inflateSetDictionary) X(zlibVersion)
 DELAYED_LIBRARY(zlib, "libz.so.1");
 
 enum { DEFLATED = Z_DEFLATED, DEF_MEM_LEVEL = 8, DEF_BUF_SIZE = 16 * 1024 };
@@ -127,10 +132,11 @@ BUILTIN_FUNCTION(zlib, decompress, "Decompress a whole stream in one go.")
                                       : refuse(&run->stream, Z_BUF_ERROR, "while decompressing data");
 }
 
-#define zlib_compressobj_signature(PARAM, MARK)                                                                        \
-    MARK(/)                                                                                                            \
-    LEVEL(PARAM) PARAM(int, method, DEFLATED) WBITS(PARAM) PARAM(int, memLevel, DEF_MEM_LEVEL) PARAM(int, strategy, 0) \
-        PARAM(buffer, zdict, ABSENT)
+#define zlib_compressobj_signature(PARAM, MARK) \
+    MARK(/)                                     \
+    LEVEL(PARAM)                                \
+    PARAM(int, method, DEFLATED)                \
+    WBITS(PARAM) PARAM(int, memLevel, DEF_MEM_LEVEL) PARAM(int, strategy, 0) PARAM(buffer, zdict, ABSENT)
 BUILTIN_FUNCTION(zlib, compressobj, "Make a compressor for data that comes in parts.")
 {
     if (args.zdict.len > UINT_MAX)

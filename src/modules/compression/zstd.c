@@ -5,17 +5,39 @@
 #include <zdict.h>
 #include <zstd.h>
 
-#define zstandard_functions(X)                                                                                        \
-    X(ZDICT_finalizeDictionary)                                                                                       \
-    X(ZDICT_trainFromBuffer) X(ZSTD_CCtx_loadDictionary) X(ZSTD_CCtx_refCDict) X(ZSTD_CCtx_refPrefix)                 \
-        X(ZSTD_CCtx_reset) X(ZSTD_CCtx_setParameter) X(ZSTD_CCtx_setPledgedSrcSize) X(ZSTD_DCtx_loadDictionary)       \
-            X(ZSTD_DCtx_refDDict) X(ZSTD_DCtx_refPrefix) X(ZSTD_DCtx_reset) X(ZSTD_DCtx_setParameter)                 \
-                X(ZSTD_DStreamOutSize) X(ZSTD_cParam_getBounds) X(ZSTD_compressStream2) X(ZSTD_createCCtx)            \
-                    X(ZSTD_createCDict) X(ZSTD_createDCtx) X(ZSTD_createDDict) X(ZSTD_dParam_getBounds)               \
-                        X(ZSTD_decompressStream) X(ZSTD_findFrameCompressedSize) X(ZSTD_freeCCtx) X(ZSTD_freeCDict)   \
-                            X(ZSTD_freeDCtx) X(ZSTD_freeDDict) X(ZSTD_getDictID_fromDict) X(ZSTD_getDictID_fromFrame) \
-                                X(ZSTD_getErrorName) X(ZSTD_getFrameContentSize) X(ZSTD_isError) X(ZSTD_maxCLevel)    \
-                                    X(ZSTD_minCLevel) X(ZSTD_versionNumber) X(ZSTD_versionString)
+#define zstandard_functions(X)      \
+    X(ZDICT_finalizeDictionary)     \
+    X(ZDICT_trainFromBuffer)        \
+    X(ZSTD_CCtx_loadDictionary)     \
+    X(ZSTD_CCtx_refCDict)           \
+    X(ZSTD_CCtx_refPrefix)          \
+    X(ZSTD_CCtx_reset)              \
+    X(ZSTD_CCtx_setParameter)       \
+    X(ZSTD_CCtx_setPledgedSrcSize)  \
+    X(ZSTD_DCtx_loadDictionary)     \
+    X(ZSTD_DCtx_refDDict)           \
+    X(ZSTD_DCtx_refPrefix)          \
+    X(ZSTD_DCtx_reset)              \
+    X(ZSTD_DCtx_setParameter)       \
+    X(ZSTD_DStreamOutSize)          \
+    X(ZSTD_cParam_getBounds)        \
+    X(ZSTD_compressStream2)         \
+    X(ZSTD_createCCtx)              \
+    X(ZSTD_createCDict)             \
+    X(ZSTD_createDCtx)              \
+    X(ZSTD_createDDict)             \
+    X(ZSTD_dParam_getBounds)        \
+    X(ZSTD_decompressStream)        \
+    X(ZSTD_findFrameCompressedSize) \
+    X(ZSTD_freeCCtx)                \
+    X(ZSTD_freeCDict)               \
+    X(ZSTD_freeDCtx)                \
+    X(ZSTD_freeDDict)               \
+    X(ZSTD_getDictID_fromDict)      \
+    X(ZSTD_getDictID_fromFrame)     \
+    X(ZSTD_getErrorName)            \
+    X(ZSTD_getFrameContentSize)     \
+    X(ZSTD_isError) X(ZSTD_maxCLevel) X(ZSTD_minCLevel) X(ZSTD_versionNumber) X(ZSTD_versionString)
 DELAYED_LIBRARY(zstandard, "libzstd.so.1");
 
 static PyObject *zstd_error;

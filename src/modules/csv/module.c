@@ -98,11 +98,14 @@ static PyObject *make_dialect(PyTypeObject *type, PyObject *const *settings)
     return check_characters(self) < 0 ? NULL : ref_take(&self);
 }
 
-#define Dialect_new_signature(PARAM, MARK)                                                                    \
-    PARAM(object, dialect, ABSENT)                                                                            \
-    PARAM(object, delimiter, ABSENT) PARAM(object, doublequote, ABSENT) PARAM(object, escapechar, ABSENT)     \
-        PARAM(object, lineterminator, ABSENT) PARAM(object, quotechar, ABSENT) PARAM(object, quoting, ABSENT) \
-            PARAM(object, skipinitialspace, ABSENT) PARAM(object, strict, ABSENT)
+#define Dialect_new_signature(PARAM, MARK) \
+    PARAM(object, dialect, ABSENT)         \
+    PARAM(object, delimiter, ABSENT)       \
+    PARAM(object, doublequote, ABSENT)     \
+    PARAM(object, escapechar, ABSENT)      \
+    PARAM(object, lineterminator, ABSENT)  \
+    PARAM(object, quotechar, ABSENT)       \
+    PARAM(object, quoting, ABSENT) PARAM(object, skipinitialspace, ABSENT) PARAM(object, strict, ABSENT)
 BUILTIN_NEW(Dialect, "The conventions of a CSV file: those of another dialect, with any changes.")
 {
     PyObject *settings[] = {args.delimiter, args.doublequote, args.escapechar,       args.lineterminator,

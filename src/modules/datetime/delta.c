@@ -67,10 +67,12 @@ static int tally_add(tally *self, PyObject *amount, int64_t unit, const char *na
     return self->excess ? 0 : -1;
 }
 
-#define timedelta_new_signature(PARAM, MARK)                                                                  \
-    PARAM(object, days, 0, NULL)                                                                              \
-    PARAM(object, seconds, 0, NULL) PARAM(object, microseconds, 0, NULL) PARAM(object, milliseconds, 0, NULL) \
-        PARAM(object, minutes, 0, NULL) PARAM(object, hours, 0, NULL) PARAM(object, weeks, 0, NULL)
+#define timedelta_new_signature(PARAM, MARK) \
+    PARAM(object, days, 0, NULL)             \
+    PARAM(object, seconds, 0, NULL)          \
+    PARAM(object, microseconds, 0, NULL)     \
+    PARAM(object, milliseconds, 0, NULL)     \
+    PARAM(object, minutes, 0, NULL) PARAM(object, hours, 0, NULL) PARAM(object, weeks, 0, NULL)
 BUILTIN_NEW(timedelta, "A length of time, to the microsecond.")
 {
     tally sum = {.excess = int_small(0)};

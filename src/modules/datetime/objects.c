@@ -161,10 +161,10 @@ BUILTIN_METHOD_NOARGS(civil, __reduce__, REDUCE_DOC) { return reduce(self, 2); }
 BUILTIN_METHOD(civil, __reduce_ex__, REDUCE_DOC) { return reduce(self, args.protocol); }
 
 #define DATE_FIELDS(PARAM, MARK) PARAM(int, year) PARAM(int, month) PARAM(int, day)
-#define TIME_FIELDS(PARAM, MARK)                                                                               \
-    PARAM(int, hour, 0)                                                                                        \
-    PARAM(int, minute, 0) PARAM(int, second, 0) PARAM(int, microsecond, 0) PARAM(object, tzinfo, None) MARK(*) \
-        PARAM(int, fold, 0)
+#define TIME_FIELDS(PARAM, MARK) \
+    PARAM(int, hour, 0)          \
+    PARAM(int, minute, 0)        \
+    PARAM(int, second, 0) PARAM(int, microsecond, 0) PARAM(object, tzinfo, None) MARK(*) PARAM(int, fold, 0)
 #define DATETIME_FIELDS(PARAM, MARK) DATE_FIELDS(PARAM, MARK) TIME_FIELDS(PARAM, MARK)
 #define DATE_VALUES .year = args.year, .month = args.month, .day = args.day
 #define TIME_VALUES                                                                                   \
@@ -188,10 +188,11 @@ CONSTRUCTOR(time, CIVIL_TIME, TIME_FIELDS, TIME_VALUES)
 CONSTRUCTOR(datetime, CIVIL_DATETIME, DATETIME_FIELDS, DATE_VALUES, TIME_VALUES)
 
 #define DATE_CHANGES(PARAM, MARK) PARAM(object, year, ABSENT) PARAM(object, month, ABSENT) PARAM(object, day, ABSENT)
-#define TIME_CHANGES(PARAM, MARK)                                                                  \
-    PARAM(object, hour, ABSENT)                                                                    \
-    PARAM(object, minute, ABSENT) PARAM(object, second, ABSENT) PARAM(object, microsecond, ABSENT) \
-        PARAM(object, tzinfo, ABSENT) MARK(*) PARAM(object, fold, ABSENT)
+#define TIME_CHANGES(PARAM, MARK) \
+    PARAM(object, hour, ABSENT)   \
+    PARAM(object, minute, ABSENT) \
+    PARAM(object, second, ABSENT) \
+    PARAM(object, microsecond, ABSENT) PARAM(object, tzinfo, ABSENT) MARK(*) PARAM(object, fold, ABSENT)
 #define DATE_GIVEN args.year, args.month, args.day
 #define TIME_GIVEN args.hour, args.minute, args.second, args.microsecond, args.fold
 

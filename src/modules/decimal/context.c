@@ -142,10 +142,12 @@ static PyGetSetDef context_getset[] = {
     {0},
 };
 
-#define Context_init_signature(PARAM, MARK)                                                                         \
-    PARAM(object, prec, None)                                                                                       \
-    PARAM(object, rounding, None) PARAM(object, Emin, None) PARAM(object, Emax, None) PARAM(object, capitals, None) \
-        PARAM(object, clamp, None) PARAM(object, flags, None) PARAM(object, traps, None)
+#define Context_init_signature(PARAM, MARK) \
+    PARAM(object, prec, None)               \
+    PARAM(object, rounding, None)           \
+    PARAM(object, Emin, None)               \
+    PARAM(object, Emax, None)               \
+    PARAM(object, capitals, None) PARAM(object, clamp, None) PARAM(object, flags, None) PARAM(object, traps, None)
 #define GIVEN_SETTINGS \
     (PyObject *[]) { args.prec, args.rounding, args.Emin, args.Emax, args.capitals, args.clamp, args.flags, args.traps }
 

@@ -293,10 +293,11 @@ BUILTIN_METHOD_O(Context, is_canonical, x, IS_CANONICAL_DOC) { return require_de
 BUILTIN_METHOD_O(Context, copy_decimal, x, "Return the number as a Decimal.") { return decimal_operand(x, true); }
 BUILTIN_METHOD_O(Context, to_sci_string, x, "Write the number as str does.") { return ask_to_sci_string(x, self); }
 
-#define SHARED_ROWS(X)                                                                                           \
-    SHARED_UNARY(X)                                                                                              \
-    TO_INTEGRAL(X) SIGN_COPIES(X) SHARED_BINARY(X) PROPERTIES(X) QUESTIONS(X) X(fma) X(quantize) X(same_quantum) \
-        X(canonical) X(is_canonical)
+#define SHARED_ROWS(X) \
+    SHARED_UNARY(X)    \
+    TO_INTEGRAL(X)     \
+    SIGN_COPIES(X)     \
+    SHARED_BINARY(X) PROPERTIES(X) QUESTIONS(X) X(fma) X(quantize) X(same_quantum) X(canonical) X(is_canonical)
 #define DECIMAL_ROW(name, ...) BUILTIN_ROW(Decimal, name),
 #define CONTEXT_ROW(name, ...) BUILTIN_ROW(Context, name),
 

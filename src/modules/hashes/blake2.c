@@ -37,13 +37,20 @@ static int start(hasher *self)
     return library_load(&b2_library) < 0 ? -1 : ((blake2_kind *)hasher_kind(self))->init(self->state, parameters);
 }
 
-#define blake2_new_signature(PARAM, MARK)                                                                           \
-    PARAM(object, data, b "", NULL)                                                                                 \
-    MARK(*)                                                                                                         \
-    PARAM(object, digest_size, ABSENT) PARAM(buffer, key, b "", 0) PARAM(buffer, salt, b "", 0)                     \
-        PARAM(buffer, person, b "", 0) PARAM(int, fanout, 1) PARAM(int, depth, 1) PARAM(object, leaf_size, 0, NULL) \
-            PARAM(object, node_offset, 0, NULL) PARAM(int, node_depth, 0) PARAM(int, inner_size, 0)                 \
-                PARAM(truth, last_node, False) PARAM(truth, usedforsecurity, True) PARAM(object, string, None, NULL)
+#define blake2_new_signature(PARAM, MARK) \
+    PARAM(object, data, b "", NULL)       \
+    MARK(*)                               \
+    PARAM(object, digest_size, ABSENT)    \
+    PARAM(buffer, key, b "", 0)           \
+    PARAM(buffer, salt, b "", 0)          \
+    PARAM(buffer, person, b "", 0)        \
+    PARAM(int, fanout, 1)                 \
+    PARAM(int, depth, 1)                  \
+    PARAM(object, leaf_size, 0, NULL)     \
+    PARAM(object, node_offset, 0, NULL)   \
+    PARAM(int, node_depth, 0)             \
+    PARAM(int, inner_size, 0)             \
+    PARAM(truth, last_node, False) PARAM(truth, usedforsecurity, True) PARAM(object, string, None, NULL)
 BUILTIN_PARSER(blake2, new)
 
 static int write_number(uint8_t *out, int size, PyObject *given, const char *name)

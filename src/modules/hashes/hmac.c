@@ -142,11 +142,15 @@ static PyObject *compute(hash_kind *kind, PyObject *key, PyObject *message)
 BUILTIN_FUNCTION(_hmac, compute_digest, COMPUTE_DOC) { return compute(find_kind(args.digest), args.key, args.msg); }
 
 /* X(the function's ending, the hash) */
-#define FIXED_HASHES(X)                                                                                         \
-    X(md5, md5)                                                                                                 \
-    X(sha1, sha1) X(sha224, sha224) X(sha256, sha256) X(sha384, sha384) X(sha512, sha512) X(sha3_224, sha3_224) \
-        X(sha3_256, sha3_256) X(sha3_384, sha3_384) X(sha3_512, sha3_512) X(blake2s_32, blake2s)                \
-            X(blake2b_32, blake2b)
+#define FIXED_HASHES(X)   \
+    X(md5, md5)           \
+    X(sha1, sha1)         \
+    X(sha224, sha224)     \
+    X(sha256, sha256)     \
+    X(sha384, sha384)     \
+    X(sha512, sha512)     \
+    X(sha3_224, sha3_224) \
+    X(sha3_256, sha3_256) X(sha3_384, sha3_384) X(sha3_512, sha3_512) X(blake2s_32, blake2s) X(blake2b_32, blake2b)
 #define KEY_AND_MESSAGE(PARAM, MARK) PARAM(object, key) PARAM(object, msg) MARK(/)
 #define DEFINE_FIXED(ending, hash)                                                                             \
     SIGNATURE_FULL(builtin__hmac_compute_##ending, KEY_AND_MESSAGE, "_hmac", "compute_" #ending, "$module", 0, \

@@ -33,11 +33,16 @@ typedef struct {
     EVP_MD *fetched[2]; /* by whether it is for security */
 } known_hash;
 
-#define CONSTRUCTED_HASHES(X)                                                                           \
-    X(md5, "MD5")                                                                                       \
-    X(sha1, "SHA1") X(sha224, "SHA224") X(sha256, "SHA256") X(sha384, "SHA384") X(sha512, "SHA512")     \
-        X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512") \
-            X(shake_128, "SHAKE128") X(shake_256, "SHAKE256")
+#define CONSTRUCTED_HASHES(X) \
+    X(md5, "MD5")             \
+    X(sha1, "SHA1")           \
+    X(sha224, "SHA224")       \
+    X(sha256, "SHA256")       \
+    X(sha384, "SHA384")       \
+    X(sha512, "SHA512")       \
+    X(sha3_224, "SHA3-224")   \
+    X(sha3_256, "SHA3-256")   \
+    X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512") X(shake_128, "SHAKE128") X(shake_256, "SHAKE256")
 #define KNOWN_ROW(name, openssl_name) {#name, openssl_name},
 
 static known_hash known_hashes[] = {
@@ -290,10 +295,10 @@ BUILTIN_FUNCTION(_hashlib, hmac_digest, "Return the keyed hash of a whole messag
 
 /* Key derivation. */
 
-#define _hashlib_pbkdf2_hmac_signature(PARAM, MARK)                                            \
-    MARK(/)                                                                                    \
-    PARAM(utf8, hash_name) PARAM(buffer, password) PARAM(buffer, salt) PARAM(long, iterations) \
-        PARAM(object, dklen, None)
+#define _hashlib_pbkdf2_hmac_signature(PARAM, MARK) \
+    MARK(/)                                         \
+    PARAM(utf8, hash_name)                          \
+    PARAM(buffer, password) PARAM(buffer, salt) PARAM(long, iterations) PARAM(object, dklen, None)
 BUILTIN_FUNCTION(_hashlib, pbkdf2_hmac, "Derive a key from a password by PBKDF2.")
 {
     OWNED_ALGORITHM *algorithm = fetch(args.hash_name, true);
@@ -322,10 +327,11 @@ BUILTIN_FUNCTION(_hashlib, pbkdf2_hmac, "Derive a key from a password by PBKDF2.
 ARG_KIND(cost, uint64_t)
 static int arg_convert_cost(PyObject *value, uint64_t *out, arg_place place) { return PyLong_AsUInt64(value, out); }
 
-#define _hashlib_scrypt_signature(PARAM, MARK)                                                       \
-    MARK(/)                                                                                          \
-    PARAM(buffer, password) MARK(*) PARAM(buffer, salt) PARAM(cost, n) PARAM(cost, r) PARAM(cost, p) \
-        PARAM(long, maxmem, 0) PARAM(long, dklen, 64)
+#define _hashlib_scrypt_signature(PARAM, MARK) \
+    MARK(/)                                    \
+    PARAM(buffer, password)                    \
+    MARK(*)                                    \
+    PARAM(buffer, salt) PARAM(cost, n) PARAM(cost, r) PARAM(cost, p) PARAM(long, maxmem, 0) PARAM(long, dklen, 64)
 BUILTIN_FUNCTION(_hashlib, scrypt, "Derive a key from a password by scrypt.")
 {
     if (!fits_int(&args.password, "password") || !fits_int(&args.salt, "salt"))

@@ -5,12 +5,14 @@
 
 PyObject *io_unsupported_operation;
 
-#define _io_open_signature(PARAM, MARK)                                                                              \
-    MARK(/)                                                                                                          \
-    PARAM(object, file)                                                                                              \
-    PARAM(utf8, mode, "r") PARAM(int, buffering, -1) PARAM(utf8_or_none, encoding, None, NULL)                       \
-        PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, NULL) PARAM(truth, closefd, True) \
-            PARAM(object, opener, None)
+#define _io_open_signature(PARAM, MARK)       \
+    MARK(/)                                   \
+    PARAM(object, file)                       \
+    PARAM(utf8, mode, "r")                    \
+    PARAM(int, buffering, -1)                 \
+    PARAM(utf8_or_none, encoding, None, NULL) \
+    PARAM(utf8_or_none, errors, None, NULL)   \
+    PARAM(utf8_or_none, newline, None, NULL) PARAM(truth, closefd, True) PARAM(object, opener, None)
 BUILTIN_PARSER(_io, open)
 
 /* Stores the letters that FileIO needs. */

@@ -30,10 +30,11 @@ static PyObject *forward(PyObject *side, PyObject *name, PyObject *const *argv, 
     return method ? call_vector(method, argv, argc, kwnames) : NULL;
 }
 
-#define FORWARDED(X)                                                                                               \
-    X(reader, read)                                                                                                \
-    X(reader, peek) X(reader, read1) X(reader, readinto) X(reader, readinto1) X(reader, readable) X(writer, write) \
-        X(writer, flush) X(writer, writable)
+#define FORWARDED(X) \
+    X(reader, read)  \
+    X(reader, peek)  \
+    X(reader, read1) \
+    X(reader, readinto) X(reader, readinto1) X(reader, readable) X(writer, write) X(writer, flush) X(writer, writable)
 #define DEFINE(side, name)                                                                     \
     BUILTIN_METHOD_RAW(BufferedRWPair, name, "/, *args", "Call this method of the " #side ".") \
     {                                                                                          \

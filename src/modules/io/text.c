@@ -180,12 +180,12 @@ static int arg_convert_encoding(PyObject *value, const char **out, arg_place pla
     return arg_convert_utf8_or_none(value, out, place);
 }
 
-#define TextIOWrapper_reconfigure_signature(PARAM, MARK)                                  \
-    MARK(/)                                                                               \
-    MARK(*)                                                                               \
-    PARAM(encoding, encoding, None, NULL)                                                 \
-    PARAM(utf8_or_none, errors, None, NULL) PARAM(utf8_or_none, newline, None, unchanged) \
-        PARAM(object, line_buffering, None) PARAM(object, write_through, None)
+#define TextIOWrapper_reconfigure_signature(PARAM, MARK) \
+    MARK(/)                                              \
+    MARK(*)                                              \
+    PARAM(encoding, encoding, None, NULL)                \
+    PARAM(utf8_or_none, errors, None, NULL)              \
+    PARAM(utf8_or_none, newline, None, unchanged) PARAM(object, line_buffering, None) PARAM(object, write_through, None)
 BUILTIN_METHOD(TextIOWrapper, reconfigure, "Flush, and change the settings that are given.")
 {
     SELF;

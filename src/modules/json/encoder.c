@@ -269,10 +269,13 @@ static PyObject *encoder_call(PyObject *self, PyObject *args, PyObject *kwargs)
     return signature_call_unpacked(encode, self, args, kwargs);
 }
 
-#define make_encoder_new_signature(PARAM, MARK)                                                               \
-    PARAM(object, markers)                                                                                    \
-    PARAM(object, (fallback, default)) PARAM(object, encoder) PARAM(object, indent) PARAM(str, key_separator) \
-        PARAM(str, item_separator) PARAM(truth, sort_keys) PARAM(truth, skipkeys) PARAM(truth, allow_nan)
+#define make_encoder_new_signature(PARAM, MARK) \
+    PARAM(object, markers)                      \
+    PARAM(object, (fallback, default))          \
+    PARAM(object, encoder)                      \
+    PARAM(object, indent)                       \
+    PARAM(str, key_separator)                   \
+    PARAM(str, item_separator) PARAM(truth, sort_keys) PARAM(truth, skipkeys) PARAM(truth, allow_nan)
 BUILTIN_NEW(make_encoder, "Writes one value as JSON, and gives the text in a tuple.")
 {
     if (args.markers != Py_None && !PyDict_Check(args.markers))

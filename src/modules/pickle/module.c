@@ -187,10 +187,10 @@ static int unpickler_start(unpickler *self, PyObject *file, bool fixes_imports, 
     return 0;
 }
 
-#define UNPICKLING_OPTIONS(PARAM, MARK)                                                                    \
-    MARK(*)                                                                                                \
-    PARAM(truth, fix_imports, True) PARAM(str, encoding, "ASCII", NULL) PARAM(str, errors, "strict", NULL) \
-        PARAM(object, buffers, (), NULL)
+#define UNPICKLING_OPTIONS(PARAM, MARK) \
+    MARK(*)                             \
+    PARAM(truth, fix_imports, True)     \
+    PARAM(str, encoding, "ASCII", NULL) PARAM(str, errors, "strict", NULL) PARAM(object, buffers, (), NULL)
 #define UNPICKLING_ARGUMENTS args.fix_imports, args.encoding, args.errors, args.buffers
 #define Unpickler_init_signature(PARAM, MARK) PARAM(object, file) UNPICKLING_OPTIONS(PARAM, MARK)
 BUILTIN_INIT(Unpickler,
