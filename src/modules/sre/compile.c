@@ -144,7 +144,7 @@ static bool add_enclosed(graph *self, re_node enter, re_operation leave, cursor 
 
 static cursor add_group(graph *self, cursor at, cursor end, bool *consumes)
 {
-    bool is_atomic = *at == SRE_ATOMIC_GROUP, is_negative = *at == SRE_ASSERT_NOT, ignored;
+    bool is_atomic = *at == SRE_ATOMIC_GROUP, is_negative = *at == SRE_ASSERT_NOT, ignored = false;
     cursor after = follow(at + 1, end, is_atomic ? 2 : 3);
     if (!after || after[-1] != SRE_SUCCESS)
         return NULL;
