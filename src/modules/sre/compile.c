@@ -109,7 +109,7 @@ static cursor add_condition(graph *self, cursor at, cursor end)
     cursor otherwise = at + 1 + at[2], after = otherwise, yes_end = otherwise;
     uint32_t test = add(self, (re_node){RE_IF_GROUP, .slot = 2 * at[1]}), join = add_loose(self, (re_node){RE_PASS});
     self->refers_to_groups = true;
-    bool ignored;
+    bool ignored = false;
     /* A jump that ends the first part, and is no operand, leads over a second. */
     for (cursor step = at + 3; step < yes_end;) {
         if (*step == SRE_JUMP && step + 2 == otherwise) {
@@ -401,7 +401,7 @@ int re_compile(re_program *program, const uint32_t *code, size_t length, uint32_
 {
     *program = (re_program){.mark_count = 2 * groups, .register_count = 2 * groups};
     graph self = {.program = program};
-    bool ignored, valid = length && code[length - 1] == SRE_SUCCESS && make_room(&self);
+    bool ignored = false, valid = length && code[length - 1] == SRE_SUCCESS && make_room(&self);
     if (valid)
         add_loose(&self, (re_node){RE_PASS});
     int status = valid && add_sequence(&self, code, code + length, &ignored) ? link_nodes(&self)
