@@ -3,11 +3,13 @@
 import argparse
 import gc
 import importlib.util
+import linecache
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import typing
 import unittest
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +29,9 @@ def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 def live_blocks() -> int:
     sys._clear_internal_caches()
+    linecache.clearcache()
+    for clear_cache in typing._cleanups:  # type: ignore[attr-defined]
+        clear_cache()
     while gc.collect():
         pass
     return sys.getallocatedblocks()
