@@ -81,7 +81,8 @@ static PyObject *escape_bytes(PyObject *bytes)
 #define from_data_by_map(PARAM, MARK) PARAM(buffer, data) ERRORS(PARAM) PARAM(object, mapping, None) MARK(/)
 #define from_stream(PARAM, MARK) PARAM(buffer, data) ERRORS(PARAM) PARAM(truth, final, False) MARK(/)
 #define from_escapes(PARAM, MARK) PARAM(str_or_buffer, data) ERRORS(PARAM) PARAM(truth, final, True) MARK(/)
-#define from_stream_in_order(PARAM, MARK) PARAM(buffer, data) ERRORS(PARAM) PARAM(int, byteorder, 0) PARAM(truth, final, False) MARK(/)
+#define from_stream_in_order(PARAM, MARK) PARAM(buffer, data) ERRORS(PARAM) PARAM(int, byteorder, 0) \
+    PARAM(truth, final, False) MARK(/)
 
 #define DATA args.data.buf, args.data.len
 #define CONSUMED (args.final ? NULL : &consumed)
@@ -118,8 +119,10 @@ static PyObject *escape_bytes(PyObject *bytes)
     X(escape_decode, from_any_text, PyBytes_DecodeEscape(DATA, args.errors, 0, NULL)) \
     X(readbuffer_encode, from_any_text, PyBytes_FromStringAndSize(DATA))
 #define ORDER_FINDERS(X) \
-    X(utf_16_ex_decode, from_stream_in_order, PyUnicode_DecodeUTF16Stateful(DATA, args.errors, &args.byteorder, CONSUMED)) \
-    X(utf_32_ex_decode, from_stream_in_order, PyUnicode_DecodeUTF32Stateful(DATA, args.errors, &args.byteorder, CONSUMED))
+    X(utf_16_ex_decode, from_stream_in_order, PyUnicode_DecodeUTF16Stateful(DATA, args.errors, &args.byteorder, \
+        CONSUMED)) \
+    X(utf_32_ex_decode, from_stream_in_order, PyUnicode_DecodeUTF32Stateful(DATA, args.errors, &args.byteorder, \
+        CONSUMED))
 
 #define DEFINE(name, list, doc) SIGNATURE_FULL(builtin__codecs_##name, list, "_codecs", #name, "$module", 0, doc)
 #define DEFINE_ENCODER(name, list, call) \
@@ -130,7 +133,8 @@ static PyObject *escape_bytes(PyObject *bytes)
     { Py_ssize_t consumed = args.data.len; PyObject *result = call; return with_length(result, consumed); }
 #define DEFINE_ORDER_FINDER(name, list, call) \
     DEFINE(name, list, "Give the text, the count of bytes that were used and the byte order.") \
-    { Py_ssize_t consumed = args.data.len; PyObject *result = call; return result ? Py_BuildValue("Nni", result, consumed, args.byteorder) : NULL; }
+    { Py_ssize_t consumed = args.data.len; PyObject *result = call; \
+        return result ? Py_BuildValue("Nni", result, consumed, args.byteorder) : NULL; }
 #define ROW(name, ...) BUILTIN_ROW(_codecs, name),
 
 ENCODERS(DEFINE_ENCODER)

@@ -72,7 +72,10 @@ QUERY(category, one_character, "Give the general category.") { return word(PROPE
 QUERY(bidirectional, one_character, "Give the bidirectional class, or ''.") { return word(PROPERTIES->bidirectional); }
 QUERY(east_asian_width, one_character, "Give the East Asian width.") { return word(PROPERTIES->width); }
 QUERY(combining, one_character, "Give the canonical combining class.") { return int_small(PROPERTIES->combining); }
-QUERY(mirrored, one_character, "Give 1 if the character is mirrored in right-to-left text.") { return int_small(PROPERTIES->mirrored); }
+QUERY(mirrored, one_character, "Give 1 if the character is mirrored in right-to-left text.")
+{
+    return int_small(PROPERTIES->mirrored);
+}
 // clang-format on
 
 QUERY(decimal, with_default, "Give the value of a decimal digit.")

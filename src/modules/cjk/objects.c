@@ -327,18 +327,25 @@ static PyMemberDef stream_members[] = {{"stream", Py_T_OBJECT_EX, offsetof(conve
 
 // clang-format off
 #define CONVERTER_TYPE(name, has_stream, decodes, ...) \
-    static PyObject *name##_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) { return converter_new(type, args, kwargs, has_stream, decodes); } \
+    static PyObject *name##_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) \
+        { return converter_new(type, args, kwargs, has_stream, decodes); } \
     static PyTypeObject name##_type = { \
-        TYPE_HEAD("_multibytecodec.Multibyte" #name, converter), .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, \
-        .tp_dealloc = converter_dealloc, .tp_traverse = converter_traverse, .tp_methods = (PyMethodDef[]){__VA_ARGS__, {0}}, \
+        TYPE_HEAD("_multibytecodec.Multibyte" #name, converter), \
+            .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, \
+        .tp_dealloc = converter_dealloc, .tp_traverse = converter_traverse, \
+            .tp_methods = (PyMethodDef[]){__VA_ARGS__, {0}}, \
         .tp_members = has_stream ? stream_members : NULL, .tp_getset = attributes, .tp_init = accept_arguments, \
         .tp_new = name##_new, .tp_free = PyObject_GC_Del}
 #define ROW(class, name) BUILTIN_ROW(Multibyte##class, name)
 
-CONVERTER_TYPE(IncrementalEncoder, false, false, ROW(IncrementalEncoder, encode), ROW(IncrementalEncoder, getstate), ROW(IncrementalEncoder, setstate), ROW(, reset));
-CONVERTER_TYPE(IncrementalDecoder, false, true, ROW(IncrementalDecoder, decode), ROW(IncrementalDecoder, getstate), ROW(IncrementalDecoder, setstate), ROW(, reset));
-CONVERTER_TYPE(StreamReader, true, true, ROW(StreamReader, read), ROW(StreamReader, readline), ROW(StreamReader, readlines), ROW(, reset));
-CONVERTER_TYPE(StreamWriter, true, false, ROW(StreamWriter, write), ROW(StreamWriter, writelines), ROW(StreamWriter, reset));
+CONVERTER_TYPE(IncrementalEncoder, false, false, ROW(IncrementalEncoder, encode), ROW(IncrementalEncoder, getstate),
+    ROW(IncrementalEncoder, setstate), ROW(, reset));
+CONVERTER_TYPE(IncrementalDecoder, false, true, ROW(IncrementalDecoder, decode), ROW(IncrementalDecoder, getstate),
+    ROW(IncrementalDecoder, setstate), ROW(, reset));
+CONVERTER_TYPE(StreamReader, true, true, ROW(StreamReader, read), ROW(StreamReader, readline),
+    ROW(StreamReader, readlines), ROW(, reset));
+CONVERTER_TYPE(StreamWriter, true, false, ROW(StreamWriter, write), ROW(StreamWriter, writelines),
+    ROW(StreamWriter, reset));
 // clang-format on
 
 static PyTypeObject codec_type = {

@@ -195,28 +195,56 @@ static PyObject *true_unless_failed(int status) { return status < 0 ? NULL : Py_
 #define ABSTRACT(owner, name, list, doc) \
     SIGNATURE_FULL(builtin_##owner##_##name, list, #owner, #name, "$self", 0, doc) { return io_unsupported(#name); }
 
-ABSTRACT(_IOBase, seek, _IOBase_seek_signature, "Move to an offset from the start, the position or the end, and give the new position.")
+ABSTRACT(_IOBase, seek, _IOBase_seek_signature,
+    "Move to an offset from the start, the position or the end, and give the new position.")
 ABSTRACT(_IOBase, truncate, _IOBase_truncate_signature, "Cut the stream to a size, by default the position.")
 BUILTIN_METHOD_NOARGS(_IOBase, fileno, "Give the file descriptor.") { return io_unsupported("fileno"); }
-BUILTIN_METHOD_NOARGS(_IOBase, tell, "Give the position.") { return PyObject_CallMethod(self, "seek", "ii", 0, SEEK_CUR); }
-BUILTIN_METHOD_NOARGS(_IOBase, flush, "Write out what is buffered.") { return none_unless_failed(refuse_if(has_closed_mark(self))); }
+BUILTIN_METHOD_NOARGS(_IOBase, tell, "Give the position.")
+{
+    return PyObject_CallMethod(self, "seek", "ii", 0, SEEK_CUR);
+}
+BUILTIN_METHOD_NOARGS(_IOBase, flush, "Write out what is buffered.")
+{
+    return none_unless_failed(refuse_if(has_closed_mark(self)));
+}
 BUILTIN_METHOD_NOARGS(_IOBase, close, "Flush and close. Closing again does nothing.") { return io_base_close(self); }
 BUILTIN_METHOD_NOARGS(_IOBase, seekable, "Tell whether the position can be moved.") { Py_RETURN_FALSE; }
 BUILTIN_METHOD_NOARGS(_IOBase, readable, "Tell whether the stream can be read.") { Py_RETURN_FALSE; }
 BUILTIN_METHOD_NOARGS(_IOBase, writable, "Tell whether the stream can be written.") { Py_RETURN_FALSE; }
-BUILTIN_METHOD_NOARGS(_IOBase, isatty, "Tell whether this is a terminal.") { return io_check_open(self) < 0 ? NULL : Py_False; }
-BUILTIN_METHOD_RAW(_IOBase, _checkClosed, "/, *args", "Raise if closed.") { return none_unless_failed(io_check_open(self)); }
-BUILTIN_METHOD_RAW(_IOBase, _checkSeekable, "/, *args", "Raise unless seekable.") { return true_unless_failed(io_require(self, NAME(seekable))); }
-BUILTIN_METHOD_RAW(_IOBase, _checkReadable, "/, *args", "Raise unless readable.") { return true_unless_failed(io_require(self, NAME(readable))); }
-BUILTIN_METHOD_RAW(_IOBase, _checkWritable, "/, *args", "Raise unless writable.") { return true_unless_failed(io_require(self, NAME(writable))); }
+BUILTIN_METHOD_NOARGS(_IOBase, isatty, "Tell whether this is a terminal.")
+{
+    return io_check_open(self) < 0 ? NULL : Py_False;
+}
+BUILTIN_METHOD_RAW(_IOBase, _checkClosed, "/, *args", "Raise if closed.")
+{
+    return none_unless_failed(io_check_open(self));
+}
+BUILTIN_METHOD_RAW(_IOBase, _checkSeekable, "/, *args", "Raise unless seekable.")
+{
+    return true_unless_failed(io_require(self, NAME(seekable)));
+}
+BUILTIN_METHOD_RAW(_IOBase, _checkReadable, "/, *args", "Raise unless readable.")
+{
+    return true_unless_failed(io_require(self, NAME(readable)));
+}
+BUILTIN_METHOD_RAW(_IOBase, _checkWritable, "/, *args", "Raise unless writable.")
+{
+    return true_unless_failed(io_require(self, NAME(writable)));
+}
 BUILTIN_METHOD_RAW(_IOBase, __exit__, "/, *args", "Close the stream.") { return io_call(self, NAME(close)); }
 
-BUILTIN_METHOD_NOARGS(_BufferedIOBase, detach, "Give up the raw stream, and return it.") { return io_unsupported("detach"); }
+BUILTIN_METHOD_NOARGS(_BufferedIOBase, detach, "Give up the raw stream, and return it.")
+{
+    return io_unsupported("detach");
+}
 ABSTRACT(_BufferedIOBase, read, size_signature, "Read size bytes, or all of them if it is negative.")
 ABSTRACT(_BufferedIOBase, read1, size_signature, "Read up to size bytes, with at most one call to the raw stream.")
 ABSTRACT(_BufferedIOBase, write, buffer_signature, "Write all the bytes, and give their count.")
 
-BUILTIN_METHOD_NOARGS(_TextIOBase, detach, "Give up the binary stream, and return it.") { return io_unsupported("detach"); }
+BUILTIN_METHOD_NOARGS(_TextIOBase, detach, "Give up the binary stream, and return it.")
+{
+    return io_unsupported("detach");
+}
 ABSTRACT(_TextIOBase, read, size_signature, "Read size characters, or all of them if it is negative.")
 ABSTRACT(_TextIOBase, readline, size_signature, "Read one line, of at most size characters.")
 ABSTRACT(_TextIOBase, write, _TextIOBase_write_signature, "Write the text, and give its length.")

@@ -594,7 +594,8 @@ static PyGetSetDef attributes[] = {
 #define WRITING_ROWS ROW(writable), BUILTIN_ROW(BufferedWriter, write), BUILTIN_ROW(BufferedWriter, flush)
 #define BUFFERED_TYPE(name, ...) \
     IO_TYPE(#name, io_buffered, &io_buffered_base_type), .tp_doc = name##_doc, .tp_init = name##_init, \
-    .tp_dealloc = buffered_dealloc, .tp_repr = buffered_repr, .tp_traverse = buffered_traverse, .tp_clear = buffered_clear, \
+    .tp_dealloc = buffered_dealloc, .tp_repr = buffered_repr, .tp_traverse = buffered_traverse, \
+        .tp_clear = buffered_clear, \
     .tp_members = members, .tp_getset = attributes, .tp_methods = (PyMethodDef[]){COMMON_ROWS, __VA_ARGS__, {0}}
 
 PyTypeObject io_reader_type = {BUFFERED_TYPE(BufferedReader, READING_ROWS, ROW(flush)), .tp_iternext = buffered_next};

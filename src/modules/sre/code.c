@@ -103,6 +103,62 @@ bool sre_unit_matches(const uint32_t *code, Py_UCS4 c)
     return (lower == code[1] || upper == code[1]) == is_literal(opcode);
 }
 
+static void set_bit(uint32_t *bitmap, Py_UCS4 bit, bool value)
+{
+    bitmap[bit / 32] = (bitmap[bit / 32] & ~(1u << bit % 32)) | (uint32_t)value << bit % 32;
+}
+
+/* Not for the category that depends on the locale. */
+static const uint32_t *category_bitmap(uint32_t category)
+{
+    static uint32_t bitmaps[SRE_CATEGORY_COUNT][SRE_BITMAP_WORDS], are_ready;
+    for (Py_UCS4 c = 0; !(are_ready >> category & 1) && c < 256; c++)
+        set_bit(bitmaps[category], c, sre_in_category(category, c));
+    are_ready |= 1u << category;
+    return bitmaps[category];
+}
+
+/* Adds the members of a set, and returns whether it is negated. */
+static bool add_members(uint32_t *bitmap, const uint32_t *member)
+{
+    bool negated = false;
+    for (; *member != SRE_FAILURE; member += member_length(member)) {
+        const uint32_t *words = *member == SRE_CHARSET    ? member + 1
+                                : *member == SRE_CATEGORY ? category_bitmap(member[1])
+                                                          : NULL;
+        negated ^= *member == SRE_NEGATE;
+        for (int i = 0; words && i < SRE_BITMAP_WORDS; i++)
+            bitmap[i] |= words[i];
+        if (words || *member == SRE_NEGATE)
+            continue;
+        bool is_range = *member == SRE_LITERAL || *member == SRE_RANGE;
+        Py_UCS4 last = is_range ? Py_MIN(member[*member == SRE_RANGE ? 2 : 1], 255) : 255;
+        for (Py_UCS4 c = is_range ? member[1] : 0; c <= last; c++)
+            bitmap[c / 32] |= (uint32_t)member_has(member, c) << c % 32;
+    }
+    return negated;
+}
+
+void sre_unit_bitmap(const uint32_t *code, uint32_t bitmap[SRE_BITMAP_WORDS])
+{
+    uint32_t opcode = *code;
+    memset(bitmap, 0, SRE_BITMAP_WORDS * sizeof *bitmap);
+    if (opcode == SRE_CATEGORY || sre_unit_uses_locale(code)) {
+        for (Py_UCS4 c = 0; c < 256; c++)
+            set_bit(bitmap, c, sre_unit_matches(code, c));
+        return;
+    }
+    bool negated = has_set(opcode) ? add_members(bitmap, code + 2) : !is_literal(opcode);
+    Py_UCS4 single = opcode == SRE_ANY ? '\n' : opcode == SRE_ANY_ALL || has_set(opcode) ? UINT32_MAX : code[1];
+    if (single < 256)
+        set_bit(bitmap, single, true);
+    /* In Latin-1 only these two stretches hold capitals, and a capital goes by its small letter. */
+    for (Py_UCS4 c = 'A'; opcode > SRE_GROUPREF_IGNORE && c <= 0xde; c = c == 'Z' ? 0xc0 : c + 1)
+        set_bit(bitmap, c, in_bitmap(bitmap, sre_fold(opcode, c)));
+    for (int i = 0; negated && i < SRE_BITMAP_WORDS; i++)
+        bitmap[i] = ~bitmap[i];
+}
+
 bool sre_unit_may_be_wide(const uint32_t *code)
 {
     if (*code == SRE_LITERAL || *code == SRE_LITERAL_IGNORE)

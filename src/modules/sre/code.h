@@ -63,6 +63,8 @@ ALWAYS_INLINE Py_UCS4 sre_fold(uint32_t opcode, Py_UCS4 c)
 /* For an instruction that matches one character: its length, or 0 if it is another or is not valid. */
 size_t sre_unit_length(const uint32_t *code, const uint32_t *end);
 bool sre_unit_matches(const uint32_t *code, Py_UCS4 character);
+/* The answers of sre_unit_matches for the first 256 characters, a bit each. */
+void sre_unit_bitmap(const uint32_t *code, uint32_t bitmap[SRE_BITMAP_WORDS]);
 /* False only if it matches no character beyond Latin-1. */
 bool sre_unit_may_be_wide(const uint32_t *code);
 bool sre_unit_uses_locale(const uint32_t *code);

@@ -58,8 +58,9 @@ static cursor follow(cursor at, cursor end, uint32_t least)
 static void fill_set(re_node *node)
 {
     node->set = (re_set){.may_be_wide = sre_unit_may_be_wide(node->code)};
-    for (Py_UCS4 c = 0; c < 256; c++)
-        node->set.bits[c >> 6] |= (uint64_t)sre_unit_matches(node->code, c) << (c & 63);
+    uint32_t bitmap[SRE_BITMAP_WORDS];
+    sre_unit_bitmap(node->code, bitmap);
+    memcpy(node->set.bits, bitmap, sizeof bitmap);
 }
 
 static void add_unit(graph *self, re_node node)

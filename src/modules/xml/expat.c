@@ -5,11 +5,15 @@
 
 // clang-format off
 #define expat_functions(X) \
-    X(XML_ErrorString) X(XML_ExpatVersion) X(XML_ExpatVersionInfo) X(XML_ExternalEntityParserCreate) X(XML_FreeContentModel) \
-    X(XML_GetBase) X(XML_GetCurrentByteIndex) X(XML_GetCurrentColumnNumber) X(XML_GetCurrentLineNumber) X(XML_GetErrorCode) \
+    X(XML_ErrorString) X(XML_ExpatVersion) X(XML_ExpatVersionInfo) X(XML_ExternalEntityParserCreate) \
+        X(XML_FreeContentModel) \
+    X(XML_GetBase) X(XML_GetCurrentByteIndex) X(XML_GetCurrentColumnNumber) X(XML_GetCurrentLineNumber) \
+        X(XML_GetErrorCode) \
     X(XML_GetFeatureList) X(XML_GetInputContext) X(XML_GetSpecifiedAttributeCount) X(XML_Parse) X(XML_ParserCreate_MM) \
-    X(XML_ParserFree) X(XML_SetAttlistDeclHandler) X(XML_SetBase) X(XML_SetBillionLaughsAttackProtectionActivationThreshold) \
-    X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) X(XML_SetCharacterDataHandler) X(XML_SetCommentHandler) \
+    X(XML_ParserFree) X(XML_SetAttlistDeclHandler) X(XML_SetBase) \
+        X(XML_SetBillionLaughsAttackProtectionActivationThreshold) \
+    X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) X(XML_SetCharacterDataHandler) \
+        X(XML_SetCommentHandler) \
     X(XML_SetDefaultHandler) X(XML_SetDefaultHandlerExpand) X(XML_SetElementDeclHandler) X(XML_SetEncoding) \
     X(XML_SetEndCdataSectionHandler) X(XML_SetEndDoctypeDeclHandler) X(XML_SetEndElementHandler) \
     X(XML_SetEndNamespaceDeclHandler) X(XML_SetEntityDeclHandler) X(XML_SetExternalEntityRefHandler) \

@@ -103,19 +103,34 @@ static PyObject *describe_model(const XML_Content *model)
 typedef const char *string;
 
 // clang-format off
-static void on_StartElementHandler(void *self, string name, string *attributes) { EMIT(StartElementHandler, SHARED(name), collect_attributes(self, attributes)); }
+static void on_StartElementHandler(void *self, string name, string *attributes)
+{
+    EMIT(StartElementHandler, SHARED(name), collect_attributes(self, attributes));
+}
 static void on_EndElementHandler(void *self, string name) { EMIT(EndElementHandler, SHARED(name)); }
-static void on_ProcessingInstructionHandler(void *self, string target, string data) { EMIT(ProcessingInstructionHandler, SHARED(target), plain(data)); }
-static void on_StartNamespaceDeclHandler(void *self, string prefix, string uri) { EMIT(StartNamespaceDeclHandler, SHARED(prefix), SHARED(uri)); }
+static void on_ProcessingInstructionHandler(void *self, string target, string data)
+{
+    EMIT(ProcessingInstructionHandler, SHARED(target), plain(data));
+}
+static void on_StartNamespaceDeclHandler(void *self, string prefix, string uri)
+{
+    EMIT(StartNamespaceDeclHandler, SHARED(prefix), SHARED(uri));
+}
 static void on_EndNamespaceDeclHandler(void *self, string prefix) { EMIT(EndNamespaceDeclHandler, SHARED(prefix)); }
 static void on_CommentHandler(void *self, string data) { EMIT(CommentHandler, plain(data)); }
 static void on_StartCdataSectionHandler(void *self) { EMIT(StartCdataSectionHandler); }
 static void on_EndCdataSectionHandler(void *self) { EMIT(EndCdataSectionHandler); }
 static void on_DefaultHandler(void *self, string text, int size) { EMIT(DefaultHandler, sized(text, size)); }
-static void on_DefaultHandlerExpand(void *self, string text, int size) { EMIT(DefaultHandlerExpand, sized(text, size)); }
+static void on_DefaultHandlerExpand(void *self, string text, int size)
+{
+    EMIT(DefaultHandlerExpand, sized(text, size));
+}
 static int on_NotStandaloneHandler(void *self) { return EMIT(NotStandaloneHandler); }
 static void on_EndDoctypeDeclHandler(void *self) { EMIT(EndDoctypeDeclHandler); }
-static void on_SkippedEntityHandler(void *self, string name, int is_parameter) { EMIT(SkippedEntityHandler, SHARED(name), int_from_int64(is_parameter)); }
+static void on_SkippedEntityHandler(void *self, string name, int is_parameter)
+{
+    EMIT(SkippedEntityHandler, SHARED(name), int_from_int64(is_parameter));
+}
 // clang-format on
 
 static void on_UnparsedEntityDeclHandler(void *self, string name, string base, string system, string public,
@@ -370,7 +385,8 @@ static int set_buffer_size(PyObject *self, PyObject *value, void *closure)
 }
 
 // clang-format off
-#define NUMBER_GETTER(name, value) static PyObject *name(PyObject *self, void *closure) { return int_from_int64((int64_t)(value)); }
+#define NUMBER_GETTER(name, value) static PyObject *name(PyObject *self, void *closure) \
+    { return int_from_int64((int64_t)(value)); }
 NUMBER_GETTER(get_code, XML_GetErrorCode(SELF->parser))
 NUMBER_GETTER(get_line, XML_GetCurrentLineNumber(SELF->parser))
 NUMBER_GETTER(get_column, XML_GetCurrentColumnNumber(SELF->parser))
@@ -382,7 +398,8 @@ NUMBER_GETTER(get_buffer_used, SELF->text.length)
 #define FLAG(name, field) {name, get_flag, set_flag, .closure = (void *)offsetof(expat_parser, field)}
 static PyGetSetDef attributes[] = {
     HANDLERS(HANDLER_ATTRIBUTE)
-    {"ErrorCode", get_code}, {"ErrorLineNumber", get_line}, {"ErrorColumnNumber", get_column}, {"ErrorByteIndex", get_index},
+    {"ErrorCode", get_code}, {"ErrorLineNumber", get_line}, {"ErrorColumnNumber", get_column}, {"ErrorByteIndex",
+        get_index},
     {"CurrentLineNumber", get_line}, {"CurrentColumnNumber", get_column}, {"CurrentByteIndex", get_index},
     {"buffer_size", get_buffer_size, set_buffer_size}, {"buffer_used", get_buffer_used},
     FLAG("buffer_text", buffers_text), FLAG("namespace_prefixes", gives_prefixes),
@@ -427,10 +444,11 @@ static PyTypeObject parser_type = {
 
 /* The module. */
 
-#define pyexpat_ParserCreate_signature(PARAM, MARK)                                                \
-    MARK(/)                                                                                        \
-    PARAM(utf8_or_none, encoding, None, NULL) PARAM(utf8_or_none, namespace_separator, None, NULL) \
-        PARAM(object, intern, ABSENT)
+#define pyexpat_ParserCreate_signature(PARAM, MARK)      \
+    MARK(/)                                              \
+    PARAM(utf8_or_none, encoding, None, NULL)            \
+    PARAM(utf8_or_none, namespace_separator, None, NULL) \
+    PARAM(object, intern, ABSENT)
 BUILTIN_FUNCTION(pyexpat, ParserCreate, "Make a parser, which resolves namespaces if it is given a separator.")
 {
     if (args.namespace_separator && strlen(args.namespace_separator) > 1)

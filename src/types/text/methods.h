@@ -119,50 +119,82 @@ PyObject *text_is_ascii(PyObject *self);
 /* The list of methods: FULL(owner, name, signature, call, doc), O(owner, name, parameter, call, doc) and
  * NOARGS(owner, name, call, doc). The owner defines two signatures: `padding` and `replacing`. */
 #define TEXT_METHODS(FULL, O, NOARGS, owner, padding, replacing) \
-    FULL(owner, find, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_FIND), "Give the first index of sub, or -1.") \
-    FULL(owner, rfind, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_RFIND), "Give the last index of sub, or -1.") \
-    FULL(owner, index, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_INDEX), "Give the first index of sub, or raise ValueError.") \
-    FULL(owner, rindex, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_RINDEX), "Give the last index of sub, or raise ValueError.") \
-    FULL(owner, count, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_COUNT), "Count the occurrences of sub that do not overlap.") \
-    FULL(owner, startswith, text_prefix_signature, text_has_affix(self, args.prefix, args.start, args.end, TEXT_LEFT), "Tell whether the text begins with prefix, or with one of a tuple.") \
-    FULL(owner, endswith, text_suffix_signature, text_has_affix(self, args.suffix, args.start, args.end, TEXT_RIGHT), "Tell whether the text ends with suffix, or with one of a tuple.") \
-    O(owner, removeprefix, prefix, text_remove_affix(self, prefix, TEXT_LEFT), "Drop prefix from the start, if it is there.") \
-    O(owner, removesuffix, suffix, text_remove_affix(self, suffix, TEXT_RIGHT), "Drop suffix from the end, if it is there.") \
-    FULL(owner, strip, text_strip_signature, text_strip(self, args.chars, TEXT_BOTH), "Drop whitespace, or any of chars, from both ends.") \
-    FULL(owner, lstrip, text_strip_signature, text_strip(self, args.chars, TEXT_LEFT), "Drop whitespace, or any of chars, from the start.") \
-    FULL(owner, rstrip, text_strip_signature, text_strip(self, args.chars, TEXT_RIGHT), "Drop whitespace, or any of chars, from the end.") \
-    FULL(owner, center, padding, text_pad(self, args.width, args.fillchar, TEXT_BOTH), "Pad both ends to reach the width.") \
-    FULL(owner, ljust, padding, text_pad(self, args.width, args.fillchar, TEXT_RIGHT), "Pad the end to reach the width.") \
-    FULL(owner, rjust, padding, text_pad(self, args.width, args.fillchar, TEXT_LEFT), "Pad the start to reach the width.") \
+    FULL(owner, find, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_FIND), \
+        "Give the first index of sub, or -1.") \
+    FULL(owner, rfind, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_RFIND), \
+        "Give the last index of sub, or -1.") \
+    FULL(owner, index, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_INDEX), \
+        "Give the first index of sub, or raise ValueError.") \
+    FULL(owner, rindex, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_RINDEX), \
+        "Give the last index of sub, or raise ValueError.") \
+    FULL(owner, count, text_search_signature, text_search(self, args.sub, args.start, args.end, TEXT_COUNT), \
+        "Count the occurrences of sub that do not overlap.") \
+    FULL(owner, startswith, text_prefix_signature, \
+        text_has_affix(self, args.prefix, args.start, args.end, TEXT_LEFT), \
+        "Tell whether the text begins with prefix, or with one of a tuple.") \
+    FULL(owner, endswith, text_suffix_signature, \
+        text_has_affix(self, args.suffix, args.start, args.end, TEXT_RIGHT), \
+        "Tell whether the text ends with suffix, or with one of a tuple.") \
+    O(owner, removeprefix, prefix, text_remove_affix(self, prefix, TEXT_LEFT), \
+        "Drop prefix from the start, if it is there.") \
+    O(owner, removesuffix, suffix, text_remove_affix(self, suffix, TEXT_RIGHT), \
+        "Drop suffix from the end, if it is there.") \
+    FULL(owner, strip, text_strip_signature, text_strip(self, args.chars, TEXT_BOTH), \
+        "Drop whitespace, or any of chars, from both ends.") \
+    FULL(owner, lstrip, text_strip_signature, text_strip(self, args.chars, TEXT_LEFT), \
+        "Drop whitespace, or any of chars, from the start.") \
+    FULL(owner, rstrip, text_strip_signature, text_strip(self, args.chars, TEXT_RIGHT), \
+        "Drop whitespace, or any of chars, from the end.") \
+    FULL(owner, center, padding, text_pad(self, args.width, args.fillchar, TEXT_BOTH), \
+        "Pad both ends to reach the width.") \
+    FULL(owner, ljust, padding, text_pad(self, args.width, args.fillchar, TEXT_RIGHT), \
+        "Pad the end to reach the width.") \
+    FULL(owner, rjust, padding, text_pad(self, args.width, args.fillchar, TEXT_LEFT), \
+        "Pad the start to reach the width.") \
     O(owner, zfill, width, text_zero_fill(self, width), "Put zeros after any sign to reach the width.") \
-    FULL(owner, expandtabs, text_tabs_signature, text_expand_tabs(self, args.tabsize), "Turn each tab into spaces up to the next tab stop.") \
-    FULL(owner, split, text_split_signature, text_split(self, args.sep, args.maxsplit, TEXT_LEFT), "Cut at each sep, or at runs of whitespace if sep is None.") \
-    FULL(owner, rsplit, text_split_signature, text_split(self, args.sep, args.maxsplit, TEXT_RIGHT), "Cut as split does, counting maxsplit from the end.") \
+    FULL(owner, expandtabs, text_tabs_signature, text_expand_tabs(self, args.tabsize), \
+        "Turn each tab into spaces up to the next tab stop.") \
+    FULL(owner, split, text_split_signature, text_split(self, args.sep, args.maxsplit, TEXT_LEFT), \
+        "Cut at each sep, or at runs of whitespace if sep is None.") \
+    FULL(owner, rsplit, text_split_signature, text_split(self, args.sep, args.maxsplit, TEXT_RIGHT), \
+        "Cut as split does, counting maxsplit from the end.") \
     FULL(owner, splitlines, text_lines_signature, text_split_lines(self, args.keepends), "Cut into lines.") \
-    O(owner, partition, sep, text_partition(self, sep, TEXT_LEFT), "Give what is before the first sep, sep itself and what is after.") \
-    O(owner, rpartition, sep, text_partition(self, sep, TEXT_RIGHT), "Give what is before the last sep, sep itself and what is after.") \
+    O(owner, partition, sep, text_partition(self, sep, TEXT_LEFT), \
+        "Give what is before the first sep, sep itself and what is after.") \
+    O(owner, rpartition, sep, text_partition(self, sep, TEXT_RIGHT), \
+        "Give what is before the last sep, sep itself and what is after.") \
     O(owner, join, iterable, text_join(self, iterable), "Concatenate the items, with this text between them.") \
-    FULL(owner, replace, replacing, text_replace(self, args.old, args.new, args.count), "Put new in place of old, at most count times.") \
+    FULL(owner, replace, replacing, text_replace(self, args.old, args.new, args.count), \
+        "Put new in place of old, at most count times.") \
     NOARGS(owner, lower, text_change_case(self, TEXT_LOWER), "Convert to lower case.") \
     NOARGS(owner, upper, text_change_case(self, TEXT_UPPER), "Convert to upper case.") \
-    NOARGS(owner, title, text_change_case(self, TEXT_TITLE), "Start each word with a capital, and put the rest in lower case.") \
-    NOARGS(owner, capitalize, text_change_case(self, TEXT_CAPITALIZE), "Start with a capital, and put the rest in lower case.") \
+    NOARGS(owner, title, text_change_case(self, TEXT_TITLE), \
+        "Start each word with a capital, and put the rest in lower case.") \
+    NOARGS(owner, capitalize, text_change_case(self, TEXT_CAPITALIZE), \
+        "Start with a capital, and put the rest in lower case.") \
     NOARGS(owner, swapcase, text_change_case(self, TEXT_SWAP), "Exchange upper and lower case.") \
     NOARGS(owner, isalpha, text_is_all(self, UNICODE_ALPHA), "Tell whether the text is one or more letters.") \
-    NOARGS(owner, isalnum, text_is_all(self, UNICODE_ALNUM), "Tell whether the text is one or more letters and numerals.") \
+    NOARGS(owner, isalnum, text_is_all(self, UNICODE_ALNUM), \
+        "Tell whether the text is one or more letters and numerals.") \
     NOARGS(owner, isdigit, text_is_all(self, UNICODE_DIGIT), "Tell whether the text is one or more digits.") \
-    NOARGS(owner, isspace, text_is_all(self, UNICODE_SPACE), "Tell whether the text is one or more whitespace characters.") \
-    NOARGS(owner, islower, text_is_in_case(self, TEXT_LOWER), "Tell whether there are cased letters and all are in lower case.") \
-    NOARGS(owner, isupper, text_is_in_case(self, TEXT_UPPER), "Tell whether there are cased letters and all are in upper case.") \
-    NOARGS(owner, istitle, text_is_in_case(self, TEXT_TITLE), "Tell whether there are words and each has just its first letter as a capital.") \
+    NOARGS(owner, isspace, text_is_all(self, UNICODE_SPACE), \
+        "Tell whether the text is one or more whitespace characters.") \
+    NOARGS(owner, islower, text_is_in_case(self, TEXT_LOWER), \
+        "Tell whether there are cased letters and all are in lower case.") \
+    NOARGS(owner, isupper, text_is_in_case(self, TEXT_UPPER), \
+        "Tell whether there are cased letters and all are in upper case.") \
+    NOARGS(owner, istitle, text_is_in_case(self, TEXT_TITLE), \
+        "Tell whether there are words and each has just its first letter as a capital.") \
     NOARGS(owner, isascii, text_is_ascii(self), "Tell whether every character is ASCII.")
 
 /* The owner defines owner_GUARD(self), a statement that runs before each body. */
 #define TEXT_DEFINE_FULL(owner, name, list, call, doc) \
     SIGNATURE_FULL(builtin_##owner##_##name, list, #owner, #name, "$self", 0, doc) { owner##_GUARD(self); return call; }
-#define TEXT_DEFINE_O(owner, name, parameter, call, doc) BUILTIN_METHOD_O(owner, name, parameter, doc) { owner##_GUARD(self); return call; }
+#define TEXT_DEFINE_O(owner, name, parameter, call, doc) BUILTIN_METHOD_O(owner, name, parameter, doc) \
+    { owner##_GUARD(self); return call; }
 #define TEXT_DEFINE_NOARGS(owner, name, call, doc) BUILTIN_METHOD_NOARGS(owner, name, doc) { return call; }
-#define TEXT_DEFINE_METHODS(owner, padding, replacing) TEXT_METHODS(TEXT_DEFINE_FULL, TEXT_DEFINE_O, TEXT_DEFINE_NOARGS, owner, padding, replacing)
+#define TEXT_DEFINE_METHODS(owner, padding, replacing) \
+    TEXT_METHODS(TEXT_DEFINE_FULL, TEXT_DEFINE_O, TEXT_DEFINE_NOARGS, owner, padding, replacing)
 #define TEXT_ROW(owner, name, ...) BUILTIN_ROW(owner, name),
 #define TEXT_METHOD_ROWS(owner) TEXT_METHODS(TEXT_ROW, TEXT_ROW, TEXT_ROW, owner, , )
 // clang-format on
