@@ -118,7 +118,9 @@ BUILTIN_FUNCTION(posix, readinto, "Read into a buffer, and return the number of 
 #define posix_write_signature(PARAM, MARK) PARAM(int, fd) PARAM(buffer, data) MARK(/)
 BUILTIN_FUNCTION(posix, write, "Write bytes, and return how many were taken.")
 {
-    return os_int(RETRYING(write(args.fd, args.data.buf, (size_t)args.data.len)));
+    ssize_t count = RETRYING(write(args.fd, args.data.buf, (size_t)args.data.len));
+    /* A signal cuts a write short, and its handler belongs to this call. */
+    return count >= 0 && count < args.data.len && poll_signals() < 0 ? NULL : os_int(count);
 }
 #define posix_pwrite_signature(PARAM, MARK) PARAM(int, fd) PARAM(buffer, buffer) PARAM(long, offset) MARK(/)
 BUILTIN_FUNCTION(posix, pwrite, "Write bytes at an offset, and return how many were taken.")

@@ -321,7 +321,7 @@ static int check_castable(const Py_buffer *view, PyObject *shape)
     if (!PyBuffer_IsContiguous(view, 'C') ||
         (view->ndim == 1 && view->shape[0] != 1 && view->strides[0] != view->itemsize))
         return error_format(PyExc_TypeError, "memoryview: casts are restricted to C-contiguous views");
-    if ((shape || view->ndim != 1) && view->len == 0)
+    if ((shape || view->ndim != 1) && view->ndim > 0 && view->len == 0)
         return error_format(PyExc_TypeError, "memoryview: cannot cast view with zeros in shape or strides");
     if (!shape)
         return 0;
