@@ -68,7 +68,7 @@ BUILTIN_FUNCTION(fcntl, ioctl, "Send a request to a device.")
 BUILTIN_FUNCTION(fcntl, flock, "Take or release a lock on a whole file.")
 {
     return AUDIT("fcntl.flock", "ii", args.fd, args.operation) < 0 ? NULL
-                                                                   : os_none(RETRYING(flock(args.fd, args.operation)));
+                                                                   : os_none(WAITING(flock(args.fd, args.operation)));
 }
 
 #define fcntl_lockf_signature(PARAM, MARK) \
@@ -88,7 +88,7 @@ BUILTIN_FUNCTION(fcntl, lockf, "Take or release a lock on part of a file.")
                          : args.cmd & LOCK_SH ? F_RDLCK
                                               : F_WRLCK,
                          (short)args.whence, args.start, args.len};
-    return os_none(RETRYING(fcntl(args.fd, args.cmd & LOCK_NB ? F_SETLK : F_SETLKW, &lock)));
+    return os_none(WAITING(fcntl(args.fd, args.cmd & LOCK_NB ? F_SETLK : F_SETLKW, &lock)));
 }
 
 static PyMethodDef functions[] = {

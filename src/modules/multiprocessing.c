@@ -75,7 +75,7 @@ BUILTIN_METHOD(SemLock, acquire, "Take the semaphore, waiting if allowed, and te
         return NULL;
     if (!(lock->kind == RECURSIVE_MUTEX && is_mine(self)) && sem_trywait(lock->handle) < 0) {
         struct timespec until = time_to_timespec(time_deadline(Py_MAX(timeout, 0)));
-        if (!args.block || RETRYING(sem_clockwait(lock->handle, CLOCK_MONOTONIC, &until)) < 0)
+        if (!args.block || WAITING(sem_clockwait(lock->handle, CLOCK_MONOTONIC, &until)) < 0)
             return !error_occurred() && (errno == EAGAIN || errno == ETIMEDOUT) ? Py_False : os_error();
     }
     lock->count++;

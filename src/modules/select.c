@@ -77,8 +77,8 @@ BUILTIN_FUNCTION(select, select, "Wait until some files can be read, written or 
     OWNED PyObject *writers = readers ? watch_all(args.wlist, &sets[1], &limit) : NULL;
     OWNED PyObject *others = writers ? watch_all(args.xlist, &sets[2], &limit) : NULL;
     PyTime_t deadline = time_deadline(timeout);
-    if (!others || RETRYING(select(limit, &sets[0], &sets[1], &sets[2],
-                                   timeout < 0 ? NULL : (struct timeval[]){time_to_timeval(time_left(deadline))})) < 0)
+    if (!others || WAITING(select(limit, &sets[0], &sets[1], &sets[2],
+                                  timeout < 0 ? NULL : (struct timeval[]){time_to_timeval(time_left(deadline))})) < 0)
         return os_error();
     return Py_BuildValue("(NNN)", those_ready(readers, &sets[0]), those_ready(writers, &sets[1]),
                          those_ready(others, &sets[2]));
@@ -159,7 +159,7 @@ BUILTIN_METHOD(poll, poll, "Wait up to timeout milliseconds, and list the (descr
         files[count++] = (struct pollfd){PyLong_AsInt(fd), (short)PyLong_AsInt(mask)};
     poller->is_waiting = true;
     PyObject *ready =
-        RETRYING(poll(files, count, time_to_milliseconds(time_left(deadline)))) < 0 ? os_error() : PyList_New(0);
+        WAITING(poll(files, count, time_to_milliseconds(time_left(deadline)))) < 0 ? os_error() : PyList_New(0);
     poller->is_waiting = false;
     for (nfds_t i = 0; ready && i < count; i++) {
         if (files[i].revents && append_event(ready, files[i].fd, (unsigned short)files[i].revents) < 0)
@@ -275,7 +275,7 @@ BUILTIN_METHOD(epoll, poll, "Wait up to timeout seconds, and list the (descripto
     struct epoll_event *events = PyMem_New(struct epoll_event, room);
     if (!events)
         return PyErr_NoMemory();
-    int count = RETRYING(epoll_wait(EPOLL_FD(self), events, room, time_to_milliseconds(time_left(deadline))));
+    int count = WAITING(epoll_wait(EPOLL_FD(self), events, room, time_to_milliseconds(time_left(deadline))));
     PyObject *ready = count < 0 ? os_error() : PyList_New(0);
     for (int i = 0; ready && i < count; i++) {
         if (append_event(ready, events[i].data.fd, events[i].events) < 0)

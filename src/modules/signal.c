@@ -129,6 +129,8 @@ BUILTIN_FUNCTION(signal, pthread_kill, "Send a signal to a thread.")
 
 BUILTIN_FUNCTION_NOARGS(signal, pause, "Sleep until a signal arrives.")
 {
+    if (PyErr_CheckSignals() < 0)
+        return NULL;
     BLOCKING(pause());
     return after_signals(Py_None);
 }
@@ -210,8 +212,8 @@ static PyObject *wait_for_info(const sigset_t *mask, PyTime_t timeout)
 {
     siginfo_t info;
     PyTime_t deadline = time_deadline(timeout);
-    if (RETRYING(sigtimedwait(mask, &info,
-                              timeout < 0 ? NULL : (struct timespec[]){time_to_timespec(time_left(deadline))})) < 0)
+    if (WAITING(sigtimedwait(mask, &info,
+                             timeout < 0 ? NULL : (struct timespec[]){time_to_timespec(time_left(deadline))})) < 0)
         return !error_occurred() && errno == EAGAIN ? Py_None : os_error();
     return record_new(signal_info_type, "(iiiiIil)", info.si_signo, info.si_code, info.si_errno, info.si_pid,
                       info.si_uid, info.si_status, info.si_band);

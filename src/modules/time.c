@@ -103,7 +103,7 @@ BUILTIN_FUNCTION_O(time, sleep, seconds, "Wait for the given number of seconds."
     struct timespec until = time_to_timespec(time_deadline(duration));
     if (PyErr_CheckSignals() < 0) /* one that came since the last poll would not end the sleep */
         return NULL;
-    return os_none(RETRYING((errno = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL)) ? -1 : 0));
+    return os_none(WAITING((errno = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL)) ? -1 : 0));
 }
 
 /* Calendar time. */

@@ -23,6 +23,9 @@
         retried_result;                                                                              \
     })
 
+/* For calls that may wait for ever. Python code polls only in loops and on calls of its own, so a signal may be due. */
+#define WAITING(call) (PyErr_CheckSignals() < 0 ? (errno = EINTR, -1) : RETRYING(call))
+
 /* Raises OSError from errno, unless a signal handler has raised already. Returns NULL. */
 static inline PyObject *os_error(void) { return error_occurred() ? NULL : PyErr_SetFromErrno(PyExc_OSError); }
 static inline PyObject *os_error_code(int code)

@@ -12,7 +12,7 @@ char *(*PyOS_ReadlineFunctionPointer)(FILE *, FILE *, const char *);
 static char *read_plain_line(FILE *input, const char *prompt)
 {
     fputs(prompt ?: "", stderr);
-    for (;;) {
+    while (PyErr_CheckSignals() == 0) {
         if (PyOS_InputHook)
             BLOCKING(PyOS_InputHook());
         char *line = NULL;
@@ -24,9 +24,8 @@ static char *read_plain_line(FILE *input, const char *prompt)
         free(line);
         if (!interrupted)
             return strdup("") ?: (char *)PyErr_NoMemory();
-        if (PyErr_CheckSignals() < 0)
-            return NULL;
     }
+    return NULL;
 }
 
 char *PyOS_Readline(FILE *input, FILE *output, const char *prompt)

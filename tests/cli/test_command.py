@@ -84,10 +84,10 @@ class StatusTest(unittest.TestCase):
     def test_interrupt_stops_any_loop(self):
         for loop in (
             "while True: pass",
-            "import time; time.sleep(100)",
-            "import _thread as t; a = t.allocate(); a.acquire(); a.acquire()",
+            "time.sleep(100)",
+            "a = _thread.allocate(); a.acquire(); a.acquire()",
         ):
-            command = [sys.executable, "-c", f"print(flush=True)\n{loop}"]
+            command = [sys.executable, "-c", f"import _thread, time; print(flush=True)\n{loop}"]
             with subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=allow_interrupt
             ) as child:
@@ -95,6 +95,15 @@ class StatusTest(unittest.TestCase):
                 child.send_signal(signal.SIGINT)
                 self.assertIn(b"KeyboardInterrupt", child.communicate()[1])
             self.assertEqual(child.returncode, -signal.SIGINT)
+
+    def test_a_signal_that_is_due_is_handled_before_a_wait(self):
+        for wait in ("time.sleep(1000)", "select.select([], [], [])", "os.read(os.pipe()[0], 1)"):
+            source = (
+                "import _thread, os, select, signal, time\n"
+                "signal.signal(signal.SIGUSR1, lambda *_: os._exit(7))\n"
+                f"_thread.interrupt_main(signal.SIGUSR1); {wait}"
+            )
+            self.assertEqual(run_source(source).returncode, 7)
 
     def test_output_that_cannot_be_flushed(self):
         self.assertEqual(run_source("import os; print(1); os.close(1)").returncode, 120)

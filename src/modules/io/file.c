@@ -30,7 +30,7 @@ static Py_ssize_t transferred(ssize_t count)
 Py_ssize_t io_file_read(PyObject *self, void *data, Py_ssize_t size)
 {
     int fd = as_file(self)->fd;
-    return check_able(self, false) < 0 ? -1 : transferred(RETRYING(read(fd, data, size)));
+    return check_able(self, false) < 0 ? -1 : transferred(WAITING(read(fd, data, size)));
 }
 
 Py_ssize_t io_file_write(PyObject *self, const void *data, Py_ssize_t size)

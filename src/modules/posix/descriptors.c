@@ -99,7 +99,7 @@ static PyObject *read_bytes(int fd, Py_ssize_t length, const off_t *offset)
     if (!data)
         return NULL;
     char *buffer = PyBytes_AS_STRING(data);
-    ssize_t got = RETRYING(offset ? pread(fd, buffer, (size_t)length, *offset) : read(fd, buffer, (size_t)length));
+    ssize_t got = WAITING(offset ? pread(fd, buffer, (size_t)length, *offset) : read(fd, buffer, (size_t)length));
     return got < 0 ? os_error() : _PyBytes_Resize(&data, got) < 0 ? NULL : ref_take(&data);
 }
 
@@ -113,7 +113,7 @@ BUILTIN_FUNCTION(posix, pread, "Read up to length bytes at an offset.")
 #define posix_readinto_signature(PARAM, MARK) PARAM(int, fd) PARAM(writable_buffer, buffer) MARK(/)
 BUILTIN_FUNCTION(posix, readinto, "Read into a buffer, and return the number of bytes.")
 {
-    return os_int(RETRYING(read(args.fd, args.buffer.buf, (size_t)args.buffer.len)));
+    return os_int(WAITING(read(args.fd, args.buffer.buf, (size_t)args.buffer.len)));
 }
 #define posix_write_signature(PARAM, MARK) PARAM(int, fd) PARAM(buffer, data) MARK(/)
 BUILTIN_FUNCTION(posix, write, "Write bytes, and return how many were taken.")
@@ -351,7 +351,7 @@ BUILTIN_FUNCTION(posix, eventfd, "Make a descriptor that holds a counter.")
 BUILTIN_FUNCTION(posix, eventfd_read, "Take from an eventfd's counter.")
 {
     eventfd_t value;
-    return RETRYING(eventfd_read(args.fd, &value)) < 0 ? os_error() : PyLong_FromUnsignedLong(value);
+    return WAITING(eventfd_read(args.fd, &value)) < 0 ? os_error() : PyLong_FromUnsignedLong(value);
 }
 
 #define posix_eventfd_write_signature(PARAM, MARK) MARK(/) PARAM(file, fd) PARAM(object, value)

@@ -301,7 +301,7 @@ static PyObject *wait_for(pid_t pid, int options, bool with_usage)
 {
     int status = 0;
     struct rusage usage = {0};
-    pid_t child = RETRYING(wait4(pid, &status, options, &usage));
+    pid_t child = WAITING(wait4(pid, &status, options, &usage));
     if (child < 0)
         return os_error();
     return with_usage ? Py_BuildValue("(iiN)", child, status, resource_usage_from(&usage))
@@ -329,7 +329,7 @@ BUILTIN_FUNCTION(posix, wait4, "Wait for a child, and return (pid, status, rusag
 BUILTIN_FUNCTION(posix, waitid, "Wait for a child to change state and describe the change, or return None.")
 {
     siginfo_t info = {0};
-    if (RETRYING(waitid((idtype_t)args.idtype, (id_t)args.id, &info, args.options)) < 0)
+    if (WAITING(waitid((idtype_t)args.idtype, (id_t)args.id, &info, args.options)) < 0)
         return os_error();
     return info.si_pid ? record_new(wait_info_type, "(iIiii)", info.si_pid, info.si_uid, info.si_signo, info.si_status,
                                     info.si_code)

@@ -22,7 +22,7 @@ int socket_await(socket_object *self, short event, PyTime_t deadline)
 {
     struct pollfd file = {self->fd, event};
     for (;;) {
-        int ready = RETRYING(poll(&file, 1, time_to_milliseconds(time_left(deadline))));
+        int ready = WAITING(poll(&file, 1, time_to_milliseconds(time_left(deadline))));
         if (ready)
             return ready < 0 ? (os_error(), -1) : 0;
         if (time_left(deadline) == 0)
@@ -31,13 +31,13 @@ int socket_await(socket_object *self, short event, PyTime_t deadline)
 }
 
 /* Tries the call first, and waits only if it would block. Follow a negative result with os_error(). */
-#define WHEN_READY_BY(deadline, self, event, call)                                                    \
-    ({                                                                                                \
-        ssize_t ready_result;                                                                         \
-        while ((ready_result = RETRYING(call)) < 0 && errno == EAGAIN && SOCKET(self)->timeout > 0 && \
-               !error_occurred() && socket_await(SOCKET(self), event, deadline) == 0)                 \
-            continue;                                                                                 \
-        ready_result;                                                                                 \
+#define WHEN_READY_BY(deadline, self, event, call)                                                   \
+    ({                                                                                               \
+        ssize_t ready_result;                                                                        \
+        while ((ready_result = WAITING(call)) < 0 && errno == EAGAIN && SOCKET(self)->timeout > 0 && \
+               !error_occurred() && socket_await(SOCKET(self), event, deadline) == 0)                \
+            continue;                                                                                \
+        ready_result;                                                                                \
     })
 #define WHEN_READY(self, event, call)                    \
     ({                                                   \
