@@ -103,9 +103,9 @@ void cjk_add_entry(text_builder *out, uint32_t entry)
 
 int cjk_find_code(const cjk_charset *self, text_view text, bool final, cjk_code *code)
 {
-    enum { FIRST_IDEOGRAPH = 0x3400 };
+
     Py_UCS4 c = text_at(text, 0);
-    for (int i = 0; c < FIRST_IDEOGRAPH && i < self->pair_count; i++) {
+    for (int i = 0; c < CJK_FIRST_IDEOGRAPH && i < self->pair_count; i++) {
         uint32_t pair = self->characters[ *code = self->pairs[i]];
         if (pair >> 16 == c && (text.length > 1 ? text_at(text, 1) == (pair & 0xffff) : !final))
             return text.length > 1 ? 2 : CJK_INCOMPLETE;

@@ -25,7 +25,8 @@ typedef struct {
     cjk_code code;
 } cjk_preference;
 
-enum { CJK_CHARACTER_LIMIT = 0x30000, CJK_MOST_PAIRS = 32 };
+/* No pair starts with an ideograph, or with anything after them. */
+enum { CJK_CHARACTER_LIMIT = 0x30000, CJK_MOST_PAIRS = 32, CJK_FIRST_IDEOGRAPH = 0x3400 };
 
 typedef struct {
     const char *iconv_name;

@@ -36,13 +36,52 @@ static int add_replacement(codec_run *run, Py_UCS4 character, const void *contex
     return how->codec->encode(how->codec, how->state, (text_view){&character, 1, TEXT_UCS4}, true, &run->out) > 0;
 }
 
+/* These two convert what needs only the tables, in a codec with no states: codes of one or two bytes that stand for
+ * one character of the basic plane. They stop at anything else. */
+
+TEXT_GENERIC bool encode_simply(text_kind kind, text_view text, codec_run *run, const cjk_charset *charset)
+{
+    uint8_t *out = builder_end(&run->out);
+    Py_ssize_t at = run->at, stop = Py_MIN(text.length, at + (run->out.capacity - run->out.length) / 2);
+    for (; at < stop; at++) {
+        Py_UCS4 c = text_read(kind, text.data, at);
+        cjk_code code =
+            c > 0xffff || (charset->pair_count && c >= 0x80 && c < CJK_FIRST_IDEOGRAPH) ? 0 : charset->codes[c];
+        if (code >= 0x8000)
+            *out++ = (uint8_t)(code >> 8);
+        else if (!code || code > 0xff)
+            break;
+        *out++ = (uint8_t)code;
+    }
+    run->out.length = out - (uint8_t *)run->out.data;
+    return (run->at = at) < text.length;
+}
+
+static bool decode_simply(codec_run *run, const uint32_t *characters)
+{
+    const uint8_t *in = decoder_cursor(run),
+                  *last = in + Py_MIN(codec_remaining(run), run->out.capacity - run->out.length) - 1;
+    Py_UCS2 *out = builder_end(&run->out);
+    while (in < last) {
+        uint32_t single = characters[*in], c = single ?: *in < 0x80 ? 0 : characters[in[0] << 8 | in[1]];
+        if (c - 1 >= 0xffff)
+            break;
+        *out++ = (Py_UCS2)c;
+        in += single ? 1 : 2;
+    }
+    run->out.length = out - (Py_UCS2 *)run->out.data;
+    return (run->at = in - (const uint8_t *)run->input.data) < run->input.length;
+}
+
 /* If `used` is not NULL, what needs more input is left over. `unshifts` returns to the initial state at the end. */
 static PyObject *encode(const cjk_codec *codec, cjk_state *state, PyObject *text, const char *errors, Py_ssize_t *used,
                         bool unshifts)
 {
     ENCODER(run, codec->name, errors, text);
     character_encoder replacer = {add_replacement, &(encoding_context){codec, state}, 1};
-    while (codec_remaining(&run)) {
+    builder_reserve(&run.out, 2 * run.input.length, 0);
+    while (codec->unshift ? codec_remaining(&run)
+                          : TEXT_DISPATCH_WIDTH(encode_simply, run.input, &run, codec->charset)) {
         int count = codec->encode(codec, state, text_slice(run.input, run.at, run.input.length), !used, &run.out);
         if (count == CJK_INCOMPLETE)
             break;
@@ -61,7 +100,9 @@ static PyObject *encode(const cjk_codec *codec, cjk_state *state, PyObject *text
 static PyObject *decode(const cjk_codec *codec, cjk_state *state, text_view bytes, const char *errors, Py_ssize_t *used)
 {
     DECODER(run, codec->name, errors, bytes.data, bytes.length);
-    while (codec_remaining(&run)) {
+    builder_reserve(&run.out, bytes.length, 0);
+    while (codec_remaining(&run) &&
+           (codec->unshift || run.out.kind != TEXT_UCS2 || decode_simply(&run, codec->charset->characters))) {
         int count = codec->decode(codec, state, decoder_cursor(&run), codec_remaining(&run), &run.out);
         if (count == CJK_INCOMPLETE && used)
             break;

@@ -41,10 +41,24 @@ TEXT_GENERIC void add_quoted(text_kind kind, text_view text, text_builder *out, 
     builder_add_character(out, '"');
 }
 
-static void add_json_string(text_builder *out, PyObject *str, bool ascii_only)
+NOINLINE static void add_with_escapes(text_builder *out, PyObject *str, bool ascii_only)
 {
     text_view text = str_view(str);
     TEXT_DISPATCH_WIDTH(add_quoted, text, out, ascii_only);
+}
+
+static void add_json_string(text_builder *out, PyObject *str, bool ascii_only)
+{
+    text_view text = str_view(str);
+    if (text.ascii && out->kind == TEXT_UCS1 && json_find_special(TEXT_UCS1, text, 0, true) == text.length &&
+        builder_reserve(out, text.length + 2, 0)) {
+        char *place = builder_end(out);
+        place[0] = place[text.length + 1] = '"';
+        text_copy_bytes(place + 1, text.data, text.length);
+        out->length += text.length + 2;
+    } else {
+        add_with_escapes(out, str, ascii_only);
+    }
 }
 
 static PyObject *quote(PyObject *text, bool ascii_only)

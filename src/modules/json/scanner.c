@@ -18,6 +18,8 @@ typedef struct {
     text_view text;
     Py_ssize_t at;
     PyObject *keys; /* owned: a dict that makes equal keys one object; NULL until needed */
+    size_t depth;
+    uint8_t sizes[8]; /* of the latest object at each depth, as a guess at the next */
 } parser;
 
 #define PEEK(at) text_read(kind, self->text.data, at)
@@ -131,7 +133,9 @@ TEXT_GENERIC PyObject *read_key(text_kind kind, parser *self)
     uint64_t sample = part.length | PEEK(self->at) << 8 | PEEK(self->at + part.length / 2) << 16 |
                       PEEK(stop - 1) << 24 | (uint64_t)PEEK(stop - 2) << 32;
     PyObject **slot = &recent[sample * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
-    if (*slot && PyUnicode_GET_LENGTH(*slot) == part.length && text_matches_at(part, 0, str_view(*slot))) {
+    if (*slot && PyUnicode_GET_LENGTH(*slot) == part.length &&
+        (kind == TEXT_UCS1 ? text_same_bytes(part.data, str_ascii_data(*slot), part.length)
+                           : text_matches_at(part, 0, str_view(*slot)))) {
         self->at = stop + 1;
         return Py_NewRef(*slot);
     }
@@ -257,9 +261,14 @@ TEXT_GENERIC PyObject *read_array(text_kind kind, parser *self, value_reader rea
 
 TEXT_GENERIC PyObject *read_object(text_kind kind, parser *self, value_reader read_value)
 {
+    enum { LARGEST_GUESS = 40 };
     bool as_pairs = self->settings->object_pairs_hook != Py_None;
     int more = read_opening(kind, self, '}', " while decoding a JSON object from a unicode string");
-    OWNED PyObject *members = more < 0 ? NULL : as_pairs ? PyList_New(0) : PyDict_New();
+    uint8_t *size = &self->sizes[self->depth++ % COUNT_OF(self->sizes)];
+    OWNED PyObject *members = more < 0        ? NULL
+                              : as_pairs      ? PyList_New(0)
+                              : more && *size ? _PyDict_NewPresized(*size)
+                                              : PyDict_New();
     for (; members && more > 0; more = read_separator(kind, self, '}')) {
         if (PEEK(self->at++) != '"')
             return refuse(self, "Expecting property name enclosed in double quotes", self->at - 1);
@@ -275,6 +284,8 @@ TEXT_GENERIC PyObject *read_object(text_kind kind, parser *self, value_reader re
             (as_pairs ? list_append_steal(members, value) : dict_set_steal((PyDictObject *)members, key, value)) < 0)
             return NULL;
     }
+    self->depth--;
+    *size = members && !as_pairs && PyDict_GET_SIZE(members) <= LARGEST_GUESS ? (uint8_t)PyDict_GET_SIZE(members) : 0;
     PyObject *hook = as_pairs ? self->settings->object_pairs_hook : self->settings->object_hook;
     return more < 0 || !members ? NULL : hook == Py_None ? ref_take(&members) : call_vector(hook, &members, 1, NULL);
 }

@@ -5,6 +5,7 @@
  */
 #include "modules/pickle/pickle.h"
 #include "runtime/runtime.h"
+#include "types/dict/table.h"
 
 #define REFUSE(...) error_format(pickle.unpickling_error, __VA_ARGS__)
 
@@ -208,9 +209,14 @@ void unpickler_forget_all(unpickler *self)
     vector_free(&old);
 }
 
-static int put_memo(unpickler *self, size_t index)
+ALWAYS_INLINE int put_memo(unpickler *self, size_t index)
 {
     PyObject **item = top(self, 1);
+    if (LIKELY(item && index == self->memo.count && index < self->memo.capacity && !self->sparse_memo)) {
+        self->memo.items[self->memo.count++] = Py_NewRef(*item);
+        self->memo_count++;
+        return 0;
+    }
     return item ? unpickler_remember(self, index, *item) : -1;
 }
 
@@ -329,8 +335,12 @@ static int add_to_dict(PyObject *dict, PyObject *const *items, Py_ssize_t count)
 {
     if (count % 2)
         return REFUSE("odd number of items for SETITEMS");
+    bool is_exact = PyDict_CheckExact(dict);
+    if (is_exact && PyUnicode_CheckExact(items[0]) && dict_reserve((PyDictObject *)dict, count / 2, DICT_KEYS_STR) < 0)
+        return -1;
     for (Py_ssize_t i = 0; i < count; i += 2) {
-        if ((PyDict_CheckExact(dict) ? PyDict_SetItem : PyObject_SetItem)(dict, items[i], items[i + 1]) < 0)
+        if ((is_exact ? dict_set_steal((PyDictObject *)dict, items[i], Py_NewRef(items[i + 1]))
+                      : PyObject_SetItem(dict, items[i], items[i + 1])) < 0)
             return -1;
     }
     return 0;
@@ -459,7 +469,8 @@ static int store_attributes(PyObject *object, PyObject *state)
     for (Py_ssize_t position = 0; PyDict_Next(state, &position, &key, &value);) {
         OWNED PyObject *name = Py_NewRef(key);
         OWNED PyObject *held = Py_NewRef(value);
-        PyUnicode_InternInPlace(&name);
+        if (PyUnicode_CheckExact(name) && !str_is_interned(name))
+            PyUnicode_InternInPlace(&name);
         if (is_plain && PyUnicode_CheckExact(name) && !type_lookup(Py_TYPE(object), name)) {
             if (PyObject_GenericSetAttr(object, name, held) < 0)
                 return -1;
@@ -650,7 +661,8 @@ PyObject *unpickler_load(unpickler *self)
 {
     self->protocol = 0;
     self->floor = 0;
-    PyObject *result = vector_reserve(&self->stack, 32) ? run(self) : PyErr_NoMemory();
+    PyObject *result =
+        vector_reserve(&self->stack, 32) && vector_reserve(&self->memo, 32) ? run(self) : PyErr_NoMemory();
     drop(self, self->stack.count);
     vector_free(&self->stack);
     vector_free(&self->marks);

@@ -360,6 +360,11 @@ typedef struct {
     bool gives_text;
 } element_iterator;
 
+static bool is_leaf_without(PyObject *element, PyObject *tag)
+{
+    return !element_length(element) && PyUnicode_CheckExact(TAG(element)) && !str_equal(TAG(element), tag);
+}
+
 /* Moves to the next start or end of an element, and returns that element; NULL at the end, or on failure. */
 static PyObject *walk(element_iterator *self, bool *is_start)
 {
@@ -370,7 +375,10 @@ static PyObject *walk(element_iterator *self, bool *is_start)
         return NULL;
     if (!element) {
         PyObject **top = &PyList_GET_ITEM(path, depth - 2);
-        Py_ssize_t index = PyLong_AsSsize_t(top[1]);
+        Py_ssize_t index = int_is_compact(top[1]) ? int_compact_value(top[1]) : PyLong_AsSsize_t(top[1]);
+        while (self->tag && PyUnicode_CheckExact(self->tag) && index < element_length(top[0]) &&
+               is_leaf_without(PyList_GET_ITEM(((xml_element *)top[0])->children, index), self->tag))
+            index++;
         if (!(element = child_at(top[0], index))) {
             Py_SET_SIZE(path, depth - 2);
             Py_DECREF(top[1]);
@@ -383,6 +391,7 @@ static PyObject *walk(element_iterator *self, bool *is_start)
         Py_SETREF(top[1], following);
     }
     *is_start = true;
+
     if (list_append_steal(path, Py_NewRef(element)) == 0 && list_append_steal(path, int_small(0)) == 0)
         return ref_take(&element);
     Py_CLEAR(self->ancestors);

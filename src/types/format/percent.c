@@ -219,12 +219,23 @@ static int add_directive(percent_state *self)
                         shown ? spec.type : '?', spec.type, self->at - 1);
 }
 
+/* The text between directives is mostly too short to be worth a call. */
+ALWAYS_INLINE Py_ssize_t find_percent(text_view text)
+{
+    enum { NEAR = 8 };
+    for (Py_ssize_t at = 0; text.kind <= TEXT_UCS1 && at < NEAR; at++) {
+        if (at == text.length || text_read(TEXT_UCS1, text.data, at) == '%')
+            return at == text.length ? -1 : at;
+    }
+    return text_find_character(text, '%');
+}
+
 static int add_all(percent_state *self)
 {
     for (;;) {
         text_view rest = text_slice(self->template, self->at, self->template.length);
-        Py_ssize_t found = peek(self) == '%' ? 0 : text_find_character(rest, '%');
-        if (found)
+        Py_ssize_t found = find_percent(rest);
+        if (found && rest.length)
             builder_add_text(self->out, found < 0 ? rest : text_slice(rest, 0, found));
         if (found < 0)
             return 0;
@@ -235,7 +246,8 @@ static int add_all(percent_state *self)
             builder_add_character(self->out, '%');
         } else if (self->count && c == 's' && for_bytes(self) && PyBytes_CheckExact(*self->values)) {
             self->at++;
-            builder_add_text(self->out, text_of(next_value(self)));
+            PyObject *bytes = next_value(self);
+            builder_add_bytes(self->out, PyBytes_AS_STRING(bytes), Py_SIZE(bytes));
         } else if (self->count && (c == 's' ? !for_bytes(self) : c == 'd' && PyLong_CheckExact(*self->values))) {
             self->at++;
             if (builder_add_str_of(self->out, next_value(self)) < 0)

@@ -1,6 +1,7 @@
 /* types/text/builder.c: growing, widening and finishing a text builder. */
 #include "types/text/builder.h"
 
+#include "base/double.h"
 #include "types/bytes/bytes.h"
 #include "types/str/str.h"
 
@@ -83,20 +84,50 @@ ALWAYS_INLINE void add_with_ceiling(text_builder *self, text_view text, Py_UCS4 
     }
 }
 
-void builder_add_text(text_builder *self, text_view text)
+/* The usual case, bytes into room that is there, kept apart so that it needs no stack frame. */
+ALWAYS_INLINE bool add_quickly(text_builder *self, const void *data, Py_ssize_t size)
+{
+    if (UNLIKELY(self->kind > TEXT_UCS1 || size > self->capacity - self->length))
+        return false;
+    char *end = (char *)self->data + self->length;
+    self->length += size;
+    text_copy_bytes(end, data, size);
+    return true;
+}
+
+NOINLINE static void add_any_text(text_builder *self, text_view text)
 {
     bool surely_fits = text.ascii || (text.kind <= self->kind && self->ceiling > 0x7f);
     add_with_ceiling(self, text, surely_fits ? 0 : text_scan_ceiling(text));
 }
 
-void builder_add_str(text_builder *self, PyObject *str)
+NOINLINE static void add_any_str(text_builder *self, PyObject *str)
 {
     add_with_ceiling(self, str_view(str), PyUnicode_MAX_CHAR_VALUE(str));
 }
 
-void builder_add_bytes(text_builder *self, const void *data, Py_ssize_t size)
+NOINLINE static void add_any_bytes(text_builder *self, const void *data, Py_ssize_t size)
 {
     add_with_ceiling(self, bytes_view(data, size), 0);
+}
+
+void builder_add_text(text_builder *self, text_view text)
+{
+    bool surely_fits = text.kind <= TEXT_UCS1 && (text.ascii || self->ceiling == 0xff);
+    if (!surely_fits || !add_quickly(self, text.data, text.length))
+        add_any_text(self, text);
+}
+
+void builder_add_str(text_builder *self, PyObject *str)
+{
+    if (!PyUnicode_IS_COMPACT_ASCII(str) || !add_quickly(self, str_ascii_data(str), PyUnicode_GET_LENGTH(str)))
+        add_any_str(self, str);
+}
+
+void builder_add_bytes(text_builder *self, const void *data, Py_ssize_t size)
+{
+    if (!add_quickly(self, data, size))
+        add_any_bytes(self, data, size);
 }
 
 void builder_add_repeated(text_builder *self, Py_UCS4 character, Py_ssize_t count)
@@ -109,11 +140,8 @@ void builder_add_repeated(text_builder *self, Py_UCS4 character, Py_ssize_t coun
 
 void builder_add_decimal(text_builder *self, long long value)
 {
-    char digits[24], *end = digits + sizeof digits, *start = end;
-    unsigned long long magnitude = value < 0 ? -(unsigned long long)value : (unsigned long long)value;
-    do
-        *--start = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
+    char digits[24], *end = digits + sizeof digits;
+    char *start = uint64_write_decimal(end, value < 0 ? -(uint64_t)value : (uint64_t)value);
     if (value < 0)
         *--start = '-';
     builder_add_bytes(self, start, end - start);
