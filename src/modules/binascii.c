@@ -26,6 +26,14 @@ int arg_convert_ascii_or_buffer(PyObject *value, Py_buffer *out, arg_place place
 /* Writes each three bytes, padded with zeros, as four digits of six bits. Returns the end. */
 static uint8_t *write_sextets(uint8_t *out, const uint8_t *in, const uint8_t *end, const char digits[64])
 {
+    for (; end - in >= 8; in += 6, out += 8) {
+        uint64_t groups;
+        memcpy(&groups, in, sizeof groups);
+        groups = __builtin_bswap64(groups);
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            out[i] = digits[groups >> (58 - 6 * i) & 63];
+    }
     for (; in < end; in += Py_MIN(end - in, 3)) {
         uint32_t group = in[0] << 16 | (end - in > 1 ? in[1] << 8 : 0) | (end - in > 2 ? in[2] : 0);
         *out++ = digits[group >> 18];

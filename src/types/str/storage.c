@@ -80,12 +80,32 @@ PyObject *str_from_ascii(const char *text, Py_ssize_t length)
     return self;
 }
 
+/* For a short text, whose storage class is found and whose characters are copied without any call. */
+TEXT_GENERIC PyObject *from_short(text_kind kind, text_view text)
+{
+    Py_UCS4 bits = 0;
+    for (Py_ssize_t at = 0; at < text.length; at++)
+        bits |= text_read(kind, text.data, at);
+    void *block = heap_alloc(block_size(text.length, bits));
+    if (UNLIKELY(!block))
+        return PyErr_NoMemory();
+    void *data = PyUnicode_DATA(str_init_block(block, text.length, text_ceiling_of(bits)));
+    if (text_kind_for(bits) == kind)
+        text_copy_bytes(data, text.data, text_size(kind, text.length));
+    for (Py_ssize_t at = 0; text_kind_for(bits) != kind && at < text.length; at++)
+        text_write(text_kind_for(bits), data, at, text_read(kind, text.data, at));
+    return block;
+}
+
 PyObject *str_from_view(text_view text)
 {
+    enum { SHORT = 16 };
     if (text.ascii && text.kind == TEXT_UCS1)
         return str_from_ascii(text.data, text.length);
     if (text.length == 1 && text_at(text, 0) < 256)
         return str_latin1((uint8_t)text_at(text, 0));
+    if (text.length && text.length <= SHORT)
+        return TEXT_DISPATCH_WIDTH(from_short, text);
     PyObject *self = PyUnicode_New(text.length, text_ceiling(text));
     if (LIKELY(self))
         text_copy(PyUnicode_KIND(self), PyUnicode_DATA(self), 0, text);

@@ -1,7 +1,7 @@
 /* types/text/ends.c: the methods that locate a part of a text, or test, trim or pad its ends. */
 #include "types/exception/exception.h"
 #include "types/int/int.h"
-#include "types/text/builder.h"
+#include "types/str/str.h"
 #include "types/text/methods.h"
 
 /* Most text is; testing for it first lets the compiler drop every choice of kind and family. */
@@ -42,6 +42,12 @@ Py_ssize_t text_locate(PyObject *self, PyObject *value, Py_ssize_t start, Py_ssi
 
 PyObject *text_search(PyObject *self, PyObject *needle, Py_ssize_t start, Py_ssize_t end, text_query query)
 {
+    if (query == TEXT_FIND && is_plain_ascii(self) && is_plain_ascii(needle) && PyUnicode_GET_LENGTH(needle) == 1) {
+        text_view text = str_view(self);
+        const char *found =
+            text_restrict(&text, &start, end) ? memchr(text.data, *str_ascii_data(needle), text.length) : NULL;
+        return int_from_int64(found ? found - str_ascii_data(self) : -1);
+    }
     Py_ssize_t answer = text_locate(self, needle, start, end, query);
     if (answer == -1 && (query == TEXT_INDEX || query == TEXT_RINDEX))
         return PyErr_Format(PyExc_ValueError, "%s not found", PyUnicode_Check(self) ? "substring" : "subsection");

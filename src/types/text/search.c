@@ -149,7 +149,15 @@ ALWAYS_INLINE Py_ssize_t search(text_view text, text_view needle, bool backward)
     return found ? found - (const char *)text.data : -1;
 }
 
-Py_ssize_t text_find(text_view text, text_view needle) { return search(text, needle, false); }
+NOINLINE static Py_ssize_t find_in_any_kind(text_view text, text_view needle) { return search(text, needle, false); }
+
+/* With both kinds known to be of one byte, the search compiles to much less. */
+Py_ssize_t text_find(text_view text, text_view needle)
+{
+    if (UNLIKELY(text.kind > TEXT_UCS1 || needle.kind > TEXT_UCS1))
+        return find_in_any_kind(text, needle);
+    return search(bytes_view(text.data, text.length), bytes_view(needle.data, needle.length), false);
+}
 Py_ssize_t text_rfind(text_view text, text_view needle) { return search(text, needle, true); }
 
 Py_ssize_t text_find_character(text_view text, Py_UCS4 character)

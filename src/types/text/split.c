@@ -8,9 +8,10 @@ enum { FIRST_CAPACITY = 8 };
 
 ALWAYS_INLINE int add_piece(PyObject *list, PyObject *self, text_view text, Py_ssize_t start, Py_ssize_t end)
 {
-    PyObject *piece = text.ascii && end - start != text.length
-                          ? str_from_ascii((const char *)text.data + start, end - start)
-                          : text_piece(self, text, start, end);
+    PyObject *piece =
+        text.ascii && end - start != text.length ? str_from_ascii((const char *)text.data + start, end - start)
+        : text.kind != TEXT_BYTES && end - start != text.length ? str_from_view(text_slice(text, start, end))
+                                                                : text_piece(self, text, start, end);
     return LIKELY(piece) ? list_append_steal(list, piece) : -1;
 }
 
@@ -137,6 +138,11 @@ TEXT_GENERIC int split_lines(text_kind kind, text_view text, PyObject *self, PyO
 {
     for (Py_ssize_t start = 0, next; start < text.length; start = next) {
         Py_ssize_t end = start;
+        /* Every line break of one byte is outside the printable range of ASCII. */
+        for (unsigned found = 0; kind <= TEXT_UCS1 && !found && end + LANES_SIZE <= text.length;) {
+            found = lanes_mask((lanes)(lanes_load((const char *)text.data + end) - ' ' >= 0x80 - ' '));
+            end += found ? __builtin_ctz(found) : LANES_SIZE;
+        }
         while (end < text.length && !is_line_break(kind, text_read(kind, text.data, end)))
             end++;
         next = Py_MIN(end + 1, text.length);
