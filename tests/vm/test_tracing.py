@@ -93,3 +93,26 @@ class Monitoring(unittest.TestCase):
         monitoring.set_local_events(4, subject.__code__, monitoring.events.LINE)
         subject()
         self.assertEqual((lines.count(2), lines.count(1)), (1, 4))
+
+    def test_a_hot_function_whose_events_were_all_disabled_is_heard_after_a_restart(self):
+        def subject(n):
+            n += 1
+            return n
+
+        def note(code, line):
+            lines.append(line - code.co_firstlineno)
+            return monitoring.DISABLE
+
+        monitoring, lines, returns = sys.monitoring, [], []
+        events = monitoring.events
+        monitoring.use_tool_id(4, "test")
+        self.addCleanup(monitoring.free_tool_id, 4)
+        monitoring.register_callback(4, events.LINE, note)
+        monitoring.set_local_events(4, subject.__code__, events.LINE | events.PY_RETURN)
+        for n in range(20_000):
+            if n == 10_000:
+                monitoring.restart_events()
+            if n == 19_998:
+                monitoring.register_callback(4, events.PY_RETURN, lambda code, offset, value: returns.append(value))
+            subject(n)
+        self.assertEqual((lines, returns), ([1, 2, 1, 2], [19_999, 20_000]))

@@ -5,8 +5,8 @@
 
 uint32_t tracing_global_events;
 
-/* The units to visit when more events are wanted. A unit that is on neither list has no `link`. */
-static vm_unit *undiverted_units, *specialised_twins;
+/* The units to visit when more events are wanted. A unit that is on no list has no `link`. */
+static vm_unit *undiverted_units, *silent_units, *specialised_twins;
 
 static void enlist(vm_unit **list, vm_unit *unit)
 {
@@ -66,16 +66,33 @@ static int report_merged(vm_frame *frame, const vm_instruction *last, vm_instruc
         frame, (vm_event){merged->b == OP_RESUME ? EVENT_PY_RESUME : EVENT_INSTRUCTION, tracing_offset(frame, merged)});
 }
 
+/* Whether every event that is wanted belongs to an instruction, and has been disabled at each. */
+static bool has_fallen_silent(const vm_unit *plain)
+{
+    const vm_unit *traced = plain->twin;
+    if (!plain->monitors || !plain->monitors->may_be_silent || !traced)
+        return false;
+    plain->monitors->may_be_silent = false;
+    if (tracing_wanted(plain) >= EVENT_BIT(STOP_ITERATION))
+        return false;
+    for (const vm_instruction *ip = traced->instructions; ip < traced->instructions + traced->count; ip++) {
+        if (ip->op == VM_TRACE && tracing_heard_at(traced, ip))
+            return false;
+    }
+    return true;
+}
+
 static HANDLER(cross_over)
 {
     vm_unit *plain = frame->unit;
-    if (!tracing_wanted(plain)) {
+    bool is_wanted = tracing_wanted(plain);
+    if (!is_wanted || has_fallen_silent(plain)) {
         for (uint32_t i = 0; i < plain->count; i++) {
             plain->instructions[i].handler = vm_first_handler(plain->instructions[i].op);
             plain->instructions[i].form %= FORM_MISS;
         }
         plain->is_diverted = false;
-        enlist(&undiverted_units, plain);
+        enlist(is_wanted ? &silent_units : &undiverted_units, plain);
         plain->heat = vm_first_heat;
         return ip;
     }
@@ -106,6 +123,8 @@ static void divert(vm_unit *unit)
 {
     if (unit->twin)
         unit->twin->monitors = unit->monitors;
+    if (unit->monitors)
+        unit->monitors->may_be_silent = true;
     if (unit->is_diverted)
         return;
     vm_unit_cool(unit);
@@ -137,6 +156,8 @@ void tracing_refresh(void)
     while (specialised_twins)
         unspecialise(specialised_twins);
     tracing_global_events = hooks_events() | monitoring_events() | position_events;
+    while (silent_units)
+        divert(silent_units);
     while (tracing_global_events && undiverted_units)
         divert(undiverted_units);
 }

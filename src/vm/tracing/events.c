@@ -316,10 +316,15 @@ static HANDLER(trace_unwatched)
     return has_looped ? tracing_cross_back(ip, frame) : trace_unheard(ip, frame);
 }
 
+uint32_t tracing_heard_at(const vm_unit *traced, const vm_instruction *ip)
+{
+    return ip->events & (hooks_events() | monitoring_events_at(traced->monitors, vm_place_of(traced, ip)->offset));
+}
+
 static void listen_at(vm_instruction *ip, vm_frame *frame)
 {
     uint32_t wanted = tracing_wanted(frame->unit);
-    ip->heard = ip->events & (hooks_events() | monitoring_events_at(frame->unit->monitors, tracing_offset(frame, ip)));
+    ip->heard = tracing_heard_at(frame->unit, ip);
     bool may_follow_branch =
         ip->c || ip->b == OP_NOT_TAKEN || ip->b == OP_POP_ITER || (ip->index && ip[-1].op == VM_ITERATE);
     ip->handler = ip->heard || (may_follow_branch && wanted & BRANCH_EVENTS) ? trace_heard

@@ -14,7 +14,7 @@ enum {
 
 static struct {
     PyObject *name;
-    uint32_t events;
+    uint32_t events, answered; /* those it wants from all code, and those it has a callback for */
     PyObject *callbacks[EVENT_COUNT];
 } tools[MONITORING_TOOLS];
 
@@ -89,6 +89,7 @@ static int disable(PyCodeObject *code, int tool, const vm_event *event)
     }
     bool both_sides = (1u << event->kind & BRANCH_SIDES) && tools[tool].callbacks[EVENT_BRANCH];
     monitors->disabled[event->offset][tool] |= both_sides ? BRANCH_SIDES : 1u << event->kind;
+    monitors->may_be_silent = true;
     vm_unit *traced = ((code_object *)code)->unit->twin;
     if (traced)
         tracing_find(traced, event->offset)->handler = op_trace;
@@ -108,7 +109,7 @@ uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset)
     uint32_t events = 0;
     for (int tool = 0; tool < MONITORING_TOOLS; tool++)
         if (tools[tool].name)
-            events |= tool_events_at(monitors, tool, offset);
+            events |= tool_events_at(monitors, tool, offset) & tools[tool].answered;
     return events;
 }
 
@@ -188,7 +189,7 @@ BUILTIN_FUNCTION(monitoring, use_tool_id, "Claim a tool's number.")
 
 static void clear_tool(int tool)
 {
-    tools[tool].events = 0;
+    tools[tool].events = tools[tool].answered = 0;
     for (vm_monitors *monitors = all_monitors; monitors; monitors = monitors->next)
         set_local_events(monitors, tool, 0);
     refresh();
@@ -236,6 +237,11 @@ BUILTIN_FUNCTION(monitoring, register_callback, "Set a tool's callback for one e
         Py_XSETREF(callbacks[EVENT_BRANCH_LEFT], Py_XNewRef(callback));
         Py_XSETREF(callbacks[EVENT_BRANCH_RIGHT], Py_XNewRef(callback));
     }
+    uint32_t answered = 0;
+    for (event = 0; event < EVENT_COUNT; event++)
+        answered |= callbacks[event] ? 1u << event : 0;
+    tools[args.tool_id].answered = answered & CALL_EVENTS ? answered | CALL_EVENTS : answered;
+    tracing_refresh();
     return old ? old : Py_None;
 }
 

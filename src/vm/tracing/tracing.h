@@ -2,7 +2,7 @@
  *
  * Plain register code has no checks for events. When some are wanted, a unit is diverted: each of its instructions at
  * which the state is the same in every translation gets a handler that moves the frame over to the traced twin. That
- * handler undoes the diversion when it finds that no events are wanted any more.
+ * handler undoes the diversion when it finds that no events are wanted any more, or that all have been disabled.
  */
 #pragma once
 
@@ -33,6 +33,7 @@ typedef struct vm_monitors {
     uint32_t events, events_by_tool[MONITORING_TOOLS];
     struct vm_monitors *next, **link;       /* in the list of all */
     uint32_t generation;                    /* of `disabled`, which restart_events() makes stale */
+    bool may_be_silent;                     /* something has changed since the code was last found to be heard */
     uint16_t (*disabled)[MONITORING_TOOLS]; /* for each offset and tool, the events that it has switched off; or NULL */
 } vm_monitors;
 
@@ -70,6 +71,9 @@ void hooks_want_opcodes(void);
 int tracing_jump(vm_frame *frame, PyObject *line);
 
 /* The rest is for this folder. */
+
+/* The events that something listens for at a TRACE instruction. */
+uint32_t tracing_heard_at(const vm_unit *traced, const vm_instruction *ip);
 
 /* A TRACE instruction works out on its first run what is listened for there, and takes a handler to suit. It calls this
  * so that it is made to do so again after any change. */
