@@ -97,11 +97,12 @@ static void run_startup_file(void)
     }
 }
 
-static PyObject *run_editing_prompt(void)
+static PyObject *run_editing_prompt(bool reads_startup_file)
 {
     OWNED PyObject *module = PyImport_ImportModule("_pyrepl.main");
     OWNED PyObject *main_module = module ? PyImport_AddModuleRef("__main__") : NULL;
-    return main_module ? PyObject_CallMethodOneArg(module, NAME(interactive_console), main_module) : NULL;
+    return main_module ? PyObject_CallMethod(module, "interactive_console", "Oii", main_module, 0, reads_startup_file)
+                       : NULL;
 }
 
 static int run_prompt(bool after_program)
@@ -119,7 +120,7 @@ static int run_prompt(bool after_program)
     if (AUDIT("cpython.run_stdin", NULL) < 0)
         return run_exit_status(NULL);
     if (isatty(STDIN_FILENO) && !config_variable("PYTHON_BASIC_REPL"))
-        return run_exit_status(run_editing_prompt());
+        return run_exit_status(run_editing_prompt(after_program));
     return PyRun_InteractiveLoop(stdin, "<stdin>") != 0;
 }
 

@@ -121,6 +121,7 @@ class SettingTest(unittest.TestCase):
         self.assertEqual(self.value("sys.flags.optimize, __debug__", "-OO"), "2 False")
         self.assertEqual(self.value("sys.flags.optimize", PYTHONOPTIMIZE="x"), "1")
         self.assertEqual(self.value("sys.flags.optimize, '' in sys.path", "-I", PYTHONOPTIMIZE="1"), "0 False")
+        self.assertEqual(self.value("sys.flags.debug", PYTHONDEBUG="2"), "1")
         self.assertEqual(self.value("sys._xoptions", "-Xa", "-X", "b=c=d"), "{'a': True, 'b': 'c=d'}")
 
     def test_order_of_warning_options(self):

@@ -1,6 +1,7 @@
 import asyncio
 import contextvars
 import gc
+import os
 import unittest
 
 
@@ -44,6 +45,15 @@ class AsyncioTest(unittest.IsolatedAsyncioTestCase):
 
         with self.assertRaisesRegex(RuntimeError, "^Task got bad yield: 42$"):
             await Bad()
+
+    async def test_a_child_forked_from_a_task_can_run_its_own(self):
+        if not (child := os.fork()):
+            status = 1
+            try:
+                status = asyncio.run(asyncio.sleep(0, 7))
+            finally:
+                os._exit(status)
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 7)
 
     async def test_unseen_exception_is_reported(self):
         reports = []

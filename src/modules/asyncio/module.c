@@ -1,5 +1,6 @@
 /* modules/asyncio/module.c: _asyncio, which knows the loop and the task that each thread is running. */
 #include "modules/asyncio/asyncio.h"
+#include "runtime/runtime.h"
 #include "types/list/list.h"
 
 struct asyncio_imports asyncio;
@@ -37,6 +38,10 @@ static int set_running_loop(PyObject *loop)
     }
     return 0;
 }
+
+/* A child runs none of its parent's loops or tasks. They stay alive there, like all else that other threads held. */
+static void runners_after_fork(void) { runners = own_runner = NULL; }
+AFTER_FORK(runners_after_fork);
 
 static PyObject *require_running_loop(void)
 {

@@ -27,7 +27,7 @@ static PyObject *make_flags(void)
                     "utf8_mode warn_default_encoding safe_path int_max_str_digits gil "
                     "thread_inherit_context context_aware_warnings",
                     3, "The settings from the command line and the environment.");
-    return record_new(type, "(iiiiiiiiiiiiipiipiiii)", config.parser_debug, config.inspect, config.interactive,
+    return record_new(type, "(iiiiiiiiiiiiipiipiiii)", config.parser_debug > 0, config.inspect, config.interactive,
                       config.optimize, config.dont_write_bytecode, config.no_user_site, config.no_site,
                       config.ignore_environment, config.verbose, config.bytes_warning, config.quiet,
                       !config.use_hash_seed || config.hash_seed, config.isolated, config.dev_mode, config.utf8_mode,
