@@ -14,21 +14,31 @@ from pathlib import Path
 IS_KRAIT = hasattr(sys.implementation, "_krait")
 krait_only = unittest.skipUnless(IS_KRAIT, "particular to Krait")
 
-# An installation of CPython 3.14 with markupsafe and msgpack in it, which scripts/install-reference makes.
+# An installation of CPython 3.14 with suites/packages.txt in it, which scripts/install-reference makes.
 REFERENCE = Path(os.environ.get("KRAIT_REFERENCE") or Path(sys.base_prefix, "reference"))
 needs_reference = unittest.skipUnless(REFERENCE.is_dir(), "needs the reference installation: make reference")
 
+# The environment in which a child can import those packages. Their bytecode is kept between runs, apart from them.
+WITH_PACKAGES = {
+    "PYTHONPATH": str(REFERENCE / "lib/python3.14/site-packages"),
+    "PYTHONPYCACHEPREFIX": str(Path(__file__).resolve().parent.parent / "build/pycache"),
+}
+
+
+def environment(env=None):
+    """Return this process's environment with no PYTHON* variables but those in `env`."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | (env or {})
+
 
 def interpreter(*arguments, stdin="", env=None, cwd=None, executable=sys.executable):
-    """Run this interpreter with no PYTHON* variables but those in `env`, and return the finished process."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | (env or {})
+    """Run this interpreter in environment(env), and return the finished process."""
     return subprocess.run(
         [executable, *arguments],
         input=stdin,
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
-        env=environment,
+        env=environment(env),
         cwd=cwd,
         timeout=120,
         check=False,
@@ -37,6 +47,13 @@ def interpreter(*arguments, stdin="", env=None, cwd=None, executable=sys.executa
 
 def run_source(source, *options, **settings):
     return interpreter(*options, "-c", textwrap.dedent(source), **settings)
+
+
+def output_of(*arguments, **settings):
+    """Run interpreter(), and return what it printed. Fail with all that it wrote unless it succeeds."""
+    result = interpreter(*arguments, **settings)
+    assert result.returncode == 0, f"exit status {result.returncode}\n{result.stdout}{result.stderr}"
+    return result.stdout
 
 
 def scratch(case, **files):
