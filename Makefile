@@ -10,7 +10,7 @@ define build
 	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
 endef
 
-.PHONY: all dev debug release run test test-slow lint reference setup clean
+.PHONY: all dev debug release run test test-slow test-tools lint reference setup clean
 
 all: setup
 	$(call build,build/optimised,optimised)
@@ -29,11 +29,14 @@ release: setup
 run: all
 	build/krait $(ARGS)
 
-test: all
+test: all test-tools
 	build/krait tests/run.py
 
-test-slow: debug
+test-slow: debug test-tools
 	build/debug/krait tests/run.py --leaks
+
+test-tools:
+	@scripts/install-packages openssl tmux
 
 lint: reference
 	scripts/lint

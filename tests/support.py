@@ -64,6 +64,16 @@ def scratch(case, **files):
     return folder
 
 
+def make_certificate(folder):
+    """Write a self-signed certificate for localhost and its key into `folder`, and return their paths."""
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        " -addext subjectAltName=DNS:localhost -keyout key -out certificate"
+    )
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return Path(folder, "certificate"), Path(folder, "key")
+
+
 @functools.cache
 def _build_folder():
     return tempfile.TemporaryDirectory()

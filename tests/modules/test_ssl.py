@@ -1,26 +1,20 @@
 """ssl: handshakes in memory and over a pair of sockets, with a certificate made for the run."""
 
-import shutil
 import socket
 import ssl
-import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-MAKE_CERTIFICATE = (
-    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
-    " -addext subjectAltName=DNS:localhost -keyout key -out certificate"
-)
+from support import make_certificate
 
 
-@unittest.skipUnless(shutil.which("openssl"), "needs the openssl command")
 class HandshakeTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = cls.enterClassContext(tempfile.TemporaryDirectory())
-        subprocess.run(MAKE_CERTIFICATE.split(), cwd=cls.folder, check=True, capture_output=True)
+        make_certificate(cls.folder)
 
     def setUp(self):
         self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
