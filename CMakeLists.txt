@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(krait C)
 
-set(FLAVOUR optimised CACHE STRING "optimised, dev, debug or release")
+set(FLAVOUR optimised CACHE STRING "optimised, shared, dev, debug or release")
 set(PROFILE "" CACHE STRING "For the release flavour: generate or use")
 option(JIT "Compile hot code to machine code, on x86-64" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -14,7 +14,13 @@ find_program(MOLD mold)
 
 include_directories(include src)
 add_compile_definitions(_GNU_SOURCE KRAIT_CORE)
-add_compile_options(-std=gnu2x -fno-pie -fvisibility=hidden -fno-strict-aliasing -fwrapv
+if(FLAVOUR STREQUAL shared)
+    set(placement -fPIC -fno-semantic-interposition)
+else()
+    set(placement -fno-pie)
+    add_link_options(-no-pie)
+endif()
+add_compile_options(-std=gnu2x ${placement} -fvisibility=hidden -fno-strict-aliasing -fwrapv
                     -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers)
 if(CMAKE_C_COMPILER_ID STREQUAL Clang)
     # Clang counts as unused a variable that is there for its cleanup, and an inline function that a macro defines.
@@ -25,8 +31,12 @@ elseif(NOT FLAVOUR STREQUAL dev)
     add_compile_options(${imagined})
     add_link_options(${imagined})
 endif()
-add_link_options(-no-pie -rdynamic)
-link_libraries(gmp m)
+
+# A private copy of GMP leaves extensions free to load another version, and to set its allocator.
+find_library(GMP NAMES libgmp.a gmp REQUIRED)
+set(own_symbols -rdynamic -Wl,--exclude-libs,libgmp.a)
+add_link_options(${own_symbols})
+link_libraries(${GMP} m)
 
 if(FLAVOUR STREQUAL dev)
     set(flags -O1 -g)
@@ -35,7 +45,7 @@ if(FLAVOUR STREQUAL dev)
     endif()
 elseif(FLAVOUR STREQUAL debug)
     set(flags -Og -g -DKRAIT_DEBUG -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all)
-elseif(FLAVOUR STREQUAL optimised)
+elseif(NOT FLAVOUR STREQUAL release)
     set(flags -O2 -g1 -DNDEBUG)
 elseif(PROFILE STREQUAL generate)
     set(flags -O3 -g1 -DNDEBUG -fprofile-generate -Wno-error)
@@ -89,9 +99,22 @@ else()
     add_executable(krait $<TARGET_OBJECTS:core> embedded.c)
 endif()
 
-# For programs that embed Krait. The whole archive must be linked, for the sake of those linker sections.
-if(NOT FLAVOUR STREQUAL release)
-    add_library(embeddable STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:core>)
+# libkrait, for programs that embed Krait.
+if(FLAVOUR MATCHES "optimised|shared")
+    cmake_path(GET CMAKE_BINARY_DIR PARENT_PATH home)
+    file(CONFIGURE OUTPUT home.c CONTENT "const char *const embedding_home = \"@CMAKE_BINARY_DIR@\";\n")
+    if(FLAVOUR STREQUAL shared)
+        add_library(embeddable SHARED $<TARGET_OBJECTS:core> embedded.c home.c)
+        set(embedding_flags -L${CMAKE_BINARY_DIR} -Wl,-rpath,${CMAKE_BINARY_DIR} -lkrait)
+    else()
+        # All of the archive must be linked, for the sake of those linker sections.
+        add_library(embeddable STATIC $<TARGET_OBJECTS:core> embedded.c home.c)
+        set(embedding_flags -no-pie ${own_symbols} -Wl,--whole-archive,${CMAKE_BINARY_DIR}/libkrait.a,--no-whole-archive
+                            ${GMP} -lm)
+    endif()
     set_target_properties(embeddable PROPERTIES OUTPUT_NAME krait)
+    add_dependencies(embeddable krait)
+    list(JOIN embedding_flags " " embedding_flags)
     configure_file(scripts/krait.pc.in krait.pc @ONLY)
+    configure_file(scripts/krait-config.in krait-config @ONLY)
 endif()

@@ -10,13 +10,13 @@ define build
 	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
 endef
 
-.PHONY: all dev debug release run test test-slow test-tools lint reference setup clean
+.PHONY: all dev debug shared release run test test-slow test-tools lint reference setup clean
 
 all: setup
 	$(call build,build/optimised,optimised)
-	@ln -sf optimised/krait build/krait
+	@ln -sf optimised/krait optimised/krait-config build
 
-dev debug: setup
+dev debug shared: setup
 	$(call build,build/$@,$@)
 
 release: setup
@@ -32,11 +32,13 @@ run: all
 test: all test-tools
 	build/krait tests/run.py
 
-test-slow: debug test-tools
+test-slow: all debug shared reference test-tools
+	@scripts/install-packages c++:g++
+	build/krait tests/run.py --timeout 3600 tests/*/slow
 	build/debug/krait tests/run.py --leaks
 
 test-tools:
-	@scripts/install-packages openssl tmux
+	@scripts/install-packages openssl pkg-config tmux
 
 lint: reference
 	scripts/lint

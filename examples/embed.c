@@ -12,8 +12,7 @@ int main(int argc, char **argv)
     PyInitConfig *config = PyInitConfig_Create();
     if (!config)
         return 1;
-    if (PyInitConfig_SetStr(config, "home", KRAIT_HOME) < 0 ||
-        PyInitConfig_SetStrList(config, "argv", argc, argv) < 0 ||
+    if (PyInitConfig_SetStrList(config, "argv", argc, argv) < 0 ||
         PyInitConfig_AddModule(config, "host", make_host) < 0 || Py_InitializeFromInitConfig(config) < 0) {
         const char *message;
         PyInitConfig_GetError(config, &message);

@@ -64,4 +64,8 @@
 #include "krait/lifecycle.h"
 #include "krait/config.h"
 #include "krait/legacy.h"
+#ifndef KRAIT_CORE
+#include "krait/aliases.h"
+#include "krait/uncommon.h"
+#endif
 // clang-format on

@@ -99,6 +99,13 @@ def supervise(path: Path, options: argparse.Namespace) -> tuple[int, int, int]:
     return passed, failed, skipped
 
 
+def files_in(path: Path) -> list[Path]:
+    """A folder named `slow` is left out unless it is asked for by name."""
+    if not path.is_dir():
+        return [path]
+    return [file for file in path.rglob("test_*.py") if "slow" not in file.relative_to(path).parts]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, default=[TESTS], help="test files or folders (default: all)")
@@ -111,9 +118,7 @@ def main() -> int:
         run_file(options.paths[0], options.report, options.leaks)
         return 0
 
-    files = sorted(
-        file.resolve() for path in options.paths for file in (path.rglob("test_*.py") if path.is_dir() else [path])
-    )
+    files = sorted(file.resolve() for path in options.paths for file in files_in(path))
     if not files:
         parser.error("no test files found")
     with ThreadPoolExecutor(options.jobs) as pool:

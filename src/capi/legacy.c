@@ -5,6 +5,8 @@
 #include "types/str/str.h"
 #include "types/weakref.h"
 
+#include "krait/uncommon.h"
+
 /* For a function that Python.h no longer declares. */
 #define ABI_ONLY(type) Py_EXPORTED_SYMBOL type
 
@@ -49,6 +51,15 @@ ABI_ONLY(PyObject *) PyEval_CallMethod(PyObject *self, const char *name, const c
     va_list values;
     va_start(values, format);
     PyObject *result = call_formatted(PyObject_GetAttrString(self, name), format, values);
+    va_end(values);
+    return result;
+}
+
+PyObject *_PyObject_CallMethodId(PyObject *self, _Py_Identifier *name, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    PyObject *result = call_formatted(_PyObject_GetAttrId(self, name), format, values);
     va_end(values);
     return result;
 }

@@ -1,23 +1,12 @@
-/* capi/old_writer.c: _PyUnicodeWriter, which extensions used before PyUnicodeWriter and which their binaries import.
- *
- * They keep the struct on their own stack and write into `data` themselves, so its layout is that of cp314.
- */
+/* capi/old_writer.c: _PyUnicodeWriter, which extensions used before PyUnicodeWriter and still use. */
 #include "types/str/str.h"
 
-typedef struct {
-    PyObject *buffer; /* a str of `size` characters, of which `pos` are written */
-    void *data;
-    int kind;
-    Py_UCS4 maxchar;
-    Py_ssize_t size, pos, min_length;
-    Py_UCS4 min_char;
-    unsigned char overallocate, readonly;
-} old_writer;
+#include "krait/uncommon.h"
 
-Py_EXPORTED_SYMBOL void _PyUnicodeWriter_Init(old_writer *self) { *self = (old_writer){.min_char = 0x7f}; }
-Py_EXPORTED_SYMBOL void _PyUnicodeWriter_Dealloc(old_writer *self) { Py_CLEAR(self->buffer); }
+void _PyUnicodeWriter_Init(_PyUnicodeWriter *self) { *self = (_PyUnicodeWriter){.min_char = 0x7f}; }
+void _PyUnicodeWriter_Dealloc(_PyUnicodeWriter *self) { Py_CLEAR(self->buffer); }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_PrepareInternal(old_writer *self, Py_ssize_t count, Py_UCS4 largest)
+int _PyUnicodeWriter_PrepareInternal(_PyUnicodeWriter *self, Py_ssize_t count, Py_UCS4 largest)
 {
     if (count > PY_SSIZE_T_MAX / 2 - self->pos)
         return PyErr_NoMemory(), -1;
@@ -36,7 +25,7 @@ Py_EXPORTED_SYMBOL int _PyUnicodeWriter_PrepareInternal(old_writer *self, Py_ssi
     return 0;
 }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_PrepareKindInternal(old_writer *self, int kind)
+int _PyUnicodeWriter_PrepareKindInternal(_PyUnicodeWriter *self, int kind)
 {
     return _PyUnicodeWriter_PrepareInternal(self, 0,
                                             kind == TEXT_UCS1   ? 0xff
@@ -44,7 +33,7 @@ Py_EXPORTED_SYMBOL int _PyUnicodeWriter_PrepareKindInternal(old_writer *self, in
                                                                 : TEXT_MAX_CHARACTER);
 }
 
-static int write_text(old_writer *self, text_view text)
+static int write_text(_PyUnicodeWriter *self, text_view text)
 {
     Py_UCS4 ceiling = text_ceiling(text);
     if ((text.length > self->size - self->pos || ceiling > self->maxchar) &&
@@ -55,32 +44,28 @@ static int write_text(old_writer *self, text_view text)
     return 0;
 }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_WriteChar(old_writer *self, Py_UCS4 character)
+int _PyUnicodeWriter_WriteChar(_PyUnicodeWriter *self, Py_UCS4 character)
 {
     return write_text(self, (text_view){&character, 1, TEXT_UCS4});
 }
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_WriteStr(old_writer *self, PyObject *str)
-{
-    return write_text(self, str_view(str));
-}
+int _PyUnicodeWriter_WriteStr(_PyUnicodeWriter *self, PyObject *str) { return write_text(self, str_view(str)); }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_WriteSubstring(old_writer *self, PyObject *str, Py_ssize_t start,
-                                                       Py_ssize_t end)
+int _PyUnicodeWriter_WriteSubstring(_PyUnicodeWriter *self, PyObject *str, Py_ssize_t start, Py_ssize_t end)
 {
     return write_text(self, text_slice(str_view(str), start, end));
 }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_WriteLatin1String(old_writer *self, const char *text, Py_ssize_t length)
+int _PyUnicodeWriter_WriteLatin1String(_PyUnicodeWriter *self, const char *text, Py_ssize_t length)
 {
     return write_text(self, (text_view){text, length, TEXT_UCS1});
 }
 
-Py_EXPORTED_SYMBOL int _PyUnicodeWriter_WriteASCIIString(old_writer *self, const char *text, Py_ssize_t length)
+int _PyUnicodeWriter_WriteASCIIString(_PyUnicodeWriter *self, const char *text, Py_ssize_t length)
 {
     return write_text(self, ascii_view(text, length < 0 ? (Py_ssize_t)strlen(text) : length));
 }
 
-Py_EXPORTED_SYMBOL PyObject *_PyUnicodeWriter_Finish(old_writer *self)
+PyObject *_PyUnicodeWriter_Finish(_PyUnicodeWriter *self)
 {
     OWNED PyObject *buffer = ref_take(&self->buffer);
     return buffer ? str_from_view((text_view){self->data, self->pos, self->kind}) : str_empty();

@@ -2,6 +2,8 @@
  * still loads; using one fails in whatever way the call allows. docs/c-api.md lists them. */
 #include "model/object.h"
 
+#include "krait/uncommon.h"
+
 static PyObject *refuse(const char *feature)
 {
     return PyErr_Format(PyExc_NotImplementedError, "Krait does not support %s", feature);
@@ -15,13 +17,10 @@ static void warn(const char *feature)
 
 /* There is one interpreter. */
 
-Py_EXPORTED_SYMBOL PyInterpreterState *PyInterpreterState_New(void)
-{
-    return (PyInterpreterState *)refuse("subinterpreters");
-}
+PyInterpreterState *PyInterpreterState_New(void) { return (PyInterpreterState *)refuse("subinterpreters"); }
 PyThreadState *Py_NewInterpreter(void) { return (PyThreadState *)refuse("subinterpreters"); }
-Py_EXPORTED_SYMBOL void PyInterpreterState_Clear(PyInterpreterState *interpreter) { warn("subinterpreters"); }
-Py_EXPORTED_SYMBOL void PyInterpreterState_Delete(PyInterpreterState *interpreter) { warn("subinterpreters"); }
+void PyInterpreterState_Clear(PyInterpreterState *interpreter) { warn("subinterpreters"); }
+void PyInterpreterState_Delete(PyInterpreterState *interpreter) { warn("subinterpreters"); }
 Py_EXPORTED_SYMBOL void _PyThreadState_Init(PyThreadState *thread) { warn("_PyThreadState_Init"); }
 void Py_EndInterpreter(PyThreadState *thread) { warn("subinterpreters"); }
 
@@ -31,30 +30,9 @@ PyStatus Py_NewInterpreterFromConfig(PyThreadState **thread, const PyInterpreter
     return PyStatus_Error("Krait does not support subinterpreters");
 }
 
-/* A frame object is a view of a call, and cannot be run apart from it. */
+/* The pages are one range of addresses, and objects are born and die in inline code that no hook would see. */
 
-PyObject *PyEval_EvalFrameEx(PyFrameObject *frame, int throws) { return refuse("running a frame object"); }
-PyObject *PyEval_EvalFrame(PyFrameObject *frame) { return PyEval_EvalFrameEx(frame, false); }
-
-/* Objects are allocated and freed by inline code, where no hook would see them. */
-
-static void *raw_malloc(void *unused, size_t size) { return PyMem_RawMalloc(size); }
-static void *raw_calloc(void *unused, size_t count, size_t size) { return PyMem_RawCalloc(count, size); }
-static void *raw_realloc(void *unused, void *block, size_t size) { return PyMem_RawRealloc(block, size); }
-static void raw_free(void *unused, void *block) { PyMem_RawFree(block); }
-static void *own_malloc(void *unused, size_t size) { return PyMem_Malloc(size); }
-static void *own_calloc(void *unused, size_t count, size_t size) { return PyMem_Calloc(count, size); }
-static void *own_realloc(void *unused, void *block, size_t size) { return PyMem_Realloc(block, size); }
-static void own_free(void *unused, void *block) { PyMem_Free(block); }
-
-void PyMem_GetAllocator(PyMemAllocatorDomain domain, PyMemAllocatorEx *allocator)
-{
-    *allocator = domain == PYMEM_DOMAIN_RAW ? (PyMemAllocatorEx){NULL, raw_malloc, raw_calloc, raw_realloc, raw_free}
-                                            : (PyMemAllocatorEx){NULL, own_malloc, own_calloc, own_realloc, own_free};
-}
-
-void PyMem_SetAllocator(PyMemAllocatorDomain domain, PyMemAllocatorEx *allocator) { warn("replacing the allocator"); }
-void PyObject_SetArenaAllocator(PyObjectArenaAllocator *allocator) { warn("replacing the allocator"); }
+void PyObject_SetArenaAllocator(PyObjectArenaAllocator *allocator) { warn("replacing the allocator of arenas"); }
 void PyMem_SetupDebugHooks(void) { warn("the allocator's debug hooks"); }
 int PyRefTracer_SetTracer(PyRefTracer tracer, void *data) { return !tracer || refuse("reference tracers") ? 0 : -1; }
 

@@ -7,7 +7,7 @@
  * The range is not reserved, which would count against RLIMIT_AS: it is mapped piece by piece, far from the
  * addresses that the kernel is giving out.
  */
-#include "heap/heap.h"
+#include "heap/supplier.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -215,29 +215,58 @@ static void free_spare_blocks(void)
     }
 }
 
-static void (*observer)(uintptr_t freed, void *allocated, size_t size);
+/* Blocks outside the pages. */
 
-void heap_observe(void (*new_observer)(uintptr_t freed, void *allocated, size_t size))
+static void (*observer)(uintptr_t freed, void *allocated, size_t size);
+static const heap_supplier *supplier;
+static bool supplies_all, pages_are_closed;
+
+/* With no current pages, every allocation takes the slow path. */
+static void open_or_close_pages(void)
 {
     static heap_page *set_aside[HEAP_CLASS_COUNT];
-    free_spare_blocks();
-    for (int i = 0; i < HEAP_CLASS_COUNT && !observer != !new_observer; i++) {
-        if (new_observer)
+    bool closes = observer || supplies_all;
+    for (int i = 0; i < HEAP_CLASS_COUNT && closes != pages_are_closed; i++) {
+        if (closes)
             set_aside[i] = heap.current[i];
-        heap.current[i] = new_observer ? &exhausted_page : set_aside[i];
+        heap.current[i] = closes || !set_aside[i] ? &exhausted_page : set_aside[i];
         if (heap.current[i] != &exhausted_page)
             heap.young_pages[index_of(heap.current[i])] = 1;
     }
-    observer = new_observer;
+    pages_are_closed = closes;
 }
 
-static void *count_large(void *block, size_t size)
+void heap_observe(void (*new_observer)(uintptr_t freed, void *allocated, size_t size))
 {
+    free_spare_blocks();
+    observer = new_observer;
+    open_or_close_pages();
+}
+
+void heap_set_supplier(const heap_supplier *new_supplier, bool all)
+{
+    free_spare_blocks();
+    supplier = new_supplier;
+    supplies_all = all;
+    open_or_close_pages();
+}
+
+static size_t large_size(void *block)
+{
+    return UNLIKELY(supplier) ? supplier->size_of(block) : malloc_usable_size(block);
+}
+
+static void *alloc_large(size_t size, bool zeroed)
+{
+    if (size > PTRDIFF_MAX)
+        return NULL;
+    size_t room = size > HEAP_SMALL_MAX ? size : ROUND_UP(size, HEAP_ALIGN);
+    void *block = UNLIKELY(supplier) ? supplier->allocate(room, zeroed) : zeroed ? calloc(1, room) : malloc(room);
     if (block) {
         if (UNLIKELY(observer))
             observer(0, block, size);
         large_count++;
-        count_growth((ptrdiff_t)malloc_usable_size(block));
+        count_growth((ptrdiff_t)large_size(block));
     }
     return block;
 }
@@ -245,12 +274,12 @@ static void *count_large(void *block, size_t size)
 void *heap_alloc_slow(size_t size)
 {
     if (size > HEAP_SMALL_MAX)
-        return size > PTRDIFF_MAX ? NULL : count_large(malloc(size), size);
+        return alloc_large(size, false);
     if (size == 0)
         return heap_alloc(1);
     free_spare_blocks();
-    if (UNLIKELY(observer))
-        return count_large(malloc(ROUND_UP(size, HEAP_ALIGN)), size);
+    if (UNLIKELY(pages_are_closed))
+        return alloc_large(size, false);
     size_t size_class = (size + HEAP_ALIGN - 1) / HEAP_ALIGN;
     heap_page *page = heap.current[size_class];
     if (page == &exhausted_page || !(page->free || carve(page))) {
@@ -278,23 +307,20 @@ void heap_free_large(void *block)
         if (UNLIKELY(observer))
             observer((uintptr_t)block, NULL, 0);
         large_count--;
-        count_shrinkage((ptrdiff_t)malloc_usable_size(block));
-        free(block);
+        count_shrinkage((ptrdiff_t)large_size(block));
+        (UNLIKELY(supplier) ? supplier->release : free)(block);
     }
 }
 
 void *heap_alloc_zeroed(size_t size)
 {
     if (size > HEAP_SMALL_MAX)
-        return size > PTRDIFF_MAX ? NULL : count_large(calloc(1, size), size);
+        return alloc_large(size, true);
     void *block = heap_alloc(size);
     return block ? memset(block, 0, size) : NULL;
 }
 
-size_t heap_block_size(void *block)
-{
-    return heap_owns(block) ? heap_page_of(block)->block_size : malloc_usable_size(block);
-}
+size_t heap_block_size(void *block) { return heap_owns(block) ? heap_page_of(block)->block_size : large_size(block); }
 
 void *heap_realloc(void *block, size_t size)
 {
@@ -305,12 +331,12 @@ void *heap_realloc(void *block, size_t size)
         return block;
     if (!heap_owns(block) && size > HEAP_SMALL_MAX) {
         uintptr_t address = (uintptr_t)block;
-        void *moved = size > PTRDIFF_MAX ? NULL : realloc(block, size);
+        void *moved = size > PTRDIFF_MAX ? NULL : (UNLIKELY(supplier) ? supplier->resize : realloc)(block, size);
         if (moved) {
             if (UNLIKELY(observer))
                 observer(address, moved, size);
             count_shrinkage((ptrdiff_t)old_size);
-            count_growth((ptrdiff_t)malloc_usable_size(moved));
+            count_growth((ptrdiff_t)large_size(moved));
         }
         return moved;
     }

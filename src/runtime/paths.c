@@ -7,6 +7,9 @@
 
 #define LIBRARY "lib/python3.14"
 
+/* Only libkrait has this: the folder in which it was built, for a program that names no home and is far from any. */
+extern const char *const embedding_home __attribute__((weak));
+
 static bool exists(const char *folder, const char *name, int mode)
 {
     char path[PATH_MAX];
@@ -123,6 +126,8 @@ void paths_find(void)
         base = realpath(paths->base_executable, NULL) ?: real;
     }
     paths->base_prefix = home ? startup_format("%.*s", (int)strcspn(home, ":"), home) : find_prefix(base);
+    if (!paths->base_prefix && &embedding_home)
+        paths->base_prefix = find_prefix(embedding_home);
     if (!paths->base_prefix || (home && !exists(paths->base_prefix, LIBRARY "/os.py", F_OK))) {
         fprintf(stderr, "%s: cannot find the standard library: there is no " LIBRARY "/os.py %s %s\n",
                 config.program_name, home ? "in PYTHONHOME," : "in any folder above", home ?: base);

@@ -4,6 +4,8 @@
 #include "jit/jit.h"
 #include "model/type.h"
 #include "runtime/import/import.h"
+#include "runtime/import/other_builds.h"
+#include "runtime/old_flags.h"
 #include "runtime/signals.h"
 #include "types/str/str.h"
 
@@ -55,7 +57,7 @@ static int start_core(void)
     if (!builtins)
         return -1;
     runtime.builtins = Py_NewRef(PyModule_GetDict(builtins));
-    return import_start();
+    return import_start() < 0 ? -1 : other_builds_install(runtime.importlib);
 }
 
 /* Gives an encoding the name that its codec goes by. */
@@ -132,7 +134,9 @@ void Py_InitializeEx(int install_signal_handlers)
         return;
     if (runtime.finalizer)
         Py_FatalError("Krait cannot be started again in a process where it has shut down");
+    old_flags_adopt();
     config_complete();
+    old_flags_publish();
     paths_find();
     heap_init();
     if (config.use_hash_seed)

@@ -27,6 +27,31 @@ class GaugeTest(unittest.TestCase):
         self.assertRegex(support.run_source("import broken", cwd=folder).stderr, r"ImportError: .*broken\.so")
 
 
+@support.krait_only
+class MismatchTest(unittest.TestCase):
+    def test_built_for_another_version(self):
+        folder = support.scratch(self)
+        (folder / "package").mkdir()
+        for statement, file in [
+            ("import fast", "fast.cpython-312-x86_64-linux-gnu.so"),
+            ("import importlib; importlib.import_module('fast')", "fast.cpython-312-x86_64-linux-gnu.so"),
+            ("from package import inner", "package/inner.cpython-314t-x86_64-linux-gnu.so"),
+        ]:
+            (folder / file).touch()
+            with self.subTest(statement):
+                result = support.run_source(statement, cwd=folder)
+                self.assertIn(f"{folder / file} was built for another", result.stderr)
+        self.assertEndsWith(support.run_source("import fas", cwd=folder).stderr, "No module named 'fas'\n")
+        (folder / "fast.py").write_text("print('plain')")
+        self.assertEqual(support.output_of("-c", "import fast", cwd=folder), "plain\n")
+
+    def test_missing_symbol(self):
+        source = support.scratch(self) / "needy.c"
+        source.write_text("void *_PyNot_There(void);\nvoid *PyInit_needy(void) { return _PyNot_There(); }\n")
+        result = support.run_source("import needy", cwd=support.build_extension(source))
+        self.assertRegex(result.stderr, r"ImportError: .*needy\.so: undefined symbol: _PyNot_There .* that Krait lacks")
+
+
 @support.needs_reference
 class PackageTest(unittest.TestCase):
     def check(self, source):

@@ -1,16 +1,6 @@
 /* Calls of the C API for text that Python code cannot make. */
 #include "Python.h"
 
-/* Krait's headers leave the deprecated writer out, but binaries built against CPython's import it. */
-#ifndef _PyUnicodeWriter_Prepare
-typedef struct {
-    void *fields[7];
-} _PyUnicodeWriter;
-void _PyUnicodeWriter_Init(_PyUnicodeWriter *);
-int _PyUnicodeWriter_WriteStr(_PyUnicodeWriter *, PyObject *);
-int _PyUnicodeWriter_WriteASCIIString(_PyUnicodeWriter *, const char *, Py_ssize_t);
-PyObject *_PyUnicodeWriter_Finish(_PyUnicodeWriter *);
-#endif
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 static PyObject *formats(PyObject *module, PyObject *object)

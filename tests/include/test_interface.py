@@ -60,6 +60,9 @@ class SymbolTest(unittest.TestCase):
     def test_what_packages_import(self):
         self.assert_exported(lines_of("cp314_symbols.txt"))
 
+    def test_stable_abi(self):
+        self.assert_exported(lines_of("stable_abi_symbols.txt"))
+
     def test_what_the_headers_declare(self):
         text = "".join(path.read_text() for path in INCLUDE.rglob("*.h") if path.name != "base.h")
         declared = re.findall(r"^PyAPI_(?:FUNC|DATA)\([^)]*\)\s*(?:\(\*)?(\w+)", text, re.MULTILINE)

@@ -295,6 +295,10 @@ static int socket_exec(PyObject *module)
     if (PyModule_AddType(module, &socket_type) < 0 || PyModule_AddFunctions(module, socket_name_functions) < 0 ||
         module_add_constants(module, constants) < 0)
         return -1;
+    static void *interface[3];
+    memcpy(interface, (void *[]){&socket_type, PyExc_OSError, PyExc_TimeoutError}, sizeof interface);
+    if (PyModule_Add(module, "CAPI", PyCapsule_New(interface, "_socket.CAPI", NULL)) < 0)
+        return -1;
     OWNED PyObject *rest =
         Py_BuildValue("{sO sO sO sO sO sO}", "herror", socket_host_error, "gaierror", socket_lookup_error, "error",
                       PyExc_OSError, "timeout", PyExc_TimeoutError, "SocketType", &socket_type, "has_ipv6", Py_True);

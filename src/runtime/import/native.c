@@ -205,6 +205,16 @@ static PyObject *init_symbol(PyObject *name)
     return symbol;
 }
 
+static PyObject *describe_failure(const char *reason)
+{
+    OWNED PyObject *text = PyUnicode_DecodeFSDefault(reason);
+    if (!text || !(strstr(reason, "undefined symbol: Py") || strstr(reason, "undefined symbol: _Py")))
+        return ref_take(&text);
+    return PyUnicode_FromFormat("%U (the module was built for another version of Python than 3.14, or needs a part of "
+                                "CPython's C API that Krait lacks)",
+                                text);
+}
+
 PyObject *extension_module_create(PyObject *spec)
 {
     OWNED PyObject *name = text_attribute(spec, NAME(name));
@@ -227,7 +237,7 @@ PyObject *extension_module_create(PyObject *spec)
         OWNED PyObject *message =
             library ? PyUnicode_FromFormat("dynamic module does not define module export function (%s)",
                                            PyBytes_AS_STRING(symbol))
-                    : PyUnicode_DecodeFSDefault(dlerror());
+                    : describe_failure(dlerror());
         return message ? PyErr_SetImportError(message, name, path) : NULL;
     }
     runtime.loaded_extension = true;

@@ -2,6 +2,8 @@
 #include "runtime/os.h"
 #include "runtime/threads/threads.h"
 
+#include "krait/uncommon.h"
+
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
@@ -95,26 +97,38 @@ PyLockStatus PyThread_acquire_lock_timed(PyThread_type_lock lock, long long micr
 /* A PyMutex is one byte, too small for a futex, so all their waiters sleep on one counter of contended releases. */
 static uint32_t mutex_releases;
 
-static bool mutex_wait(PyMutex *mutex)
+static PyLockStatus mutex_wait(PyMutex *mutex, PyTime_t deadline, bool interruptible)
 {
     for (;;) {
         uint32_t seen = __atomic_load_n(&mutex_releases, __ATOMIC_SEQ_CST);
         if (__atomic_exchange_n(&mutex->_bits, LOCK_HELD | LOCK_CONTENDED, __ATOMIC_SEQ_CST) == LOCK_FREE)
-            return true;
-        futex_wait(&mutex_releases, seen, TIME_FOREVER);
+            return PY_LOCK_ACQUIRED;
+        int outcome = futex_wait(&mutex_releases, seen, deadline);
+        if (outcome == ETIMEDOUT)
+            return PY_LOCK_FAILURE;
+        if (outcome == EINTR && interruptible)
+            return PY_LOCK_INTR;
     }
 }
 
-void PyMutex_Lock(PyMutex *mutex)
+PyLockStatus _PyMutex_LockTimed(PyMutex *mutex, PyTime_t timeout, _PyLockFlags flags)
 {
     uint8_t free = LOCK_FREE;
     if (__atomic_compare_exchange_n(&mutex->_bits, &free, LOCK_HELD, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-        return;
-    if (thread_attached)
-        BLOCKING(mutex_wait(mutex));
-    else
-        mutex_wait(mutex);
+        return PY_LOCK_ACQUIRED;
+    if (timeout == 0)
+        return PY_LOCK_FAILURE;
+    PyTime_t deadline = time_deadline(timeout < 0 ? TIME_FOREVER : timeout);
+    if (!thread_attached || !(flags & _PY_LOCK_DETACH))
+        return mutex_wait(mutex, deadline, false);
+    PyLockStatus status;
+    do
+        status = BLOCKING(mutex_wait(mutex, deadline, flags & _PY_LOCK_HANDLE_SIGNALS));
+    while (status == PY_LOCK_INTR && Py_MakePendingCalls() == 0);
+    return status;
 }
+
+void PyMutex_Lock(PyMutex *mutex) { _PyMutex_LockTimed(mutex, TIME_FOREVER, _PY_LOCK_DETACH); }
 
 void PyMutex_Unlock(PyMutex *mutex)
 {

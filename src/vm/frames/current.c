@@ -1,7 +1,7 @@
 /* vm/frames/current.c: questions about the running frame and its callers. */
 #include "state/upcalls.h"
 #include "types/exception/exception.h"
-#include "vm/frames/frame.h"
+#include "vm/ops/handler.h"
 #include "vm/vm.h"
 
 static vm_frame *frame_at(int depth)
@@ -103,5 +103,20 @@ int vm_super_arguments(PyTypeObject **type, PyObject **self)
     return error_format(PyExc_RuntimeError, "super(): __class__ cell not found");
 }
 
-/* Telling a temporary from a borrowed variable would take a search of the frame; "no" is always safe. */
-int PyUnstable_Object_IsUniqueReferencedTemporary(PyObject *object) { return 0; }
+/* A count of 1 may be that of a variable, which operations borrow; so the running instruction must own the object. */
+int PyUnstable_Object_IsUniqueReferencedTemporary(PyObject *object)
+{
+    const vm_frame *frame = frame_at(0);
+    if (!frame || Py_REFCNT(object) != 1)
+        return false;
+    const vm_instruction *ip = frame->ip;
+    if (ip->op == VM_CALL || ip->op == VM_CALL_KEYWORDS) {
+        for (size_t i = 2; i < ip->c; i++) {
+            if (!listed_is_borrowed(ip, i) && frame->slots[ip->b + i] == object)
+                return true;
+        }
+    }
+    return (ip->op == VM_BINARY || ip->op == VM_NEGATE) &&
+           (((ip->form & FORM_B_OWNED) && frame->slots[ip->b] == object) ||
+            ((ip->form & FORM_C_OWNED) && frame->slots[ip->c] == object));
+}

@@ -122,6 +122,9 @@ NOINLINE static HANDLER(binary_by_protocol)
     return deliver_checked(ip, frame, ip->form, result);
 }
 
+/* numpy writes a result into a temporary operand only if it finds a function of this name on the native stack. */
+Py_EXPORTED_SYMBOL HANDLER(_PyEval_EvalFrameDefault) __attribute__((alias("binary_by_protocol")));
+
 /* Ints that fit boxes. False if the result would not, or would be an error. */
 ALWAYS_INLINE bool int_result(int operation, int64_t a, int64_t b, bool compact, int64_t *result)
 {

@@ -1,0 +1,4 @@
+/* weakrefobject.h: a name that extensions include; Python.h declares all of it. */
+#pragma once
+
+#include "Python.h"

@@ -1,0 +1,96 @@
+/* capi/private.c: calls that are private in CPython, but that its public headers declare and so extensions make. */
+#include "types/exception/exception.h"
+#include "types/int/digits.h"
+#include "types/str/str.h"
+#include "types/template.h"
+#include "types/weakref.h"
+
+#include "krait/uncommon.h"
+
+/* The interned string is immortal, so its address can stand in the place of an index. */
+PyObject *_PyUnicode_FromId(_Py_Identifier *identifier)
+{
+    if (identifier->index == -1) {
+        PyObject *name = PyUnicode_FromString(identifier->string);
+        if (!name)
+            return NULL;
+        str_intern_immortal(&name);
+        identifier->index = (Py_ssize_t)name;
+    }
+    return (PyObject *)identifier->index;
+}
+
+PyObject *_PyObject_GetAttrId(PyObject *self, _Py_Identifier *identifier)
+{
+    PyObject *name = _PyUnicode_FromId(identifier);
+    return name ? PyObject_GetAttr(self, name) : NULL;
+}
+
+static Py_ssize_t shifted(Py_ssize_t found, Py_ssize_t offset) { return found < 0 ? -1 : found + offset; }
+
+Py_ssize_t _PyBytes_Find(const char *text, Py_ssize_t size, const char *part, Py_ssize_t part_size, Py_ssize_t offset)
+{
+    return shifted(text_find((text_view){text, size, TEXT_BYTES}, (text_view){part, part_size, TEXT_BYTES}), offset);
+}
+
+Py_ssize_t _PyBytes_ReverseFind(const char *text, Py_ssize_t size, const char *part, Py_ssize_t part_size,
+                                Py_ssize_t offset)
+{
+    return shifted(text_rfind((text_view){text, size, TEXT_BYTES}, (text_view){part, part_size, TEXT_BYTES}), offset);
+}
+
+PyObject *_PyDict_GetItemStringWithError(PyObject *self, const char *text)
+{
+    OWNED PyObject *key = PyUnicode_FromString(text);
+    return key ? PyDict_GetItemWithError(self, key) : NULL;
+}
+
+PyObject *_PyDict_Pop(PyObject *self, PyObject *key, PyObject *fallback)
+{
+    PyObject *value;
+    if (PyDict_Pop(self, key, &value))
+        return value;
+    if (!fallback)
+        _PyErr_SetKeyError(key);
+    return Py_XNewRef(fallback);
+}
+
+/* The caller fills in the digits and the sign. */
+PyLongObject *_PyLong_New(Py_ssize_t count)
+{
+    PyLongObject *self = (PyLongObject *)int_alloc(Py_MAX(count, 1));
+    if (self) {
+        self->long_value.lv_tag = count ? count * INT_TAG_DIGIT : INT_TAG_ZERO;
+        int_digits(self)[0] = 0;
+    }
+    return self;
+}
+
+PyLongObject *_PyLong_FromDigits(int negative, Py_ssize_t count, digit *digits)
+{
+    PyObject *self = (PyObject *)_PyLong_New(count);
+    if (self && count)
+        memcpy(int_digits(self), digits, count * sizeof *digits);
+    return (PyLongObject *)(self ? int_finish(self, count, negative) : NULL);
+}
+
+int _PyArg_ParseTupleAndKeywordsFast(PyObject *args, PyObject *kwargs, _PyArg_Parser *parser, ...)
+{
+    va_list targets;
+    va_start(targets, parser);
+    int parsed = PyArg_VaParseTupleAndKeywords(args, kwargs, parser->format, (char *const *)parser->keywords, targets);
+    va_end(targets);
+    return parsed;
+}
+
+PyObject *_PyThread_CurrentFrames(void)
+{
+    OWNED PyObject *function = PyImport_ImportModuleAttrString("sys", "_current_frames");
+    return function ? PyObject_CallNoArgs(function) : NULL;
+}
+
+PyObject *_PyTemplate_Build(PyObject *strings, PyObject *interpolations)
+{
+    return template_new(strings, interpolations);
+}
+void _PyWeakref_ClearRef(PyWeakReference *reference) { weakref_detach(reference); }
