@@ -19,6 +19,8 @@ typedef struct {
 } signal_dump;
 
 static signal_dump dumps[NSIG];
+static bool shows_c_stack;
+static PyObject *standard_names_key;
 static const char *const fault_names[NSIG] = {[SIGBUS] = "Bus error",
                                               [SIGILL] = "Illegal instruction",
                                               [SIGFPE] = "Floating-point exception",
@@ -47,6 +49,40 @@ static void write_text(int fd, const char *text)
         continue;
 }
 
+static void write_c_stack(int fd)
+{
+    void *addresses[32];
+    write_text(fd, "Current thread's C stack trace (most recent call first):\n");
+    for (int i = 0, count = backtrace(addresses, COUNT_OF(addresses)); i < count; i++) {
+        Dl_info place = {0};
+        dladdr(addresses[i], &place);
+        char line[512]; /* dprintf() would allocate */
+        snprintf(line, sizeof line, "  Binary file \"%.256s\", at %.128s+%#tx [%p]\n", place.dli_fname ?: "<unknown>",
+                 place.dli_sname ?: "", (char *)addresses[i] - (char *)(place.dli_saddr ?: place.dli_fbase),
+                 addresses[i]);
+        write_text(fd, line);
+    }
+}
+
+/* Names the likely culprits: native modules from outside the standard library. */
+static void write_extensions(int fd)
+{
+    PyObject *standard = PyDict_GetItem(runtime.sys, standard_names_key), *name, *module;
+    int count = 0;
+    for (Py_ssize_t position = 0; PyDict_Next(runtime.modules, &position, &name, &module);) {
+        if (!PyModule_Check(module) || !PyModule_GetDef(module) || !PyUnicode_CheckExact(name) ||
+            !PyUnicode_IS_ASCII(name) ||
+            (standard && PyFrozenSet_CheckExact(standard) && PySet_Contains(standard, name)))
+            continue;
+        write_text(fd, count++ ? ", " : "\nExtension modules: ");
+        write_text(fd, PyUnicode_DATA(name));
+    }
+    char total[32];
+    snprintf(total, sizeof total, " (total: %d)\n", count);
+    if (count)
+        write_text(fd, total);
+}
+
 static void on_signal(int number)
 {
     int saved = errno;
@@ -60,6 +96,12 @@ static void on_signal(int number)
         write_text(dump->target.fd, "\n\n");
     }
     report_dump_frames(dump->target.fd, PyGILState_GetThisThreadState(), dump->target.all_threads);
+    if (fault_names[number] && shows_c_stack) {
+        write_text(dump->target.fd, "\n");
+        write_c_stack(dump->target.fd);
+    }
+    if (fault_names[number] && runtime.initialized && !runtime.finalizer)
+        write_extensions(dump->target.fd);
     if (dump->chains) {
         raise(number);
         if (!fault_names[number])
@@ -103,6 +145,10 @@ static bool uninstall(int number)
 #define faulthandler_enable_signature(PARAM, MARK) TARGET_SIGNATURE(PARAM, MARK) PARAM(truth, c_stack, True)
 BUILTIN_FUNCTION(faulthandler, enable, "Have the Python stack written when the process crashes.")
 {
+    /* What allocates is done now: the first backtrace() loads the unwinder. */
+    standard_names_key = STRING("stdlib_module_names");
+    if ((shows_c_stack = args.c_stack))
+        backtrace(&(void *){0}, 1);
     for (int number = 1; number < NSIG; number++) {
         if (fault_names[number] && install(number, args.file, args.all_threads, true) < 0)
             return NULL;
@@ -140,15 +186,7 @@ BUILTIN_FUNCTION(faulthandler, dump_c_stack, "Write this thread's C stack now.")
     dump_target target = {0};
     if (open_target(&target, args.file, false) < 0)
         return NULL;
-    void *addresses[32];
-    write_text(target.fd, "Current thread's C stack trace (most recent call first):\n");
-    for (int i = 0, count = backtrace(addresses, COUNT_OF(addresses)); i < count; i++) {
-        Dl_info place = {0};
-        dladdr(addresses[i], &place);
-        dprintf(target.fd, "  Binary file \"%s\", at %s+%#tx [%p]\n", place.dli_fname ?: "<unknown>",
-                place.dli_sname ?: "", (char *)addresses[i] - (char *)(place.dli_saddr ?: place.dli_fbase),
-                addresses[i]);
-    }
+    write_c_stack(target.fd);
     Py_DECREF(target.file);
     return Py_None;
 }
@@ -246,7 +284,30 @@ BUILTIN_FUNCTION(faulthandler, dump_traceback_later, "Have the stacks of all thr
 static void watchdog_after_fork(void) { watchdog.is_running = false; }
 AFTER_FORK(watchdog_after_fork);
 
+/* Crashes on purpose, with which projects test how they survive the death of a worker. */
+
+static PyObject *crash(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    raise(number);
+    return Py_None;
+}
+
+#define faulthandler__sigsegv_signature(PARAM, MARK) PARAM(truth, release_gil, False) MARK(/)
+BUILTIN_FUNCTION(faulthandler, _sigsegv, "Raise SIGSEGV.")
+{
+    return args.release_gil ? BLOCKING(crash(SIGSEGV)) : crash(SIGSEGV);
+}
+
+BUILTIN_FUNCTION_NOARGS(faulthandler, _sigabrt, "Raise SIGABRT.") { return crash(SIGABRT); }
+
+BUILTIN_FUNCTION_NOARGS(faulthandler, _sigfpe, "Raise SIGFPE.") { return crash(SIGFPE); }
+
 static PyMethodDef functions[] = {
+    BUILTIN_ROW(faulthandler, _sigsegv),
+    BUILTIN_ALIAS(_read_null, faulthandler, _sigsegv),
+    BUILTIN_ROW(faulthandler, _sigabrt),
+    BUILTIN_ROW(faulthandler, _sigfpe),
     BUILTIN_ROW(faulthandler, enable),
     BUILTIN_ROW(faulthandler, disable),
     BUILTIN_ROW(faulthandler, is_enabled),

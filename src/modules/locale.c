@@ -1,9 +1,13 @@
 /* modules/locale.c: _locale, the C library's locales. */
-#include "modules/define.h"
-#include "runtime/os.h"
+#include "modules/posix/posix.h"
 
 #include <langinfo.h>
+#include <libintl.h>
 #include <locale.h>
+
+/* These name functions here. */
+#undef gettext
+#undef dgettext
 
 static PyObject *locale_error;
 
@@ -123,7 +127,56 @@ BUILTIN_FUNCTION_NOARGS(locale, getencoding, "Return the locale's encoding.")
     return PyUnicode_FromString(nl_langinfo(CODESET));
 }
 
+/* The C library's message catalogues, which C code in the process reads too. */
+
+#define locale_gettext_signature(PARAM, MARK) PARAM(utf8, msg) MARK(/)
+BUILTIN_FUNCTION(locale, gettext, "Translate a message.") { return decode(gettext(args.msg)); }
+
+#define locale_dgettext_signature(PARAM, MARK) PARAM(utf8_or_none, domain) PARAM(utf8, msg) MARK(/)
+BUILTIN_FUNCTION(locale, dgettext, "Translate a message of a domain.")
+{
+    return decode(dgettext(args.domain, args.msg));
+}
+
+#define locale_dcgettext_signature(PARAM, MARK) \
+    PARAM(utf8_or_none, domain) PARAM(utf8, msg) PARAM(int, category) MARK(/)
+BUILTIN_FUNCTION(locale, dcgettext, "Translate a message of a domain, in a category's locale.")
+{
+    return decode(dcgettext(args.domain, args.msg, args.category));
+}
+
+#define locale_textdomain_signature(PARAM, MARK) PARAM(utf8_or_none, domain) MARK(/)
+BUILTIN_FUNCTION(locale, textdomain, "Return the default domain, after setting it unless given None.")
+{
+    const char *domain = textdomain(args.domain);
+    return domain ? decode(domain) : os_error();
+}
+
+#define locale_bindtextdomain_signature(PARAM, MARK) PARAM(utf8, domain) PARAM(path_or_none, dir) MARK(/)
+BUILTIN_FUNCTION(locale, bindtextdomain,
+                 "Return the folder of a domain's catalogues, after setting it unless given None.")
+{
+    if (!*args.domain)
+        return PyErr_Format(PyExc_ValueError, "domain must be a non-empty string");
+    const char *folder = bindtextdomain(args.domain, args.dir.text);
+    return folder ? decode(folder) : os_error();
+}
+
+#define locale_bind_textdomain_codeset_signature(PARAM, MARK) MARK(/) PARAM(utf8, domain) PARAM(utf8_or_none, codeset)
+BUILTIN_FUNCTION(locale, bind_textdomain_codeset,
+                 "Return the encoding of a domain's messages, after setting it unless given None.")
+{
+    const char *codeset = bind_textdomain_codeset(args.domain, args.codeset);
+    return codeset ? decode(codeset) : Py_None;
+}
+
 static PyMethodDef functions[] = {
+    BUILTIN_ROW(locale, gettext),
+    BUILTIN_ROW(locale, dgettext),
+    BUILTIN_ROW(locale, dcgettext),
+    BUILTIN_ROW(locale, textdomain),
+    BUILTIN_ROW(locale, bindtextdomain),
+    BUILTIN_ROW(locale, bind_textdomain_codeset),
     BUILTIN_ROW(locale, setlocale),
     BUILTIN_ROW(locale, localeconv),
     BUILTIN_ROW(locale, strcoll),

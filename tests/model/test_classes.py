@@ -1,6 +1,8 @@
 import inspect
+import binascii
 import operator
 import types
+import sys
 import unittest
 
 import support
@@ -174,6 +176,9 @@ class DescriptorTest(unittest.TestCase):
         self.assertEqual(str(inspect.signature(dict.get)), "(self, key, default=None, /)")
         self.assertEqual(str(inspect.signature(property)), "(fget=None, fset=None, fdel=None, doc=None)")
         self.assertEqual(str(inspect.signature((1).__add__)), "(value, /)")
+        self.assertEqual(str(inspect.signature(sys.audit)), "(event, /, *args)")
+        self.assertEqual(str(inspect.signature(sys.stdin.seek)), "(cookie, whence=0, /)")
+        self.assertEqual(str(inspect.signature(binascii.unhexlify)), "(hexstr, /)")
 
     def test_isinstance_believes_class_and_hooks(self):
         self.assertIsInstance(make(__class__=int)(), (str, float | int))

@@ -64,3 +64,10 @@ class DatabaseTest(unittest.TestCase):
         cursor = self.db.execute("select n from t")
         self.db.close()
         self.assertRaises(sqlite3.ProgrammingError, cursor.fetchall)
+
+    def test_deprecated_ways_to_pass_arguments(self):
+        with self.assertWarnsRegex(DeprecationWarning, "keyword arguments 'name', 'narg' and 'func'"):
+            self.db.create_function("twice", 1, func=lambda n: 2 * n)
+        self.assertEqual(self.column("select twice(n) from t"), [2, 4])
+        with self.assertWarnsRegex(DeprecationWarning, "more than 1 positional argument"):
+            sqlite3.Connection(":memory:", 1.0).close()

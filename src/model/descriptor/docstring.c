@@ -8,10 +8,13 @@ static const char *find_signature(const char *name, const char *doc, const char 
 {
     const char *dot = strrchr(name, '.');
     name = dot ? dot + 1 : name;
-    size_t length = strlen(name);
-    if (!doc || strncmp(doc, name, length) != 0 || doc[length] != '(')
+    if (!doc)
         return NULL;
+    size_t length = strcspn(doc, "( \n");
     *open = doc + length;
+    /* A builtin with two names has one docstring, which its receiver, such as $self, gives away. */
+    if (**open != '(' || ((*open)[1] != '$' && (strncmp(doc, name, length) != 0 || name[length])))
+        return NULL;
     const char *blank_line = strstr(doc, "\n\n");
     const char *close = blank_line && blank_line - doc > 4 ? blank_line - 4 : NULL;
     return close && strncmp(close, SEPARATOR, sizeof SEPARATOR - 1) == 0 ? close : NULL;

@@ -189,7 +189,7 @@ static PyObject *true_unless_failed(int status) { return status < 0 ? NULL : Py_
 // clang-format off
 #define size_signature(PARAM, MARK) PARAM(int, size, -1) MARK(/)
 #define buffer_signature(PARAM, MARK) PARAM(object, buffer) MARK(/)
-#define _IOBase_seek_signature(PARAM, MARK) PARAM(int, offset) PARAM(int, whence, os.SEEK_SET, SEEK_SET) MARK(/)
+#define _IOBase_seek_signature(PARAM, MARK) PARAM(int, offset) PARAM(int, whence, SEEK_SET) MARK(/)
 #define _IOBase_truncate_signature(PARAM, MARK) PARAM(object, size, None) MARK(/)
 #define _TextIOBase_write_signature(PARAM, MARK) PARAM(str, s) MARK(/)
 #define ABSTRACT(owner, name, list, doc) \

@@ -421,8 +421,7 @@ BUILTIN_METHOD_NOARGS(TextIOWrapper, tell, "Give a number that seek() can return
     return io_text_tell((io_text *)self);
 }
 
-#define TextIOWrapper_seek_signature(PARAM, MARK) \
-    PARAM(object, cookie) PARAM(int, whence, os.SEEK_SET, SEEK_SET) MARK(/)
+#define TextIOWrapper_seek_signature(PARAM, MARK) PARAM(object, cookie) PARAM(int, whence, SEEK_SET) MARK(/)
 BUILTIN_METHOD(TextIOWrapper, seek, "Go to the start, the end or a place that tell() gave.")
 {
     return io_text_seek((io_text *)self, args.cookie, args.whence);

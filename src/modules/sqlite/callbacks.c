@@ -292,9 +292,36 @@ BUILTIN_METHOD(Connection, set_authorizer, "Have a function allow or deny each a
     return keep_hook(self, HOOK_AUTHORIZER, args.authorizer_callback);
 }
 
+/* Defines warning_NAME, which is the method but warns if any of its first `count` arguments comes by keyword. */
+#define DEPRECATE_KEYWORDS(name, count, names)                                                                         \
+    static PyObject *warning_##name(PyObject *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames)         \
+    {                                                                                                                  \
+        const char *plural = (count) > 1 ? "s" : "";                                                                   \
+        if (kwnames && argc < (count) &&                                                                               \
+            PyErr_WarnFormat(PyExc_DeprecationWarning, 1,                                                              \
+                             "Passing keyword argument%s " names " to _sqlite3.Connection." #name "() is deprecated. " \
+                             "Parameter%s " names " will become positional-only in Python 3.15.",                      \
+                             plural, plural) < 0)                                                                      \
+            return NULL;                                                                                               \
+        return builtin_Connection_##name##_entry(self, argv, argc, kwnames);                                           \
+    }
+DEPRECATE_KEYWORDS(create_function, 3, "'name', 'narg' and 'func'")
+DEPRECATE_KEYWORDS(create_aggregate, 3, "'name', 'n_arg' and 'aggregate_class'")
+DEPRECATE_KEYWORDS(set_trace_callback, 1, "'trace_callback'")
+DEPRECATE_KEYWORDS(set_progress_handler, 1, "'progress_handler'")
+DEPRECATE_KEYWORDS(set_authorizer, 1, "'authorizer_callback'")
+
+// clang-format off
+#define WARNING_ROW(name) {#name, _PyCFunction_CAST(warning_##name), builtin_Connection_##name##_flags, builtin_Connection_##name##_doc}
+// clang-format on
+
 PyMethodDef sqlite_callback_methods[] = {
-    BUILTIN_ROW(Connection, create_function),        BUILTIN_ROW(Connection, create_aggregate),
-    BUILTIN_ROW(Connection, create_window_function), BUILTIN_ROW(Connection, create_collation),
-    BUILTIN_ROW(Connection, set_trace_callback),     BUILTIN_ROW(Connection, set_progress_handler),
-    BUILTIN_ROW(Connection, set_authorizer),         {0},
+    WARNING_ROW(create_function),
+    WARNING_ROW(create_aggregate),
+    BUILTIN_ROW(Connection, create_window_function),
+    BUILTIN_ROW(Connection, create_collation),
+    WARNING_ROW(set_trace_callback),
+    WARNING_ROW(set_progress_handler),
+    WARNING_ROW(set_authorizer),
+    {0},
 };

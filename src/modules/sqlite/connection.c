@@ -174,6 +174,13 @@ BUILTIN_INIT(Connection, "An open SQLite database.")
                                                           : 0;
 }
 
+static int warn_and_init(PyObject *self, PyObject *args, PyObject *kwargs)
+{
+    return sqlite_warn_of_positions("_sqlite3.Connection", PyTuple_GET_SIZE(args)) < 0
+               ? -1
+               : Connection_init(self, args, kwargs);
+}
+
 /* Transactions. */
 
 static PyObject *end_transaction(PyObject *self, const char *how)
@@ -503,7 +510,7 @@ PyTypeObject sqlite_connection_type = {
     .tp_doc = Connection_doc,
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = PyType_GenericNew,
-    .tp_init = Connection_init,
+    .tp_init = warn_and_init,
     .tp_call = connection_call,
     .tp_finalize = connection_finalize,
     .tp_dealloc = connection_dealloc,

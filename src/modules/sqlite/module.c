@@ -312,6 +312,17 @@ BUILTIN_FUNCTION(sqlite, complete_statement, "Tell whether the text ends with a 
     return bool_from(sqlite3_complete(args.statement));
 }
 
+int sqlite_warn_of_positions(const char *function, Py_ssize_t count)
+{
+    if (count <= 1 || count > 8)
+        return 0;
+    return PyErr_WarnFormat(PyExc_DeprecationWarning, 1,
+                            "Passing more than 1 positional argument to %s() is deprecated. Parameters 'timeout', "
+                            "'detect_types', 'isolation_level', 'check_same_thread', 'factory', 'cached_statements' "
+                            "and 'uri' will become keyword-only parameters in Python 3.15.",
+                            function);
+}
+
 BUILTIN_FUNCTION_RAW(
     sqlite, connect,
     "/, database, timeout=5.0, detect_types=0, isolation_level='', check_same_thread=True, factory=ConnectionType, "
@@ -319,13 +330,7 @@ BUILTIN_FUNCTION_RAW(
     "Open a database, and return a connection to it.")
 {
     enum { FACTORY = 5 };
-    if (argc > 1 && argc <= 8 &&
-        PyErr_WarnEx(PyExc_DeprecationWarning,
-                     "Passing more than 1 positional argument to sqlite3.connect() is deprecated. Parameters "
-                     "'timeout', 'detect_types', "
-                     "'isolation_level', 'check_same_thread', 'factory', 'cached_statements' and 'uri' will become "
-                     "keyword-only parameters in Python 3.15.",
-                     1) < 0)
+    if (sqlite_warn_of_positions("sqlite3.connect", argc) < 0)
         return NULL;
     PyObject *factory = argc > FACTORY ? argv[FACTORY] : (PyObject *)&sqlite_connection_type;
     for (Py_ssize_t i = 0; kwnames && i < PyTuple_GET_SIZE(kwnames); i++)

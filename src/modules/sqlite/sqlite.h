@@ -56,6 +56,8 @@ typedef struct {
 extern PyTypeObject sqlite_connection_type, sqlite_cursor_type, sqlite_statement_type, sqlite_row_type,
     sqlite_blob_type, sqlite_protocol_type;
 extern PyMethodDef sqlite_callback_methods[];
+/* Warns if any argument for opening a database, but the first, comes by position. */
+int sqlite_warn_of_positions(const char *function, Py_ssize_t count);
 
 #define CONNECTION(object) ((connection_object *)(object))
 #define SQL_CALL(connection, call)               \

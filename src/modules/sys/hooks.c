@@ -71,7 +71,8 @@ BUILTIN_FUNCTION(sys, addaudithook, "Have hook(event, args) called for every aud
     return audit_add_hook(args.hook) < 0 ? NULL : Py_None;
 }
 
-BUILTIN_FUNCTION_VARIADIC(sys, audit, "event, /, *args", "Raise an audit event.")
+SIGNATURE_DESCRIBE(builtin_sys_audit, "audit", METH_FASTCALL, "$module, event, /, *args", "Raise an audit event.")
+static PyObject *builtin_sys_audit_entry(PyObject *self, PyObject *const *argv, Py_ssize_t argc)
 {
     if (argc == 0)
         return PyErr_Format(PyExc_TypeError, "audit expected at least 1 argument, got 0");

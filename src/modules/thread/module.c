@@ -36,7 +36,7 @@ BUILTIN_FUNCTION_NOARGS(thread, exit, "End this thread quietly, by raising Syste
     return NULL;
 }
 
-#define thread_interrupt_main_signature(PARAM, MARK) PARAM(int, signum, signal.SIGINT, SIGINT) MARK(/)
+#define thread_interrupt_main_signature(PARAM, MARK) PARAM(int, signum, SIGINT) MARK(/)
 BUILTIN_FUNCTION(thread, interrupt_main, "Have the main thread act as if the signal had arrived.")
 {
     if (PyErr_SetInterruptEx(args.signum) < 0)
