@@ -1,14 +1,11 @@
-"""Times single calls on text, bytes, patterns, streams and data formats, on small and large inputs.
-
-Usage: text_calls.py [--against OTHER_PYTHON] [WORD...]
-Prints nanoseconds per call for the cases that contain every WORD, or the speed-up over the other interpreter.
-"""
+"""Times single calls on text, bytes, patterns, streams and data formats, on small and large inputs."""
 
 from timing import time_calls
 
 SETUP = r"""
-import base64, binascii, csv, io, json, os, pickle, re, types, unicodedata, zlib
+import base64, binascii, copy, csv, io, json, os, pickle, re, types, unicodedata, zlib
 from xml.etree import ElementTree
+from xml.parsers import expat
 word, other, number, real = "harbour", "lantern", 48213, 1234.5678
 line = "  The tide turned at 06:45, and the ferry left for Stornoway.  "
 page = "\n".join(f"{line.strip()} Entry {i}, mail pilot{i}@example.org" for i in range(400))
@@ -32,6 +29,13 @@ chinese_data = chinese.encode("gbk")
 clock, mail, name = re.compile(r"(\d+):(\d+)"), re.compile(r"[\w.]+@[\w.]+"), re.compile(r"[A-Za-z_]\w*")
 choice, spaces = re.compile(r"\b(?:ferry|tide|left|Entry)\b"), re.compile(r"\s+")
 token = re.compile(r'(?P<n>\d+)|(?P<w>\w+)|(?P<s>\s+)|(?P<q>"(?:[^"\\]|\\.)*")|(?P<o>.)')
+japanese, korean = "港のフェリーは六時に出ます ferry. " * 500, "항구의 배는 여섯 시에 떠난다 ferry. " * 500
+japanese_data, utf16_data = japanese.encode("euc_jp"), wide.encode("utf-16")
+hexadecimal, buffer = data.hex(), bytearray(short_data)
+def parse_events(text):
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = parser.EndElementHandler = parser.CharacterDataHandler = lambda *event: None
+    parser.Parse(text, True)
 sink = open(os.devnull, "w", encoding="utf-8")
 binary_sink = open(os.devnull, "wb")
 """
@@ -148,7 +152,22 @@ base64.b64encode(data)
 base64.b64decode(coded)
 binascii.crc32(data)
 unicodedata.normalize("NFD", accented)
-unicodedata.category("é")
+unicodedata.category("é"); unicodedata.name("é"); unicodedata.lookup("SNOWMAN")
+unicodedata.normalize("NFC", "e\u0301")
+unicodedata.normalize("NFKC", wide); unicodedata.east_asian_width("海")
+line.encode("ascii"); line.encode("utf-16"); "海港".encode("gbk"); wide.encode("ascii", "replace")
+wide.encode("utf-32")
+wide.encode("unicode_escape"); data.decode("unicode_escape"); data.decode("latin-1"); utf16_data.decode("utf-16")
+japanese.encode("shift_jis"); japanese.encode("iso2022_jp"); japanese_data.decode("euc_jp"); korean.encode("cp949")
+page.casefold(); page.swapcase(); page.isascii(); page.expandtabs(); word.zfill(12); line.rsplit(None, 1); ascii(wide)
+data.find(b"Ullapool"); data.replace(b"ferry", b"boat"); data.upper(); short_data.strip(); b" ".join([short_data] * 8)
+bytes.fromhex("deadbeef"); bytes(4096); repr(data); data.translate(None, b"e"); short_data[5]; list(data)
+buffer.append(1), buffer.pop(); buffer[5] = 7; buffer[5:9] = b"abcd"; bytes(buffer)
+buffer.extend(data), buffer.__delitem__(slice(-len(data), None))
+binascii.hexlify(short_data); binascii.unhexlify(hexadecimal); base64.b64encode(short_data); binascii.b2a_qp(data)
+expat.ParserCreate().Parse("<a/>", True); parse_events(document); ElementTree.Element("a", n="1"); tree[5].get("n")
+ElementTree.fromstring("<a><b>text</b></a>"); copy.deepcopy(tree); next(csv.reader([line]))
+re.purge(), re.compile(r"(\w+)@(\w+)\.org")
 """
 
 if __name__ == "__main__":

@@ -1,8 +1,4 @@
-"""Times single calls on numbers, containers, iterators and their modules, on small and large inputs.
-
-Usage: value_calls.py [--against OTHER_PYTHON] [WORD...]
-Prints nanoseconds per call for the cases that contain every WORD, or the speed-up over the other interpreter.
-"""
+"""Times single calls on numbers, containers, iterators and their modules, on small and large inputs."""
 
 from timing import time_calls
 
@@ -74,8 +70,8 @@ many[:]; many[::2]
 few + few; few * 3; [0] * 10
 [0] * 5000; [few] * 5000
 few[1:4] = few[1:4]; few[:3] = few[2::-1]
-few.append(1); few.pop()
-few.insert(0, 1); few.pop(0)
+few.append(1), few.pop()
+few.insert(0, 1), few.pop(0)
 4 in few; few.index(9); few.count(3)
 -1 in many
 "nobody" in names
@@ -104,7 +100,7 @@ set(many)
 set(names)
 set(pairs)
 n in large_set; "user1" in name_set; (3, n) in pair_set
-small_set.add(77); small_set.discard(77)
+small_set.add(77), small_set.discard(77)
 small_set | other_set; small_set & other_set; small_set - other_set
 frozen <= small_set; frozen.isdisjoint(other_set); small_set.copy()
 large_set | half_set
@@ -157,7 +153,7 @@ drain(it.groupby(ordered, bool)); drain(it.pairwise(many))
 drain(it.zip_longest(many, few)); drain(it.batched(many, 4))
 drain(zip(*it.tee(many)))
 it.chain(few, few); it.islice(few, 3); it.product(few, few); it.repeat(0, 3)
-heapq.heappush(heap, n); heapq.heappop(heap)
+heapq.heappush(heap, n), heapq.heappop(heap)
 heapq.heapreplace(pair_heap, (rng.getrandbits(8), n))
 heapq.heapify(many[:])
 bisect.bisect(ordered, n); bisect.bisect_left(few, 4)
@@ -166,7 +162,7 @@ record.pack(n, m, x, b"abc"); record.unpack(packed)
 struct.pack(">5000i", *many); struct.unpack(">1024i", data)
 doubles[7] = doubles[8]; ints[7] = ints[8]
 array.array("d", reals); array.array("i", many)
-array.array("i", few); ints[:8]; ints.append(1); ints.pop()
+array.array("i", few); ints[:8]; ints.append(1), ints.pop()
 doubles.tolist(); sum(ints)
 hashlib.md5(packed).hexdigest(); hashlib.sha256(packed).digest()
 hashlib.sha256(data).digest(); hashlib.blake2b(data).digest()
