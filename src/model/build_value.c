@@ -17,6 +17,10 @@ static Py_ssize_t count_items(const char *format, char closer)
 {
     Py_ssize_t count = 0;
     for (int depth = 0; depth || *format != closer; format++) {
+        if (LIKELY((unsigned)((*format | 0x20) - 'a') < 26)) {
+            count += depth == 0;
+            continue;
+        }
         switch (*format) {
         case '\0': return -1;
         case '(':

@@ -37,19 +37,21 @@ static bool accept(parser *from, char c) { return *from->format == c && from->fo
 /* Counts the units up to the end of the format or of the enclosing parentheses. */
 static const char *measure(const char *format, format_shape *shape)
 {
-    *shape = (format_shape){0, -1, -1};
-    for (int depth = 0; !is_end(*format) && (depth || *format != ')'); format++) {
-        if (*format == '(' || *format == ')')
-            shape->total += *format == '(' ? depth++ == 0 : depth-- < 0;
-        else if (*format == '|' && !depth)
-            shape->required = shape->total;
-        else if (*format == '$' && !depth)
-            shape->positional = shape->total;
-        else
-            shape->total += !depth && (unsigned)((*format | 0x20) - 'a') < 26 && *format != 'e';
+    int total = 0, required = -1, positional = -1;
+    for (int depth = 0;; format++) {
+        char c = *format;
+        if ((unsigned)((c | 0x20) - 'a') < 26)
+            total += !depth && c != 'e';
+        else if (is_end(c) || (c == ')' && !depth--))
+            break;
+        else if (c == '(')
+            total += !depth++;
+        else if (c == '|' && !depth)
+            required = total;
+        else if (c == '$' && !depth)
+            positional = total;
     }
-    shape->required = shape->required < 0 ? shape->total : shape->required;
-    shape->positional = shape->positional < 0 ? shape->total : shape->positional;
+    *shape = (format_shape){total, required < 0 ? total : required, positional < 0 ? total : positional};
     return format;
 }
 

@@ -30,7 +30,7 @@ int PyCapsule_IsValid(PyObject *object, const char *name)
     if (!object || !PyCapsule_CheckExact(object))
         return false;
     const char *own = ((capsule *)object)->name;
-    return own && name ? strcmp(own, name) == 0 : own == name;
+    return own == name || (own && name && strcmp(own, name) == 0);
 }
 
 void *PyCapsule_GetPointer(PyObject *object, const char *name)

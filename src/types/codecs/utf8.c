@@ -205,7 +205,7 @@ NOINLINE static int cache_utf8(PyObject *str)
     return 0;
 }
 
-const char *PyUnicode_AsUTF8AndSize(PyObject *str, Py_ssize_t *size)
+NOINLINE static const char *any_as_utf8(PyObject *str, Py_ssize_t *size)
 {
     PyCompactUnicodeObject *head = (PyCompactUnicodeObject *)str;
     bool is_str = PyUnicode_Check(str) || PyErr_BadArgument(), is_ascii = is_str && PyUnicode_IS_ASCII(str);
@@ -213,6 +213,15 @@ const char *PyUnicode_AsUTF8AndSize(PyObject *str, Py_ssize_t *size)
     if (size)
         *size = !ready ? -1 : is_ascii ? head->_base.length : head->utf8_length;
     return !ready ? NULL : is_ascii ? PyUnicode_DATA(str) : head->utf8;
+}
+
+const char *PyUnicode_AsUTF8AndSize(PyObject *str, Py_ssize_t *size)
+{
+    if (UNLIKELY(!PyUnicode_CheckExact(str) || !PyUnicode_IS_COMPACT_ASCII(str)))
+        return any_as_utf8(str, size);
+    if (size)
+        *size = PyUnicode_GET_LENGTH(str);
+    return (const char *)((PyASCIIObject *)str + 1);
 }
 
 const char *PyUnicode_AsUTF8(PyObject *str) { return PyUnicode_AsUTF8AndSize(str, NULL); }

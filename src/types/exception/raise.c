@@ -231,12 +231,12 @@ PyObject *PyErr_NoMemory(void)
 
 void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback)
 {
-    *value = PyErr_GetRaisedException();
+    *value = ref_take(&thread_current->base.current_exception);
     *type = *value ? Py_NewRef(Py_TYPE(*value)) : NULL;
     *traceback = *value ? PyException_GetTraceback(*value) : NULL;
 }
 
-void PyErr_Restore(PyObject *given_type, PyObject *given_value, PyObject *given_traceback)
+NOINLINE static void restore(PyObject *given_type, PyObject *given_value, PyObject *given_traceback)
 {
     OWNED PyObject *type = given_type, *value = given_value, *traceback = given_traceback;
     PyErr_Clear();
@@ -247,6 +247,13 @@ void PyErr_Restore(PyObject *given_type, PyObject *given_value, PyObject *given_
         PyErr_SetString(PyExc_TypeError, "traceback must be a Traceback or None");
     else if (error && PyException_SetTraceback(error, traceback ? traceback : Py_None) == 0)
         PyErr_SetRaisedException(ref_take(&error));
+}
+
+/* Cython fetches and restores around every finalizer, when nothing is raised as a rule. */
+void PyErr_Restore(PyObject *type, PyObject *value, PyObject *traceback)
+{
+    if (type || value || traceback || error_occurred())
+        restore(type, value, traceback);
 }
 
 void PyErr_NormalizeException(PyObject **type, PyObject **value, PyObject **traceback)

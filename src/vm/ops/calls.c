@@ -239,13 +239,12 @@ static HANDLER(call_class)
 
 static bool is_from_extension(const PyTypeObject *type)
 {
-    extern const char __executable_start[], end[];
-    return !(type->_tp_traits & TYPE_IS_CLASS) &&
-           ((const char *)type < __executable_start || (const char *)type >= end);
+    extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[]; /* of the file that holds Krait */
+    return !(type->_tp_traits & TYPE_IS_CLASS) && ((const char *)type < __ehdr_start || (const char *)type >= _end);
 }
 
-/* An extension's method may count the references to its object, as numpy's resize() does, and expects a variable to
- * lend it without adding one. */
+/* An extension's method may ask whether its object has only one holder, as numpy's resize() does, and expects a
+ * variable to lend it without adding a reference. */
 NOINLINE static PyObject *call_extension_method(vm_frame *frame, PyObject *callable, PyObject **args, size_t count,
                                                 PyObject *kwnames)
 {
@@ -272,7 +271,7 @@ static HANDLER(call_by_vector)
     call_site call = gather_call(ip, frame, ip->form);
     PyObject *self = self_operand(ip, frame, ip->form);
     PyObject *result =
-        self && is_from_extension(Py_TYPE(self))
+        self && self->ob_refcnt == 2 && is_from_extension(Py_TYPE(self))
             ? call_extension_method(frame, callable, call.args, call.count, call.kwnames)
             : call_vector(callable, call.args, call.count | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
     result = check_result(callable, result);
