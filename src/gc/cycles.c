@@ -1,7 +1,8 @@
 /* gc/cycles.c: finds unreachable cycles by trial deletion, finalizes them and breaks them.
  *
  * Each candidate counts the references that it gets from other candidates. One that has more than those is held
- * from outside, and so is all that it reaches; the rest is garbage.
+ * from outside, and so is all that it reaches; the rest is garbage. A full collection first sets aside what the modules
+ * and the running calls reach, which is most of the heap and takes one pass instead of two.
  *
  * Invariants:
  *  - That count is kept in the upper half of the object's count word, which is zero at all other times. No code but
@@ -10,7 +11,9 @@
  */
 #include "gc/cycles.h"
 
+#include "model/type.h"
 #include "state/upcalls.h"
+#include "types/dict/dict.h"
 #include "types/weakref.h"
 
 static uint32_t *inner_count(PyObject *object) { return (uint32_t *)object + 1; }
@@ -75,23 +78,68 @@ static void nominate(void *object, uint8_t *mark, void *candidates)
         *mark = with_generation(*mark, MARK_CANDIDATE);
 }
 
-static int count_reference(PyObject *object, void *unused)
+/* Traversing. The commonest types are walked inline, with no call for each reference. */
+
+ALWAYS_INLINE void visit_span(PyObject **first, PyObject **end, visitproc visit, void *context)
 {
-    if (is_candidate(object) && !_Py_IsImmortal(object))
-        ++*inner_count(object);
+    for (; first < end; first++) {
+        if (*first)
+            visit(*first, context);
+    }
+}
+
+/* The collector's visitors never stop a traversal. */
+ALWAYS_INLINE void traverse(PyObject *object, visitproc visit, void *context)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    PyObject **first, **end;
+    if (type == &PyTuple_Type || type == &PyList_Type) {
+        first = type == &PyTuple_Type ? _PyTuple_ITEMS(object) : ((PyListObject *)object)->ob_item;
+        end = first ? first + Py_SIZE(object) : NULL;
+    } else if (type == &PyDict_Type && ((PyDictObject *)object)->ma_table) {
+        dict_table *table = ((PyDictObject *)object)->ma_table;
+        size_t stride = table->kind == DICT_KEYS_ANY ? 1 : 2;
+        first = &table->entries[table->first].value - (stride == 1);
+        for (end = &table->entries[table->end].key; first < end; first += stride) {
+            if (LIKELY(*first))
+                visit(*first, context);
+        }
+        return;
+    } else if (type == &PyFunction_Type) {
+        PyFunctionObject *function = (PyFunctionObject *)object;
+        visit_span(&function->func_globals, &function->func_weakreflist, visit, context);
+        first = &function->func_weakreflist + 1;
+        end = &function->func_typeparams + 1;
+    } else if ((type->_tp_traits & TYPE_IS_PLAIN) && (type->tp_flags & Py_TPFLAGS_MANAGED_DICT) &&
+               instance_shape(object)) {
+        visit((PyObject *)type, context);
+        first = (PyObject **)(object + 1);
+        end = instance_slots(object) + instance_shape(object)->count;
+    } else {
+        type->tp_traverse(object, visit, context);
+        return;
+    }
+    visit_span(first, end, visit, context);
+}
+
+ALWAYS_INLINE int count_reference(PyObject *object, void *unused)
+{
+    static uint32_t elsewhere; /* whether an object is a candidate is too hard to predict to branch on */
+    ++*(is_candidate(object) ? inner_count(object) : &elsewhere);
     return 0;
 }
 
 typedef struct {
-    PyObject **top; /* of a stack with room for every candidate */
+    PyObject **bottom, **top; /* of a stack with room for every candidate */
     int promoted;
 } search;
 
-static int reach(PyObject *object, void *context)
+ALWAYS_INLINE int reach(PyObject *object, void *context)
 {
     if (is_candidate(object)) {
         search *state = context;
         set_generation(object, state->promoted);
+        __builtin_prefetch(object);
         *state->top++ = object;
     }
     return 0;
@@ -117,32 +165,64 @@ static bool is_held_from_outside(PyObject *object, uint32_t own_references)
     return object->ob_refcnt != *inner_count(object) + own_references || Py_TYPE(object)->tp_del;
 }
 
+/* Promotes all that the objects on the stack reach. */
+static void spread(search *outer, bool is_counted)
+{
+    search state = *outer;
+    while (state.top > state.bottom) {
+        PyObject *object = *--state.top;
+        if (is_counted)
+            *inner_count(object) = 0;
+        if (!is_counted && is_atomic_tuple(object))
+            gc_untrack(object);
+        else
+            traverse(object, reach, &state);
+    }
+    outer->top = state.bottom;
+}
+
+static void promote_from_roots(search *state)
+{
+    if (runtime_modules())
+        reach(runtime_modules(), state);
+    vm_visit_variables(reach, state);
+    spread(state, false);
+}
+
 /* Promotes the candidates that are reachable, and leaves only the others in the vector, still marked as candidates.
  * The collector itself holds `own_references` to each, which it gives up for those that it promotes. */
-static void keep_unreachable(object_vector *candidates, int promoted, uint32_t own_references)
+static void keep_unreachable(object_vector *candidates, int promoted, uint32_t own_references, bool from_roots)
 {
+    enum { LOOKAHEAD = 8 };
     PyObject **stack = malloc((candidates->count + 1) * sizeof(PyObject *));
+    search state = {stack, stack, promoted};
+    if (from_roots && stack) {
+        promote_from_roots(&state);
+        size_t kept = 0;
+        VECTOR_EACH(each, candidates) {
+            candidates->items[kept] = *each;
+            kept += is_candidate(*each);
+        }
+        candidates->count = kept;
+    }
     VECTOR_EACH(each, candidates) {
         PyObject *object = *each;
+        __builtin_prefetch(each[each + LOOKAHEAD < each_end ? LOOKAHEAD : 0]);
         if (UNLIKELY(!stack || !object->ob_refcnt || _Py_IsImmortal(object))) {
+            if (is_candidate(object))
+                *inner_count(object) = 0;
             set_generation(object, promoted);
         } else if (is_atomic_tuple(object)) {
             *inner_count(object) = 0;
             gc_untrack(object);
         } else {
-            Py_TYPE(object)->tp_traverse(object, count_reference, NULL);
+            traverse(object, count_reference, NULL);
         }
     }
-    search state = {stack, promoted};
     VECTOR_EACH(each, candidates) {
-        if (!is_candidate(*each))
-            continue;
-        if (is_held_from_outside(*each, own_references))
+        if (is_candidate(*each) && is_held_from_outside(*each, own_references)) {
             reach(*each, &state);
-        while (state.top > stack) {
-            PyObject *object = *--state.top;
-            *inner_count(object) = 0;
-            Py_TYPE(object)->tp_traverse(object, reach, &state);
+            spread(&state, true);
         }
     }
     free(stack);
@@ -223,7 +303,7 @@ static void spare_resurrected(object_vector *garbage, int promoted)
     }
     VECTOR_EACH(each, garbage)
         set_generation(*each, MARK_CANDIDATE);
-    keep_unreachable(garbage, promoted, 1);
+    keep_unreachable(garbage, promoted, 1, false);
     VECTOR_EACH(each, garbage)
         set_generation(*each, promoted);
 }
@@ -250,13 +330,15 @@ gc_outcome gc_free_cycles(int oldest, int promoted)
     heap_each_marked(MARK_YOUNG, oldest, nominate, &objects);
     heap_forget_young();
     gc_outcome outcome = {.examined = (Py_ssize_t)objects.count};
-    keep_unreachable(&objects, promoted, 0);
+    keep_unreachable(&objects, promoted, 0, oldest == MARK_OLD);
     if (finalize(&objects, promoted))
         spare_resurrected(&objects, promoted);
     detach_weak_references(&objects, NULL);
     outcome.collected = (Py_ssize_t)objects.count;
+    ptrdiff_t size = heap.in_use;
     VECTOR_EACH(each, &objects)
         destroy(*each);
+    outcome.bytes_freed = size - heap.in_use;
     vector_free(&objects);
     return outcome;
 }

@@ -7,7 +7,7 @@
 typedef VECTOR(PyObject *) object_vector;
 
 typedef struct {
-    Py_ssize_t examined, collected;
+    Py_ssize_t examined, collected, bytes_freed;
 } gc_outcome;
 
 /* Frees the cycles among objects whose mark is at most `oldest`. Survivors get the mark `promoted`. */

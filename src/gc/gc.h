@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     bool enabled, collecting;
     int debug;
+    int imports; /* under way */
     gc_generation generations[GC_GENERATIONS];
     PyObject *garbage, *callbacks; /* lists, or NULL until needed */
 } gc_state;

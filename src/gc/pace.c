@@ -3,6 +3,9 @@
  * Collections are paced by growth of the heap, not by counts of allocations. A program that makes no cycles
  * earns longer pauses between collections; one that does is collected sooner. Every pause is a fraction of the
  * heap, so the total cost stays linear in what is allocated.
+ *
+ * While collections find next to nothing, and while modules are imported, most batches of young objects are promoted
+ * unexamined. The samples that are examined notice when garbage appears, and a later collection finds what was missed.
  */
 #include "gc/cycles.h"
 
@@ -10,7 +13,8 @@
 
 enum {
     BYTES_PER_THRESHOLD_UNIT = 128, /* the default of 2000 allows 256 KB of growth */
-    MOST_PATIENCE = 5,              /* doublings of that allowance */
+    MOST_PATIENCE = 3,              /* doublings of that allowance */
+    MOST_UNEXAMINED = 3 << 3,       /* allowances in a row */
     SMALLEST_FULL_GROWTH = 4 << 20,
 };
 
@@ -20,7 +24,8 @@ gc_state collector = {
 };
 
 static int patience;
-static bool old_garbage_seen;
+static int unexamined; /* allowances since the last collection */
+static bool young_garbage_seen, old_garbage_seen;
 static ptrdiff_t size_after_full;
 
 static void request_collection(void) { poll_request(POLL_COLLECT); }
@@ -73,6 +78,7 @@ static gc_outcome collect(int generation)
         size_after_full = heap.in_use;
     collector.generations[generation].collections++;
     collector.generations[generation].collected += outcome.collected;
+    unexamined = 0;
     heap.low_water = heap.in_use;
     poll_clear(POLL_COLLECT);
 
@@ -97,9 +103,23 @@ static int generation_due(void)
 {
     size_after_full = Py_MIN(size_after_full, heap.low_water);
     ptrdiff_t growth = old_garbage_seen ? size_after_full / 2 : size_after_full * 2;
+    if (collector.imports && !young_garbage_seen)
+        growth += 3 * SMALLEST_FULL_GROWTH;
     if (heap.in_use - size_after_full > growth + SMALLEST_FULL_GROWTH)
         return 2;
     return !patience && collector.generations[1].count > collector.generations[1].threshold;
+}
+
+static bool pass_over_young(void)
+{
+    if (young_garbage_seen || (patience < MOST_PATIENCE && !collector.imports) || unexamined >= MOST_UNEXAMINED)
+        return false;
+    /* One large block may have used up many allowances. */
+    unexamined += (int)Py_MIN((heap.in_use - heap.low_water) / heap.allowance, MOST_UNEXAMINED) << patience;
+    gc_move_generations(MARK_YOUNG, MARK_YOUNG, MARK_MIDDLE);
+    heap_forget_young();
+    heap.low_water = heap.in_use;
+    return true;
 }
 
 void gc_collect_due(void)
@@ -108,12 +128,17 @@ void gc_collect_due(void)
     if (!collector.enabled || collector.collecting)
         return;
     int generation = generation_due();
+    if (generation == 0 && pass_over_young())
+        return;
     gc_outcome outcome = collect(generation);
-    bool fruitful = outcome.collected > outcome.examined / 16;
-    if (generation == 2)
+    bool fruitful = outcome.collected > outcome.examined / 16 ||
+                    outcome.bytes_freed > (generation == 2 ? heap.in_use : heap.allowance) / 4;
+    if (generation == 2) {
         old_garbage_seen = fruitful;
-    else
+    } else {
+        young_garbage_seen = fruitful;
         patience = fruitful ? 0 : Py_MIN(patience + 1, MOST_PATIENCE);
+    }
     gc_set_pace();
 }
 

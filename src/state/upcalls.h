@@ -35,6 +35,9 @@ PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nar
 /* vm/: the class and the first argument (new references) that `super()` stands for in the running frame. */
 int vm_super_arguments(PyTypeObject **type, PyObject **self);
 
+/* vm/: visits the variables of the calls that this thread is in. */
+void vm_visit_variables(visitproc visit, void *arg);
+
 /* vm/: frees the register code made for a code object. */
 struct vm_unit;
 void vm_unit_free(struct vm_unit *unit);

@@ -85,10 +85,22 @@ static slot_row rows[] = {
     {0},
 };
 
+/* The rows by name: chains of row numbers plus one, from buckets that the address of the name picks. */
+static uint8_t buckets[256], next_in_bucket[COUNT_OF(rows)];
+
+static uint8_t *bucket_of(PyObject *name) { return &buckets[(uintptr_t)name * 0x9E3779B97F4A7C15u >> 56]; }
+
+#define EACH_ROW_NAMED(row, name)                                                         \
+    for (unsigned number = *bucket_of(name); number; number = next_in_bucket[number - 1]) \
+        for (const slot_row *row = &rows[number - 1]; row && row->name_strobj == (name); row = NULL)
+
 void slots_init(void)
 {
-    for (slot_row *row = rows; row->name; row++)
-        str_intern_constant(&row->name_strobj, row->name);
+    for (size_t i = COUNT_OF(rows) - 1; i-- > 0;) {
+        uint8_t *bucket = bucket_of(str_intern_constant(&rows[i].name_strobj, rows[i].name));
+        next_in_bucket[i] = *bucket;
+        *bucket = (uint8_t)(i + 1);
+    }
 }
 
 void **slot_address(PyTypeObject *type, int offset)
@@ -112,9 +124,11 @@ int slots_add_wrappers(PyTypeObject *type)
     bool has_tables =
         type->tp_as_number || type->tp_as_sequence || type->tp_as_mapping || type->tp_as_async || type->tp_as_buffer;
     for (slot_row *row = rows; row->name; row++) {
-        void *function =
-            row->doc && (has_tables || row->offset < (int)AT(as_async)) ? slot_value(type, row->offset) : NULL;
-        if (!function || (base && function == slot_value(base, row->offset) && function != PyObject_HashNotImplemented))
+        void *function = row->offset < (int)AT(as_async) ? *(void **)((char *)type + row->offset)
+                         : has_tables                    ? slot_value(type, row->offset)
+                                                         : NULL;
+        if (!function || !row->doc ||
+            (base && function == slot_value(base, row->offset) && function != PyObject_HashNotImplemented))
             continue;
         OWNED PyObject *method =
             function == PyObject_HashNotImplemented ? Py_None : PyDescr_NewWrapper(type, row, function);
@@ -180,26 +194,29 @@ static void refresh_slot(PyTypeObject *type, const slot_row *first)
     *slot = chosen;
 }
 
+static const slot_row *first_row_of_slot(const slot_row *row)
+{
+    while (row > rows && row[-1].offset == row->offset)
+        row--;
+    return row;
+}
+
 /* Refreshes the slots that `name` serves, or all of them if it is NULL. */
 static void refresh(PyTypeObject *type, PyObject *name)
 {
-    const slot_row *first = rows;
-    for (const slot_row *row = rows; row->name; row++) {
-        if (row->offset != first->offset)
-            first = row;
-        if (name ? row->name_strobj == name : row == first)
-            refresh_slot(type, first);
+    for (const slot_row *row = rows; !name && row->name; row++) {
+        if (row == first_row_of_slot(row))
+            refresh_slot(type, row);
     }
+    EACH_ROW_NAMED(row, name)
+        refresh_slot(type, first_row_of_slot(row));
 }
 
 static bool is_slot_name(PyObject *name)
 {
-    if (PyUnicode_GET_LENGTH(name) < (Py_ssize_t)sizeof "__x__" || PyUnicode_READ_CHAR(name, 1) != '_')
-        return false;
-    const slot_row *row = rows;
-    while (row->name && row->name_strobj != name)
-        row++;
-    return row->name;
+    EACH_ROW_NAMED(row, name)
+        return true;
+    return false;
 }
 
 /* True if the bases' slots are known to match their methods, so that most of what was inherited is right already. */
@@ -218,7 +235,7 @@ static bool has_regular_bases(PyTypeObject *type)
 static void refresh_contested(PyTypeObject *type)
 {
     for (const slot_row *row = rows; row->name; row++) {
-        if (row > rows && row[-1].offset == row->offset)
+        if (row != first_row_of_slot(row))
             continue;
         void *plain = slot_value(&PyBaseObject_Type, row->offset);
         bool is_contested = false;
@@ -235,7 +252,7 @@ void slots_fill_class(PyTypeObject *type)
     Py_ssize_t position = 0;
     for (dict_entry *entry; is_regular && (entry = dict_next(type->tp_dict, &position));) {
         is_regular = PyUnicode_CheckExact(entry->key) && str_is_interned(entry->key);
-        if (is_regular && is_slot_name(entry->key))
+        if (is_regular)
             refresh(type, entry->key);
     }
     if (!is_regular)

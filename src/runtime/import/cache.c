@@ -6,6 +6,7 @@
 
 #include "model/signature.h"
 #include "runtime/import/import.h"
+#include "runtime/import/stand_ins.h"
 #include "runtime/marshal/marshal.h"
 
 enum { HEADER_SIZE = 16, HASH_BASED = 1, CHECK_SOURCE = 2 };
@@ -20,17 +21,22 @@ static const char trailer_tag[8] = "\0krait\r\n";
 
 extern const unsigned long long build_compiler_digest;
 
+static uint64_t mix(uint64_t sum, uint64_t word) { return ((sum << 27 | sum >> 37) ^ word) * 0x9e3779b97f4a7c15; }
+
 /* Guards against accidents, not against attackers. */
 static uint64_t checksum(const char *data, size_t size)
 {
-    uint64_t sum = size, word;
-    for (; size >= sizeof word; data += sizeof word, size -= sizeof word) {
-        memcpy(&word, data, sizeof word);
-        sum = ((sum << 27 | sum >> 37) ^ word) * 0x9e3779b97f4a7c15;
+    enum { LANES = 4 }; /* which do not wait for each other's multiplications */
+    uint64_t sums[LANES] = {size}, words[LANES] = {0};
+    memcpy(words, data, size % sizeof words);
+    for (size_t at = size % sizeof words;; at += sizeof words) {
+#pragma GCC unroll 4
+        for (int i = 0; i < LANES; i++)
+            sums[i] = mix(sums[i], words[i]);
+        if (at == size)
+            return mix(mix(mix(sums[0], sums[1]), sums[2]), sums[3]);
+        memcpy(words, data + at, sizeof words);
     }
-    word = 0;
-    memcpy(&word, data, size);
-    return sum ^ word;
 }
 
 static PyObject *make_file(PyObject *code, uint32_t flags, const void *validator)
@@ -106,18 +112,10 @@ BUILTIN_FUNCTION(cache, _classify_pyc, "Return the flags of a bytecode file, or 
                  : PyErr_SetImportError(STRING("damaged or outdated bytecode cache"), args.name, path);
 }
 
-int cache_install(PyObject *importlib)
-{
-    static PyMethodDef replacements[] = {
-        BUILTIN_ROW(cache, _code_to_timestamp_pyc),
-        BUILTIN_ROW(cache, _code_to_hash_pyc),
-        BUILTIN_ROW(cache, _classify_pyc),
-    };
-    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
-        OWNED PyObject *original = PyObject_GetAttrString(importlib, replacements[i].ml_name);
-        if (!original ||
-            PyModule_Add(importlib, replacements[i].ml_name, PyCFunction_New(&replacements[i], original)) < 0)
-            return -1;
-    }
-    return 0;
-}
+static PyMethodDef stand_ins[] = {
+    BUILTIN_ROW(cache, _code_to_timestamp_pyc),
+    BUILTIN_ROW(cache, _code_to_hash_pyc),
+    BUILTIN_ROW(cache, _classify_pyc),
+    {0},
+};
+STAND_INS(caches, "_frozen_importlib_external", stand_ins);

@@ -4,6 +4,8 @@
  */
 #include "runtime/import/import.h"
 
+#include "gc/gc.h"
+#include "runtime/import/stand_ins.h"
 #include "types/module.h"
 
 recursive_lock import_lock;
@@ -95,11 +97,15 @@ static PyObject *load(PyObject *name)
             return NULL;
     }
     PyObject *call[] = {runtime.importlib, name, import_function};
-    PyObject *module =
+    collector.imports++;
+    OWNED PyObject *module =
         config.import_time ? load_timed(call) : PyObject_VectorcallMethod(NAME(_find_and_load), call, 3, NULL);
-    if (module && runtime.unlisted_sources)
+    collector.imports--;
+    if (!module || stand_ins_install(name, module) < 0)
+        return NULL;
+    if (runtime.unlisted_sources)
         run_list_sources();
-    return module;
+    return ref_take(&module);
 }
 
 static PyObject *import_absolute(PyObject *name)
@@ -403,9 +409,6 @@ int import_start(void)
 int import_start_files(void)
 {
     OWNED PyObject *result = PyObject_CallMethodNoArgs(runtime.importlib, NAME(_install_external_importers));
-    OWNED PyObject *external = result ? PyObject_GetAttr(runtime.importlib, NAME(_bootstrap_external)) : NULL;
-    if (!external || cache_install(external) < 0)
-        return -1;
-    OWNED PyObject *zip_importer = PyImport_ImportModuleAttr(NAME(zipimport), NAME(zipimporter));
+    OWNED PyObject *zip_importer = result ? PyImport_ImportModuleAttr(NAME(zipimport), NAME(zipimporter)) : NULL;
     return zip_importer ? PyList_Insert(sys_get(NAME(path_hooks)), 0, zip_importer) : -1;
 }

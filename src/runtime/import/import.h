@@ -41,8 +41,3 @@ extern int embedded_override;
 const embedded_module *embedded_find(PyObject *name);
 bool embedded_is_enabled(const embedded_module *module);
 PyObject *embedded_code(const embedded_module *module);
-
-/* cache.c */
-
-/* Puts Krait's own readers and writers of bytecode files into importlib. */
-int cache_install(PyObject *external_importlib);

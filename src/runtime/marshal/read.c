@@ -154,10 +154,7 @@ static inline PyObject *read_ascii(reader *r, Py_ssize_t length, bool interned)
     const char *text = length < 0 ? NULL : (const char *)take(r, length);
     if (!text)
         return NULL;
-    char all_bits = 0;
-    for (Py_ssize_t i = 0; i < length; i++)
-        all_bits |= text[i];
-    if (UNLIKELY(all_bits & 0x80))
+    if (UNLIKELY(text_ascii_prefix(text, length) < length))
         return PyUnicode_DecodeLatin1(text, length, NULL);
     return interned ? str_intern_ascii(text, length) : str_from_ascii(text, length);
 }

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "types/str/internal.h"
 
-enum { FIRST_SIZE = 4096, OCCUPIED = 1u << 31 };
+enum { FIRST_SIZE = 8192, OCCUPIED = 1u << 31 };
 
 static struct {
     PyObject **strings;

@@ -1,4 +1,5 @@
 /* vm/frames/stack.c: the thread's stack of frames, in chunks from malloc. */
+#include "state/upcalls.h"
 #include "types/exception/exception.h"
 #include "vm/frames/frame.h"
 #include "vm/interpreter.h"
@@ -141,6 +142,12 @@ int frame_traverse(vm_frame *frame, bool suspended, visitproc visit, void *arg)
     for (size_t i = 0; i < count; i++)
         Py_VISIT(frame->slots[i]);
     return 0;
+}
+
+void vm_visit_variables(visitproc visit, void *arg)
+{
+    for (vm_frame *frame = thread_current->base.current_frame; frame; frame = frame->previous)
+        frame_traverse(frame, false, visit, arg);
 }
 
 int Py_GetRecursionLimit(void) { return thread_current->base.py_recursion_limit; }

@@ -9,13 +9,21 @@ _Static_assert(VM_ROUTINE + COUNT_OF(routines) <= UINT8_MAX, "an instruction's o
 
 int routine_consumes(int op, int arg)
 {
-    switch (op) {
-#define X(bytecode, consumed, has_result) \
-    case OP_##bytecode: return consumed;
-        ROUTINE_LIST(X)
+    /* By the values for 0, 1 and 2, as in base/opcodes.c. */
+#define X(bytecode, consumed, has_result) [OP_##bytecode] = consumed,
+    static const int8_t counts[3][COUNT_OF(routines)] = {
+#define arg 0
+        {ROUTINE_LIST(X)},
+#undef arg
+#define arg 1
+        {ROUTINE_LIST(X)},
+#undef arg
+#define arg 2
+        {ROUTINE_LIST(X)},
+#undef arg
+    };
 #undef X
-    default: UNREACHABLE();
-    }
+    return counts[arg & 1][op] + (arg >> 1) * (counts[2][op] - counts[0][op]);
 }
 
 bool routine_has_result(int op)
