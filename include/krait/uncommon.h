@@ -29,6 +29,9 @@ typedef enum {
     PYMEM_ALLOCATOR_PYMALLOC_DEBUG,
 } PyMemAllocatorName;
 
+PyAPI_DATA(PyTypeObject) PyStdPrinter_Type;
+
+PyAPI_FUNC(PyObject *) PyFile_NewStdPrinter(int);
 PyAPI_FUNC(void) PyInterpreterState_Clear(PyInterpreterState *);
 PyAPI_FUNC(void) PyInterpreterState_Delete(PyInterpreterState *);
 PyAPI_FUNC(PyInterpreterState *) PyInterpreterState_New(void);
@@ -54,6 +57,10 @@ PyAPI_FUNC(int) PyUnstable_WritePerfMapEntry(const void *, unsigned int, const c
 
 typedef enum { _Py_LOCK_DONT_DETACH, _PY_LOCK_DETACH, _PY_LOCK_HANDLE_SIGNALS } _PyLockFlags;
 
+typedef struct {
+    uint8_t v;
+} _PyOnceFlag;
+
 typedef struct _Py_Identifier {
     const char *string;
     Py_ssize_t index; /* -1 until first used */
@@ -78,10 +85,12 @@ PyAPI_FUNC(PyLongObject *) _PyLong_New(Py_ssize_t);
 PyAPI_FUNC(PyLockStatus) _PyMutex_LockTimed(PyMutex *, PyTime_t, _PyLockFlags);
 PyAPI_FUNC(PyObject *) _PyObject_CallMethodId(PyObject *, _Py_Identifier *, const char *, ...);
 PyAPI_FUNC(PyObject *) _PyObject_GetAttrId(PyObject *, _Py_Identifier *);
+PyAPI_FUNC(int) _PyOnceFlag_CallOnceSlow(_PyOnceFlag *, int (*)(void *), void *);
 PyAPI_FUNC(PyObject *) _PyTemplate_Build(PyObject *, PyObject *);
 PyAPI_FUNC(PyObject *) _PyThread_CurrentFrames(void);
 PyAPI_FUNC(PyObject *) _PyUnicode_FromId(_Py_Identifier *);
 PyAPI_FUNC(void) _PyWeakref_ClearRef(PyWeakReference *);
+PyAPI_FUNC(int) _Py_IsValidFD(int);
 
 /* Extensions keep this on their own stack, and write into `data` themselves. */
 typedef struct {

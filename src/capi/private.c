@@ -7,6 +7,8 @@
 
 #include "krait/uncommon.h"
 
+#include <fcntl.h>
+
 /* The interned string is immortal, so its address can stand in the place of an index. */
 PyObject *_PyUnicode_FromId(_Py_Identifier *identifier)
 {
@@ -94,3 +96,23 @@ PyObject *_PyTemplate_Build(PyObject *strings, PyObject *interpolations)
     return template_new(strings, interpolations);
 }
 void _PyWeakref_ClearRef(PyWeakReference *reference) { weakref_detach(reference); }
+int _Py_IsValidFD(int fd) { return fcntl(fd, F_GETFD) >= 0; }
+
+/* Runs `function` until it has succeeded once. The caller's inline code looks for DONE, and calls this otherwise. */
+int _PyOnceFlag_CallOnceSlow(_PyOnceFlag *flag, int (*function)(void *), void *argument)
+{
+    enum { NEW = 0, RUNNING = 1, DONE = 4 };
+    for (uint8_t state = NEW;
+         !__atomic_compare_exchange_n(&flag->v, &state, RUNNING, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
+         state = NEW) {
+        if (state == DONE)
+            return 0;
+        PyThreadState *attached = PyThreadState_GetUnchecked() ? PyEval_SaveThread() : NULL;
+        usleep(100);
+        if (attached)
+            PyEval_RestoreThread(attached);
+    }
+    int status = function(argument);
+    __atomic_store_n(&flag->v, status < 0 ? NEW : DONE, __ATOMIC_RELEASE);
+    return status;
+}
