@@ -20,7 +20,7 @@ def run_cases(setup: str, cases: list[str], seconds: float) -> None:
     for case in cases:
         timer = timeit.Timer(case, timer=time.thread_time, globals=names)
         count = 1
-        while timer.timeit(count) < seconds:
+        while timer.timeit(count) < seconds or timer.timeit(count) < seconds:  # a first run may be slow by chance
             count *= 3
         samples = []
         for _ in range(SAMPLES):

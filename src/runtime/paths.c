@@ -1,7 +1,8 @@
 /* runtime/paths.c: finds the executable, the library and any virtual environment.
  *
  * The base prefix is the nearest folder above the real executable that holds lib/python3.14/os.py. The prefix is the
- * same, unless a pyvenv.cfg lies beside or above the name that the executable was started by.
+ * same, unless a pyvenv.cfg lies beside or above the name that the executable was started by. A file of that name plus
+ * "._pth" gives the whole search path.
  */
 #include "runtime/runtime.h"
 
@@ -83,6 +84,8 @@ static char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
+static char *skip_bom(char *line) { return line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3); }
+
 /* Returns false if the folder has no pyvenv.cfg. */
 static bool read_venv(const char *folder, runtime_paths *paths)
 {
@@ -90,7 +93,7 @@ static bool read_venv(const char *folder, runtime_paths *paths)
     if (!file)
         return false;
     for (char line[PATH_MAX + 16]; !paths->venv_home && fgets(line, sizeof line, file);) {
-        char *value = line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3), *key = strsep(&value, "=");
+        char *value = skip_bom(line), *key = strsep(&value, "=");
         if (value && !strcasecmp(trim(key), "home"))
             paths->venv_home = startup_format("%s", trim(value));
     }
@@ -110,6 +113,27 @@ static const char *find_base_executable(const runtime_paths *paths, const char *
             return startup_format("%s/%s", paths->venv_home, names[i]);
     }
     return real;
+}
+
+/* Returns false if the executable has no ._pth file. One that it has also isolates it from the user's set-up. */
+static bool read_search_path(const char *executable, runtime_paths *paths)
+{
+    FILE *file = fopen(startup_format("%s._pth", executable), "re");
+    if (!file)
+        return false;
+    config.isolated = config.ignore_environment = config.safe_path = config.no_user_site = config.no_site = true;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
+        char *rest = skip_bom(line), *entry = trim(strsep(&rest, "#"));
+        if (!strcmp(entry, "import site"))
+            config.no_site = false;
+        else if (!strncmp(entry, "import ", 7))
+            fprintf(stderr, "unsupported 'import' line in ._pth file\n");
+        else if (*entry)
+            string_list_add(&paths->search,
+                            normalise(*entry == '/' ? entry : startup_format("%s/%s", parent_of(executable), entry)));
+    }
+    fclose(file);
+    return true;
 }
 
 void paths_find(void)
@@ -140,6 +164,9 @@ void paths_find(void)
         paths->search = config.search_path;
         return;
     }
+    if (read_search_path(paths->executable, paths) ||
+        (strcmp(real, paths->executable) != 0 && read_search_path(real, paths)))
+        return;
     const char *extra = config.extra_path ?: config_variable("PYTHONPATH");
     char *rest = extra ? startup_format("%s", extra) : NULL;
     for (char *entry; (entry = strsep(&rest, ":"));)

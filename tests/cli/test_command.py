@@ -146,6 +146,14 @@ class SettingTest(unittest.TestCase):
         )
         self.assertEqual(result.stdout, f"{folder} {sys.base_prefix}\n")
 
+    def test_search_path_file(self):
+        folder, library = scratch(self), os.path.dirname(os.__file__)
+        os.symlink(sys.executable, folder / "linked")
+        (folder / "linked._pth").write_text(f"\ufeff{library}\r\n# a comment\r\n\r\nvendor/../app  \r\n")
+        source = "import sys; print(sys.path, sys.flags.isolated, sys.flags.no_site)"
+        result = run_source(source, executable=folder / "linked", env={"PYTHONPATH": "/ignored"})
+        self.assertEqual(result.stdout, f"{[library, str(folder / 'app')]} 1 1\n")
+
     def test_started_through_a_link_on_the_path(self):
         folder = scratch(self)
         os.symlink(sys.executable, folder / "linked")

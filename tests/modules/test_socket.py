@@ -73,3 +73,31 @@ class NetlinkTest(unittest.TestCase):
         self.assertRaisesRegex(TypeError, "AF_NETLINK address must be tuple", end.bind, 0)
         end.bind((0, 0))
         self.assertEqual([bool(part) for part in end.getsockname()], [True, False])
+
+
+class OtherFamilyTest(unittest.TestCase):
+    """Few kernels have these families, so each socket is one end of a local pair, told that it is another kind."""
+
+    def disguised(self, family, protocol=0):
+        near, self.far = (self.enterContext(end) for end in socket.socketpair())
+        return self.enterContext(socket.socket(family, socket.SOCK_STREAM, protocol, near.detach()))
+
+    def test_a_good_address_reaches_the_kernel_and_a_bad_one_does_not(self):
+        for family, protocol, good, bad, error, message in [
+            (socket.AF_CAN, socket.CAN_RAW, ("",), ("x" * 16,), OSError, "name too long"),
+            (socket.AF_CAN, socket.CAN_ISOTP, ("", 1, 2), ("", 1), TypeError, "3 arguments"),
+            (socket.AF_VSOCK, 0, (socket.VMADDR_CID_ANY, 1), "cid", TypeError, "must be tuple"),
+            (socket.AF_TIPC, 0, (socket.TIPC_ADDR_NAME, 70, 1, 0), (99, 1, 1, 1), TypeError, "address type"),
+            (socket.AF_ALG, 0, ("hash", "sha256"), ("hash", "n" * 64), ValueError, "name too long"),
+        ]:
+            with self.subTest(family=family, protocol=protocol):
+                disguised = self.disguised(family, protocol)
+                self.assertRaisesRegex(OSError, "Invalid argument", disguised.bind, good)
+                self.assertRaisesRegex(error, message, disguised.bind, bad)
+
+    def test_a_message_for_a_cipher(self):
+        cipher = self.disguised(socket.AF_ALG)
+        cipher.sendmsg_afalg([b"plain", b"text"], op=socket.ALG_OP_ENCRYPT, iv=bytes(16), assoclen=2)
+        self.assertEqual(self.far.recv(99), b"plaintext")
+        self.assertRaises(TypeError, cipher.sendmsg_afalg, [b"no operation"])
+        self.assertRaises(OSError, self.far.sendmsg_afalg, op=socket.ALG_OP_ENCRYPT)

@@ -1,4 +1,4 @@
-/* modules/socket/names.c: socket addresses, and the names of hosts, services and interfaces. */
+/* modules/socket/names.c: the names of hosts, services and interfaces. */
 #include "modules/socket/socket.h"
 
 #include <net/if.h>
@@ -36,8 +36,7 @@ static void *host_part(socket_address *address)
     return address->any.sa_family == AF_INET ? (void *)&address->v4.sin_addr : &address->v6.sin6_addr;
 }
 
-/* "" is the wildcard. `family` may be AF_UNSPEC. */
-static int resolve(PyObject *host, int family, socket_address *address)
+int host_resolve(PyObject *host, int family, socket_address *address)
 {
     OWNED PyObject *bytes = encode_host(host);
     if (!bytes)
@@ -56,123 +55,10 @@ static int resolve(PyObject *host, int family, socket_address *address)
     return 0;
 }
 
-/* A path that is empty or begins with a NUL is in the abstract namespace, and has no terminator. */
-static int local_address(PyObject *value, socket_address *address)
-{
-    OWNED PyObject *path = PyUnicode_Check(value) ? PyUnicode_EncodeFSDefault(value) : Py_NewRef(value);
-    Py_buffer view;
-    if (!path || !PyArg_Parse(path, "y*", &view))
-        return -1;
-    size_t size = (size_t)view.len + (view.len && *(char *)view.buf);
-    *address = (socket_address){.any.sa_family = AF_UNIX,
-                                .length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size)};
-    if (size <= sizeof address->local.sun_path)
-        memcpy(address->local.sun_path, view.buf, (size_t)view.len);
-    PyBuffer_Release(&view);
-    return size <= sizeof address->local.sun_path ? 0 : error_format(PyExc_OSError, "AF_UNIX path too long");
-}
-
-static int link_address(PyObject *value, const char *caller, socket_address *address)
-{
-    const char *interface, *hardware = "";
-    Py_ssize_t size = 0;
-    int protocol;
-    *address = (socket_address){.link = {AF_PACKET}, .length = sizeof address->link};
-    struct sockaddr_ll *link = &address->link;
-    if (!PyArg_ParseTuple(value, "si|BHy#;AF_PACKET address must be a tuple of two to five elements", &interface,
-                          &protocol, &link->sll_pkttype, &link->sll_hatype, &hardware, &size))
-        return -1;
-    if (protocol < 0 || protocol > 0xffff)
-        return error_format(PyExc_OverflowError, "%s(): proto must be 0-65535.", caller);
-    if ((size_t)size > sizeof link->sll_addr)
-        return error_format(PyExc_ValueError, "Hardware address must be 8 bytes or less");
-    link->sll_protocol = htons((uint16_t)protocol);
-    link->sll_halen = (unsigned char)size;
-    memcpy(link->sll_addr, hardware, (size_t)size);
-    return (link->sll_ifindex = (int)if_nametoindex(interface)) ? 0 : (os_error(), -1);
-}
-
-static int kernel_address(PyObject *value, socket_address *address)
-{
-    *address = (socket_address){.kernel = {AF_NETLINK}, .length = sizeof address->kernel};
-    return PyArg_ParseTuple(value, "II;AF_NETLINK address must be a pair (pid, groups)", &address->kernel.nl_pid,
-                            &address->kernel.nl_groups)
-               ? 0
-               : -1;
-}
-
-int address_from_object(int family, PyObject *value, const char *caller, socket_address *address)
-{
-    static const char *const names[] = {
-        [AF_INET] = "AF_INET", [AF_INET6] = "AF_INET6", [AF_NETLINK] = "AF_NETLINK", [AF_PACKET] = "AF_PACKET"};
-    if (family == AF_UNIX)
-        return local_address(value, address);
-    if ((size_t)family >= COUNT_OF(names) || !names[family])
-        return error_format(PyExc_OSError, "%s(): bad family", caller);
-    if (!PyTuple_Check(value))
-        return error_format(PyExc_TypeError, "%s(): %s address must be tuple, not %T", caller, names[family], value);
-    if (family == AF_PACKET)
-        return link_address(value, caller, address);
-    if (family == AF_NETLINK)
-        return kernel_address(value, address);
-    PyObject *host;
-    int port;
-    unsigned flow = 0, scope = 0;
-    if (!PyArg_ParseTuple(value,
-                          family == AF_INET
-                              ? "Oi;AF_INET address must be a pair (host, port)"
-                              : "Oi|II;AF_INET6 address must be a tuple (host, port[, flowinfo[, scopeid]])",
-                          &host, &port, &flow, &scope)) {
-        if (!error_discard(PyExc_OverflowError))
-            return -1;
-        port = -1;
-    }
-    if (port < 0 || port > 0xffff)
-        return error_format(PyExc_OverflowError, "%s(): port must be 0-65535.", caller);
-    if (flow > 0xfffff)
-        return error_format(PyExc_OverflowError, "%s(): flowinfo must be 0-1048575.", caller);
-    if (resolve(host, family, address) < 0)
-        return -1;
-    address->v4.sin_port = htons((uint16_t)port);
-    if (family == AF_INET6) {
-        address->v6.sin6_flowinfo = htonl(flow);
-        address->v6.sin6_scope_id = scope ?: address->v6.sin6_scope_id;
-    }
-    return 0;
-}
-
-static PyObject *numeric_text(int family, const void *packed)
+PyObject *host_to_text(int family, const void *packed)
 {
     char text[INET6_ADDRSTRLEN];
     return inet_ntop(family, packed, text, sizeof text) ? PyUnicode_FromString(text) : os_error();
-}
-
-PyObject *address_to_object(const socket_address *address)
-{
-    if (address->length == 0)
-        return Py_None;
-    switch (address->any.sa_family) {
-    case AF_INET:
-        return Py_BuildValue("(Ni)", numeric_text(AF_INET, &address->v4.sin_addr), ntohs(address->v4.sin_port));
-    case AF_INET6:
-        return Py_BuildValue("(NiII)", numeric_text(AF_INET6, &address->v6.sin6_addr), ntohs(address->v6.sin6_port),
-                             ntohl(address->v6.sin6_flowinfo), address->v6.sin6_scope_id);
-    case AF_NETLINK: return Py_BuildValue("(II)", address->kernel.nl_pid, address->kernel.nl_groups);
-    case AF_PACKET: {
-        const struct sockaddr_ll *link = &address->link;
-        char name[IF_NAMESIZE];
-        return Py_BuildValue("(siiiy#)", if_indextoname((unsigned)link->sll_ifindex, name) ?: "",
-                             ntohs(link->sll_protocol), link->sll_pkttype, link->sll_hatype, link->sll_addr,
-                             (Py_ssize_t)Py_MIN(link->sll_halen, sizeof link->sll_addr));
-    }
-    case AF_UNIX: {
-        const char *path = address->local.sun_path;
-        size_t size = address->length - offsetof(struct sockaddr_un, sun_path);
-        return size && !*path ? path_result(true, path, (Py_ssize_t)size)
-                              : path_result(false, path, (Py_ssize_t)strnlen(path, size));
-    }
-    default: return Py_BuildValue("(iy#)", address->any.sa_family, address->any.sa_data, sizeof address->any.sa_data);
-    }
 }
 
 /* Hosts and services. */
@@ -210,7 +96,7 @@ BUILTIN_FUNCTION(socket, getaddrinfo,
         socket_address address = {.length = entry->ai_addrlen};
         memcpy(&address.room, entry->ai_addr, entry->ai_addrlen);
         OWNED PyObject *item = Py_BuildValue("(iiisN)", entry->ai_family, entry->ai_socktype, entry->ai_protocol,
-                                             entry->ai_canonname ?: "", address_to_object(&address));
+                                             entry->ai_canonname ?: "", address_to_object(&address, 0));
         if (!item || PyList_Append(list, item) < 0)
             Py_CLEAR(list);
     }
@@ -238,7 +124,7 @@ BUILTIN_FUNCTION(socket, getnameinfo, "Return the (host, service) of a numeric a
         return PyErr_Format(PyExc_OSError, "IPv4 sockaddr must be 2 tuple");
     socket_address address;
     char host[NI_MAXHOST], service[NI_MAXSERV];
-    if (address_from_object(family, args.sockaddr, "getnameinfo", &address) < 0)
+    if (address_from_object(family, 0, args.sockaddr, "getnameinfo", &address) < 0)
         return NULL;
     error = BLOCKING(getnameinfo(&address.any, address.length, host, sizeof host, service, sizeof service, args.flags));
     return error ? lookup_error(error) : Py_BuildValue("(ss)", host, service);
@@ -247,9 +133,9 @@ BUILTIN_FUNCTION(socket, getnameinfo, "Return the (host, service) of a numeric a
 BUILTIN_FUNCTION_O(socket, gethostbyname, host, "Return a host's IPv4 address.")
 {
     socket_address address;
-    return AUDIT("socket.gethostbyname", "(O)", host) < 0 || resolve(host, AF_INET, &address) < 0
+    return AUDIT("socket.gethostbyname", "(O)", host) < 0 || host_resolve(host, AF_INET, &address) < 0
                ? NULL
-               : numeric_text(AF_INET, &address.v4.sin_addr);
+               : host_to_text(AF_INET, &address.v4.sin_addr);
 }
 
 /* Lists names if `family` is AF_UNSPEC, and else packed addresses. */
@@ -257,7 +143,7 @@ static PyObject *list_of(char **items, int family)
 {
     OWNED PyObject *list = PyList_New(0);
     for (; list && *items; items++) {
-        OWNED PyObject *item = family == AF_UNSPEC ? PyUnicode_FromString(*items) : numeric_text(family, *items);
+        OWNED PyObject *item = family == AF_UNSPEC ? PyUnicode_FromString(*items) : host_to_text(family, *items);
         if (!item || PyList_Append(list, item) < 0)
             return NULL;
     }
@@ -268,7 +154,7 @@ static PyObject *describe_host(const char *event, PyObject *host, bool by_addres
 {
     socket_address address;
     OWNED PyObject *name =
-        AUDIT(event, "(O)", host) < 0 || resolve(host, by_address ? AF_UNSPEC : AF_INET, &address) < 0
+        AUDIT(event, "(O)", host) < 0 || host_resolve(host, by_address ? AF_UNSPEC : AF_INET, &address) < 0
             ? NULL
             : encode_host(host);
     if (!name)
@@ -352,7 +238,7 @@ BUILTIN_FUNCTION(socket, inet_aton, "Pack an IPv4 address into 4 bytes.")
 #define socket_inet_ntoa_signature(PARAM, MARK) PARAM(buffer, packed_ip) MARK(/)
 BUILTIN_FUNCTION(socket, inet_ntoa, "Write a packed IPv4 address as text.")
 {
-    return args.packed_ip.len == 4 ? numeric_text(AF_INET, args.packed_ip.buf)
+    return args.packed_ip.len == 4 ? host_to_text(AF_INET, args.packed_ip.buf)
                                    : PyErr_Format(PyExc_OSError, "packed IP wrong length");
 }
 
@@ -373,7 +259,7 @@ BUILTIN_FUNCTION(socket, inet_ntop, "Write a packed address of either Internet f
         return PyErr_Format(PyExc_ValueError, "unknown address family %d", args.af);
     if (args.packed_ip.len != (args.af == AF_INET ? 4 : 16))
         return PyErr_Format(PyExc_ValueError, "invalid length of packed IP address string");
-    return numeric_text(args.af, args.packed_ip.buf);
+    return host_to_text(args.af, args.packed_ip.buf);
 }
 
 BUILTIN_FUNCTION_O(socket, htonl, integer, "Swap a 32-bit number between host and network order.")

@@ -186,12 +186,20 @@ BUILTIN_METHOD_NOARGS(socket, getblocking, "Tell whether calls may wait.")
     return bool_from(SOCKET(self)->timeout != 0);
 }
 
+/* AF_VSOCK's own options are numbers of 64 bits. */
+static bool is_wide_option(PyObject *self, int level) { return level == AF_VSOCK && SOCKET(self)->family == AF_VSOCK; }
+
 #define socket_getsockopt_signature(PARAM, MARK) PARAM(int, level) PARAM(int, option) PARAM(int, buflen, 0) MARK(/)
 BUILTIN_METHOD(socket, getsockopt, "Return an option as an int, or as up to buflen bytes.")
 {
     char value[1024];
     int number = 0;
     socklen_t length = (socklen_t)args.buflen;
+    unsigned long long wide = 0;
+    if (length == 0 && is_wide_option(self, args.level))
+        return getsockopt(SOCKET(self)->fd, args.level, args.option, &wide, &(socklen_t){sizeof wide}) < 0
+                   ? os_error()
+                   : PyLong_FromUnsignedLongLong(wide);
     if (length == 0)
         return get_int_option(SOCKET(self)->fd, args.level, args.option, &number) < 0 ? os_error()
                                                                                       : PyLong_FromLong(number);
@@ -215,6 +223,11 @@ BUILTIN_METHOD(socket, setsockopt, "Set an option from an int, from bytes, or fr
         return PyErr_Format(PyExc_TypeError, "setsockopt() takes a length if and only if the value is None");
     if (args.value == Py_None)
         return os_none(setsockopt(fd, args.level, args.option, NULL, (socklen_t)args.optlen));
+    unsigned long long wide;
+    if (PyIndex_Check(args.value) && is_wide_option(self, args.level))
+        return PyArg_Parse(args.value, "K", &wide)
+                   ? os_none(setsockopt(fd, args.level, args.option, &wide, sizeof wide))
+                   : NULL;
     if (PyIndex_Check(args.value))
         return PyArg_Parse(args.value, "i", &number)
                    ? os_none(setsockopt(fd, args.level, args.option, &number, sizeof number))
@@ -231,7 +244,9 @@ BUILTIN_METHOD(socket, setsockopt, "Set an option from an int, from bytes, or fr
 
 static int read_address(PyObject *self, PyObject *value, const char *caller, const char *event, socket_address *address)
 {
-    return address_from_object(SOCKET(self)->family, value, caller, address) < 0 ? -1 : AUDIT(event, "OO", self, value);
+    return address_from_object(SOCKET(self)->family, SOCKET(self)->protocol, value, caller, address) < 0
+               ? -1
+               : AUDIT(event, "OO", self, value);
 }
 
 BUILTIN_METHOD_O(socket, bind, address, "Give the socket a local address.")
@@ -252,7 +267,8 @@ BUILTIN_METHOD_NOARGS(socket, _accept, "Wait for a connection, and return its (d
 {
     socket_address peer = EMPTY_ADDRESS;
     int fd = (int)WHEN_READY(self, POLLIN, accept4(SOCKET(self)->fd, &peer.any, &peer.length, SOCK_CLOEXEC));
-    PyObject *result = fd < 0 ? os_error() : Py_BuildValue("(iN)", fd, address_to_object(&peer));
+    PyObject *result =
+        fd < 0 ? os_error() : Py_BuildValue("(iN)", fd, address_to_object(&peer, SOCKET(self)->protocol));
     if (!result && fd >= 0)
         close(fd);
     return result;
@@ -295,7 +311,9 @@ BUILTIN_METHOD(socket, shutdown, "End the reading side, the writing side or both
 static PyObject *end_address(PyObject *self, __typeof__(getsockname) *find)
 {
     socket_address address = EMPTY_ADDRESS;
-    return find(SOCKET(self)->fd, &address.any, &address.length) < 0 ? os_error() : address_to_object(&address);
+    return find(SOCKET(self)->fd, &address.any, &address.length) < 0
+               ? os_error()
+               : address_to_object(&address, SOCKET(self)->protocol);
 }
 
 BUILTIN_METHOD_NOARGS(socket, getsockname, "Return the address of this end.") { return end_address(self, getsockname); }
@@ -323,7 +341,7 @@ static PyObject *receive_bytes(PyObject *self, Py_ssize_t size, int flags, socke
     ssize_t got = data ? receive(self, PyBytes_AS_STRING(data), size, flags, sender) : -1;
     if (got < 0 || _PyBytes_Resize(&data, Py_MIN(got, size)) < 0)
         return os_error();
-    return sender ? Py_BuildValue("(ON)", data, address_to_object(sender)) : ref_take(&data);
+    return sender ? Py_BuildValue("(ON)", data, address_to_object(sender, SOCKET(self)->protocol)) : ref_take(&data);
 }
 
 static PyObject *receive_into(PyObject *self, const Py_buffer *buffer, Py_ssize_t size, int flags,
@@ -335,7 +353,8 @@ static PyObject *receive_into(PyObject *self, const Py_buffer *buffer, Py_ssize_
         return PyErr_Format(PyExc_ValueError, sender ? "nbytes is greater than the length of the buffer"
                                                      : "buffer too small for requested bytes");
     ssize_t got = receive(self, buffer->buf, size ?: buffer->len, flags, sender);
-    return sender && got >= 0 ? Py_BuildValue("(nN)", got, address_to_object(sender)) : os_int(got);
+    return sender && got >= 0 ? Py_BuildValue("(nN)", got, address_to_object(sender, SOCKET(self)->protocol))
+                              : os_int(got);
 }
 
 #define socket_recv_signature(PARAM, MARK) PARAM(ssize, bufsize) PARAM(int, flags, 0) MARK(/)
@@ -389,9 +408,9 @@ static PyObject *receive_message(PyObject *self, struct iovec *parts, int count,
                              (size_t)control_size};
     ssize_t got = WHEN_READY(self, POLLIN, recvmsg(SOCKET(self)->fd, &message, flags));
     sender.length = message.msg_namelen;
-    return got < 0
-               ? os_error()
-               : Py_BuildValue("(nNiN)", got, control_items(&message), message.msg_flags, address_to_object(&sender));
+    return got < 0 ? os_error()
+                   : Py_BuildValue("(nNiN)", got, control_items(&message), message.msg_flags,
+                                   address_to_object(&sender, SOCKET(self)->protocol));
 }
 
 #define socket_recvmsg_signature(PARAM, MARK) \
@@ -492,6 +511,22 @@ static PyObject *control_buffer(PyObject *ancillary)
     return ref_take(&buffer);
 }
 
+static PyObject *send_message(PyObject *self, PyObject *buffers, PyObject *ancillary, int flags, socket_address *peer)
+{
+    IO_VECTORS vectors = {0};
+    OWNED PyObject *control =
+        buffers && io_vectors_from(&vectors, buffers, false) < 0 ? NULL : control_buffer(ancillary);
+    if (!control)
+        return NULL;
+    struct msghdr message = {peer->length ? &peer->any : NULL,
+                             peer->length,
+                             vectors.parts,
+                             (size_t)vectors.count,
+                             PyByteArray_AS_STRING(control),
+                             (size_t)PyByteArray_GET_SIZE(control)};
+    return os_int(WHEN_READY(self, POLLOUT, sendmsg(SOCKET(self)->fd, &message, flags)));
+}
+
 #define socket_sendmsg_signature(PARAM, MARK) \
     PARAM(object, buffers)                    \
     PARAM(object, ancdata, ABSENT)            \
@@ -502,37 +537,73 @@ BUILTIN_METHOD(socket, sendmsg,
                "Send buffers and ancillary items as one message, and return how many bytes were taken.")
 {
     socket_address peer = {0};
-    IO_VECTORS vectors = {0};
     if ((args.address == Py_None ? AUDIT("socket.sendmsg", "OO", self, Py_None)
                                  : read_address(self, args.address, "sendmsg", "socket.sendmsg", &peer)) < 0)
         return NULL;
-    OWNED PyObject *control = io_vectors_from(&vectors, args.buffers, false) < 0 ? NULL : control_buffer(args.ancdata);
-    if (!control)
+    return send_message(self, args.buffers, args.ancdata, args.flags, &peer);
+}
+
+/* Appends an ancillary item for the kernel's ciphers: a number, then `size` bytes. */
+static int add_cipher_item(PyObject *items, int type, int number, const void *data, Py_ssize_t size)
+{
+    OWNED PyObject *payload = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)sizeof number + size);
+    if (payload)
+        memcpy(mempcpy(PyBytes_AS_STRING(payload), &number, sizeof number), data ?: "", (size_t)size);
+    OWNED PyObject *item = payload ? Py_BuildValue("(iiO)", SOL_ALG, type, payload) : NULL;
+    return item ? PyList_Append(items, item) : -1;
+}
+
+#define socket_sendmsg_afalg_signature(PARAM, MARK) \
+    MARK(/)                                         \
+    PARAM(object, msg, ABSENT)                      \
+    MARK(*) PARAM(int, op, -1) PARAM(buffer, iv, ABSENT) PARAM(object, assoclen, ABSENT) PARAM(int, flags, 0)
+BUILTIN_METHOD(socket, sendmsg_afalg, "Give an AF_ALG socket its operation, its initial vector and data.")
+{
+    if (SOCKET(self)->family != AF_ALG)
+        return PyErr_Format(PyExc_OSError, "algset is only supported for AF_ALG");
+    if (args.op < 0)
+        return PyErr_Format(PyExc_TypeError, "Invalid or missing argument 'op'");
+    int associated = args.assoclen ? PyLong_AsInt(args.assoclen) : 0;
+    if (associated < 0)
+        return error_occurred() ? NULL : PyErr_Format(PyExc_TypeError, "assoclen must be positive");
+    OWNED PyObject *items = PyList_New(0);
+    if (!items || add_cipher_item(items, ALG_SET_OP, args.op, NULL, 0) < 0 ||
+        (args.iv.obj && add_cipher_item(items, ALG_SET_IV, (int)args.iv.len, args.iv.buf, args.iv.len) < 0) ||
+        (args.assoclen && add_cipher_item(items, ALG_SET_AEAD_ASSOCLEN, associated, NULL, 0) < 0))
         return NULL;
-    struct msghdr message = {peer.length ? &peer.any : NULL,
-                             peer.length,
-                             vectors.parts,
-                             (size_t)vectors.count,
-                             PyByteArray_AS_STRING(control),
-                             (size_t)PyByteArray_GET_SIZE(control)};
-    return os_int(WHEN_READY(self, POLLOUT, sendmsg(SOCKET(self)->fd, &message, args.flags)));
+    return send_message(self, args.msg, items, args.flags, &(socket_address){0});
 }
 
 static PyMethodDef methods[] = {
-    BUILTIN_ROW(socket, fileno),        BUILTIN_ROW(socket, detach),
-    BUILTIN_ROW(socket, close),         BUILTIN_ROW(socket, settimeout),
-    BUILTIN_ROW(socket, gettimeout),    BUILTIN_ROW(socket, setblocking),
-    BUILTIN_ROW(socket, getblocking),   BUILTIN_ROW(socket, getsockopt),
-    BUILTIN_ROW(socket, setsockopt),    BUILTIN_ROW(socket, bind),
-    BUILTIN_ROW(socket, listen),        BUILTIN_ROW(socket, _accept),
-    BUILTIN_ROW(socket, connect),       BUILTIN_ROW(socket, connect_ex),
-    BUILTIN_ROW(socket, shutdown),      BUILTIN_ROW(socket, getsockname),
-    BUILTIN_ROW(socket, getpeername),   BUILTIN_ROW(socket, recv),
-    BUILTIN_ROW(socket, recvfrom),      BUILTIN_ROW(socket, recv_into),
-    BUILTIN_ROW(socket, recvfrom_into), BUILTIN_ROW(socket, recvmsg),
-    BUILTIN_ROW(socket, recvmsg_into),  BUILTIN_ROW(socket, send),
-    BUILTIN_ROW(socket, sendall),       BUILTIN_ROW(socket, sendto),
-    BUILTIN_ROW(socket, sendmsg),       {0},
+    BUILTIN_ROW(socket, fileno),
+    BUILTIN_ROW(socket, detach),
+    BUILTIN_ROW(socket, close),
+    BUILTIN_ROW(socket, settimeout),
+    BUILTIN_ROW(socket, gettimeout),
+    BUILTIN_ROW(socket, setblocking),
+    BUILTIN_ROW(socket, getblocking),
+    BUILTIN_ROW(socket, getsockopt),
+    BUILTIN_ROW(socket, setsockopt),
+    BUILTIN_ROW(socket, bind),
+    BUILTIN_ROW(socket, listen),
+    BUILTIN_ROW(socket, _accept),
+    BUILTIN_ROW(socket, connect),
+    BUILTIN_ROW(socket, connect_ex),
+    BUILTIN_ROW(socket, shutdown),
+    BUILTIN_ROW(socket, getsockname),
+    BUILTIN_ROW(socket, getpeername),
+    BUILTIN_ROW(socket, recv),
+    BUILTIN_ROW(socket, recvfrom),
+    BUILTIN_ROW(socket, recv_into),
+    BUILTIN_ROW(socket, recvfrom_into),
+    BUILTIN_ROW(socket, recvmsg),
+    BUILTIN_ROW(socket, recvmsg_into),
+    BUILTIN_ROW(socket, send),
+    BUILTIN_ROW(socket, sendall),
+    BUILTIN_ROW(socket, sendto),
+    BUILTIN_ROW(socket, sendmsg),
+    BUILTIN_ROW(socket, sendmsg_afalg),
+    {0},
 };
 static PyMemberDef members[] = {
     {"family", Py_T_INT, offsetof(socket_object, family), Py_READONLY},

@@ -1,12 +1,15 @@
-/* modules/socket/socket.h: the parts of the _socket module. It knows the Internet, Unix, packet and netlink families.
- */
+/* modules/socket/socket.h: the parts of the _socket module. */
 #pragma once
 
 #include "modules/posix/posix.h"
 #include "runtime/clock.h"
 
 #include <arpa/inet.h>
+#include <linux/can.h>
+#include <linux/if_alg.h>
 #include <linux/netlink.h>
+#include <linux/tipc.h>
+#include <linux/vm_sockets.h>
 #include <net/ethernet.h>
 #include <netdb.h>
 #include <netpacket/packet.h>
@@ -27,6 +30,10 @@ typedef struct {
         struct sockaddr_un local;
         struct sockaddr_ll link;
         struct sockaddr_nl kernel;
+        struct sockaddr_vm machine;
+        struct sockaddr_can bus;
+        struct sockaddr_tipc cluster;
+        struct sockaddr_alg algorithm;
         struct sockaddr_storage room;
     };
     socklen_t length;
@@ -49,5 +56,11 @@ int socket_await(socket_object *self, short event, PyTime_t deadline);
 int socket_read_timeout(PyObject *seconds, PyTime_t *timeout);
 
 /* `caller` names the method in messages. */
-int address_from_object(int family, PyObject *value, const char *caller, socket_address *address);
-PyObject *address_to_object(const socket_address *address);
+int address_from_object(int family, int protocol, PyObject *value, const char *caller, socket_address *address);
+PyObject *address_to_object(const socket_address *address, int protocol);
+
+/* "" is the wildcard. `family` may be AF_UNSPEC. */
+int host_resolve(PyObject *host, int family, socket_address *address);
+PyObject *host_to_text(int family, const void *packed);
+
+int socket_add_constants(PyObject *module);
