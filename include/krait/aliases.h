@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "atomic.h"
+
 typedef wchar_t Py_UNICODE;
 typedef PyOSErrorObject PyEnvironmentErrorObject;
 typedef struct PyCriticalSection {

@@ -59,7 +59,7 @@ class WheelTest(comparing.JobTest):
 
     @classmethod
     def pip_install(cls, *arguments):
-        command = [cls.executable, "-m", "pip", "install", "--no-compile", *arguments]
+        command = [cls.executable, "-m", "pip", "install", "--quiet", "--no-compile", *arguments]
         subprocess.run(command, env=support.environment(), check=True)
 
     def test_own_builds(self):
