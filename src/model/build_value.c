@@ -2,47 +2,20 @@
  *
  * After a failure the rest of the format is still read, so that every reference given with N is released.
  */
-#include "model/object.h"
+#include "types/int/int.h"
+#include "types/tuple.h"
 
 typedef struct {
     const char *format;
     va_list values;
     PyObject *failure; /* the first exception */
+    PyObject **items;  /* those of every container that is still open, the innermost last */
+    size_t count, capacity;
 } builder;
 
-static PyObject *build_item(builder *from);
+enum { USUAL_ITEMS = 32 }; /* so many are on the C stack */
 
-/* The number of items before `closer`, or -1 if it never comes. */
-static Py_ssize_t count_items(const char *format, char closer)
-{
-    Py_ssize_t count = 0;
-    for (int depth = 0; depth || *format != closer; format++) {
-        if (LIKELY((unsigned)((*format | 0x20) - 'a') < 26)) {
-            count += depth == 0;
-            continue;
-        }
-        switch (*format) {
-        case '\0': return -1;
-        case '(':
-        case '[':
-        case '{': count += depth++ == 0; break;
-        case ')':
-        case ']':
-        case '}':
-            if (--depth < 0)
-                return -1;
-            break;
-        case '#':
-        case '&':
-        case ',':
-        case ':':
-        case ' ':
-        case '\t': break;
-        default: count += depth == 0;
-        }
-    }
-    return count;
-}
+ALWAYS_INLINE PyObject *build_item(builder *from, char code);
 
 static PyObject *note_failure(builder *from, PyObject *item)
 {
@@ -62,22 +35,47 @@ static PyObject *bad_format(builder *from, const char *problem)
     return PyErr_Format(PyExc_SystemError, "%s", problem);
 }
 
-static PyObject *build_tuple(builder *from, char closer)
+static bool make_room(builder *from)
 {
-    Py_ssize_t count = count_items(from->format, closer);
-    if (count < 0)
-        return bad_format(from, "unmatched paren in format");
-    OWNED PyObject *tuple = note_failure(from, PyTuple_New(count));
-    for (Py_ssize_t i = 0; i < count && *from->format; i++) {
-        PyObject *item = note_failure(from, build_item(from));
-        if (tuple)
-            PyTuple_SET_ITEM(tuple, i, item);
+    PyObject **items = PyMem_New(PyObject *, 2 * from->capacity);
+    if (!items)
+        return note_failure(from, PyErr_NoMemory());
+    memcpy(items, from->items, from->count * sizeof *items);
+    if (from->capacity > USUAL_ITEMS)
+        PyMem_Free(from->items);
+    from->items = items;
+    from->capacity *= 2;
+    return true;
+}
+
+/* Builds the items up to `closer`, and returns how many. They lie just past the end of `items`, for the caller to take.
+ */
+static Py_ssize_t build_items(builder *from, char closer)
+{
+    size_t start = from->count;
+    for (char code; (code = *from->format++) != closer;) {
+        if (code == ' ' || code == ',' || code == ':' || code == '\t')
+            continue;
+        PyObject *item = note_failure(from, build_item(from, code));
+        if (LIKELY(item && (from->count < from->capacity || make_room(from))))
+            from->items[from->count++] = item;
         else
             Py_XDECREF(item);
+        if (UNLIKELY(!item) && !*from->format)
+            break;
     }
-    while (*from->format && *from->format++ != closer)
-        continue;
-    return from->failure ? NULL : ref_take(&tuple);
+    Py_ssize_t count = (Py_ssize_t)(from->count - start);
+    from->count = start;
+    if (!from->failure)
+        return count;
+    refs_release(from->items + start, count);
+    return -1;
+}
+
+static PyObject *build_tuple(builder *from, char closer)
+{
+    Py_ssize_t count = build_items(from, closer);
+    return count < 0 ? NULL : tuple_from_array_steal(from->items + from->count, count);
 }
 
 static PyObject *build_dict(builder *from)
@@ -122,11 +120,8 @@ static PyObject *build_object(builder *from, char code)
     return code == 'N' ? object : Py_NewRef(object);
 }
 
-static PyObject *build_item(builder *from)
+ALWAYS_INLINE PyObject *build_item(builder *from, char code)
 {
-    while (*from->format == ' ' || *from->format == ',' || *from->format == ':' || *from->format == '\t')
-        from->format++;
-    char code = *from->format++;
     switch (code) {
     case 'O':
     case 'N':
@@ -139,12 +134,12 @@ static PyObject *build_item(builder *from)
     case 'b':
     case 'B':
     case 'h':
-    case 'i': return PyLong_FromLong(va_arg(from->values, int));
+    case 'i': return int_from_int64(va_arg(from->values, int));
     case 'H':
-    case 'I': return PyLong_FromLong(va_arg(from->values, unsigned));
+    case 'I': return int_from_int64(va_arg(from->values, unsigned));
     case 'l':
     case 'L':
-    case 'n': return PyLong_FromLong(va_arg(from->values, long));
+    case 'n': return int_from_int64(va_arg(from->values, long));
     case 'k':
     case 'K': return PyLong_FromUnsignedLong(va_arg(from->values, unsigned long));
     case 'p': return bool_from(va_arg(from->values, int));
@@ -159,19 +154,27 @@ static PyObject *build_item(builder *from)
         OWNED PyObject *items = build_tuple(from, ']');
         return items ? PySequence_List(items) : NULL;
     }
+    case '\0':
+    case ')':
+    case ']':
+    case '}': return bad_format(from, "unmatched paren in format");
     default: return bad_format(from, "bad format char passed to Py_BuildValue");
     }
 }
 
 static PyObject *build(const char *format, va_list values, bool as_tuple)
 {
-    builder from = {.format = format};
+    PyObject *room[USUAL_ITEMS];
+    builder from = {.format = format, .items = room, .capacity = USUAL_ITEMS};
     va_copy(from.values, values);
-    Py_ssize_t count = as_tuple ? -1 : count_items(format, '\0');
-    PyObject *result = note_failure(&from, count == 0   ? Py_None
-                                           : count == 1 ? build_item(&from)
-                                                        : build_tuple(&from, '\0'));
+    Py_ssize_t count = build_items(&from, '\0');
     va_end(from.values);
+    PyObject *result = count < 0               ? NULL
+                       : as_tuple || count > 1 ? tuple_from_array_steal(from.items, count)
+                       : count                 ? from.items[0]
+                                               : Py_None;
+    if (from.items != room)
+        PyMem_Free(from.items);
     if (from.failure)
         PyErr_SetRaisedException(from.failure);
     return result;

@@ -3,6 +3,7 @@
  * Converting an argument can close or resize the map, so it is checked only once all arguments are C values.
  */
 #include "modules/posix/posix.h"
+#include "types/text/view.h"
 
 #include <sys/mman.h>
 
@@ -215,12 +216,9 @@ static PyObject *search(PyObject *self, const Py_buffer *needle, PyObject *from,
     Py_ssize_t length = PySlice_AdjustIndices(map->size, &start, &end, 1);
     if (end - start < needle->len)
         return PyLong_FromLong(-1);
-    const char *first = map->data + start, *found = first + length - needle->len;
-    if (!backwards)
-        found = memmem(first, (size_t)length, needle->buf, (size_t)needle->len);
-    while (backwards && found && memcmp(found, needle->buf, (size_t)needle->len) != 0)
-        found = memrchr(first, *(char *)needle->buf, (size_t)(found - first));
-    return PyLong_FromSsize_t(found ? found - map->data : -1);
+    Py_ssize_t found = (backwards ? text_rfind : text_find)(bytes_view(map->data + start, length),
+                                                            bytes_view(needle->buf, needle->len));
+    return PyLong_FromSsize_t(found < 0 ? -1 : start + found);
 }
 
 #define mmap_find_signature(PARAM, MARK)            \

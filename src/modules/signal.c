@@ -173,8 +173,10 @@ static PyObject *set_from_mask(const sigset_t *mask)
 {
     OWNED PyObject *set = PySet_New(NULL);
     for (int number = 1; set && number < NSIG; number++) {
+        if (sigismember(mask, number) != 1)
+            continue;
         OWNED PyObject *item = PyLong_FromLong(number);
-        if (!item || (sigismember(mask, number) == 1 && PySet_Add(set, item) < 0))
+        if (!item || PySet_Add(set, item) < 0)
             return NULL;
     }
     return ref_take(&set);

@@ -32,6 +32,6 @@ PyObject *record_new(PyTypeObject *type, const char *format, ...)
     va_end(values);
     PyObject *record = items && type ? PyStructSequence_New(type) : NULL;
     for (Py_ssize_t i = 0; record && i < PyTuple_GET_SIZE(items); i++)
-        PyTuple_SET_ITEM(record, i, Py_NewRef(PyTuple_GET_ITEM(items, i)));
+        PyTuple_SET_ITEM(record, i, ref_take(&PyTuple_GET_ITEM(items, i)));
     return record;
 }

@@ -348,12 +348,23 @@ static void dump_format(int fd, const char *format, ...)
 static void dump_text(int fd, PyObject *text)
 {
     enum { LONGEST = 500 };
+    char run[100]; /* of plain characters, which are written together */
+    int count = 0;
     for (Py_ssize_t i = 0; i < Py_MIN(PyUnicode_GET_LENGTH(text), LONGEST); i++) {
         Py_UCS4 c = PyUnicode_READ_CHAR(text, i);
-        dump_format(fd, c >= ' ' && c < 0x7f ? "%c" : c <= 0xff ? "\\x%02x" : c <= 0xffff ? "\\u%04x" : "\\U%08x", c);
+        if (c >= ' ' && c < 0x7f && count < (int)sizeof run) {
+            run[count++] = (char)c;
+            continue;
+        }
+        dump_format(fd,
+                    c >= ' ' && c < 0x7f ? "%.*s%c"
+                    : c <= 0xff          ? "%.*s\\x%02x"
+                    : c <= 0xffff        ? "%.*s\\u%04x"
+                                         : "%.*s\\U%08x",
+                    count, run, c);
+        count = 0;
     }
-    if (PyUnicode_GET_LENGTH(text) > LONGEST)
-        dump_format(fd, "...");
+    dump_format(fd, "%.*s%s", count, run, PyUnicode_GET_LENGTH(text) > LONGEST ? "..." : "");
 }
 
 static void dump_frame(PyCodeObject *code, int line, void *context)

@@ -14,7 +14,7 @@ class DequeTest(unittest.TestCase):
     def test_agrees_with_a_list(self):
         chance, actual, model = random.Random(3), deque(), []
         for turn in range(3000):
-            at, action = chance.randrange(len(model) + 1), chance.randrange(7 if model else 3)
+            at, action = chance.randrange(len(model) + 1), chance.randrange(8 if model else 3)
             if action == 0:
                 actual.append(turn)
                 model.append(turn)
@@ -31,6 +31,9 @@ class DequeTest(unittest.TestCase):
             elif action == 5:
                 actual.rotate(-at - 3 * len(model))
                 model = model[at:] + model[:at]
+            elif action == 6 and len(model) < 300:
+                actual.extend(actual if turn % 2 else model[:at])
+                model.extend(model if turn % 2 else model[:at])
             else:
                 actual.reverse()
                 model.reverse()

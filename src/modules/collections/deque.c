@@ -55,7 +55,24 @@ ALWAYS_INLINE int extend(PyObject *self, PyObject *iterable, bool at_front)
     return -1;
 }
 
-static int extend_back(PyObject *self, PyObject *iterable) { return extend(self, iterable, false); }
+/* When nothing has to be dropped, no code can run, and the items of a sequence go in at once. */
+static int extend_back(PyObject *self, PyObject *iterable)
+{
+    bool is_deque = Py_IS_TYPE(iterable, &deque_type);
+    Py_ssize_t count = is_deque                                                      ? deque_length(iterable)
+                       : PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable) ? Py_SIZE(iterable)
+                                                                                     : 0;
+    if (!count || (size_t)(deque_length(self) + count) > as_deque(self)->limit)
+        return extend(self, iterable, false);
+    if (ring_reserve(ring_of(self), count) < 0)
+        return -1;
+    as_deque(self)->changes++;
+    Py_ssize_t unbroken = is_deque ? Py_MIN(count, ring_room_from(ring_of(iterable), 0)) : count;
+    ring_append(ring_of(self), is_deque ? ring_at(ring_of(iterable), 0) : PySequence_Fast_ITEMS(iterable), unbroken);
+    if (unbroken < count)
+        ring_append(ring_of(self), ring_of(iterable)->items, count - unbroken);
+    return 0;
+}
 
 static int deque_clear(PyObject *self)
 {
@@ -403,16 +420,11 @@ BUILTIN_METHOD_NOARGS(deque, reverse, "Reverse the order of the items.")
 #define deque_rotate_signature(PARAM, MARK) PARAM(ssize, n, 1) MARK(/)
 BUILTIN_METHOD(deque, rotate, "Move n items from the right end to the left, or the other way if n is negative.")
 {
-    ring items = *ring_of(self);
-    if (items.size <= 1)
+    Py_ssize_t size = deque_length(self);
+    if (size <= 1)
         return Py_None;
-    Py_ssize_t steps = args.n > -items.size && args.n < items.size ? args.n : args.n % items.size;
-    steps += steps > items.size / 2 ? -items.size : steps < -items.size / 2 ? items.size : 0;
-    for (; steps > 0; steps--, items.head--)
-        *ring_at(&items, -1) = *ring_at(&items, items.size - 1);
-    for (; steps < 0; steps++, items.head++)
-        *ring_at(&items, items.size) = *ring_at(&items, 0);
-    ring_of(self)->head = items.head;
+    Py_ssize_t steps = args.n > -size && args.n < size ? args.n : args.n % size;
+    ring_rotate(ring_of(self), steps + (steps > size / 2 ? -size : steps < -size / 2 ? size : 0));
     as_deque(self)->changes++;
     return Py_None;
 }

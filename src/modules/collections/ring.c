@@ -1,11 +1,13 @@
 /* modules/collections/ring.c: the storage of a ring. */
 #include "modules/collections/ring.h"
 
+#include "types/tuple.h"
+
 static bool relocate(ring *self, size_t capacity)
 {
     PyObject **items = heap_alloc(capacity * sizeof *items);
     if (items && self->size) {
-        size_t before_wrap = Py_MIN((size_t)self->size, (size_t)(self->items + self->capacity - ring_at(self, 0)));
+        size_t before_wrap = Py_MIN(self->size, ring_room_from(self, 0));
         memcpy(items, ring_at(self, 0), before_wrap * sizeof *items);
         memcpy(items + before_wrap, self->items, (self->size - before_wrap) * sizeof *items);
     }
@@ -26,6 +28,36 @@ int ring_reserve(ring *self, size_t extra)
         return 0;
     PyErr_NoMemory();
     return -1;
+}
+
+void ring_append(ring *self, PyObject *const *items, Py_ssize_t count)
+{
+    Py_ssize_t before_wrap = Py_MIN(count, ring_room_from(self, self->size));
+    refs_copy(ring_at(self, self->size), items, before_wrap);
+    refs_copy(self->items, items + before_wrap, count - before_wrap);
+    self->size += count;
+}
+
+/* Items move in runs that wrap neither where they are nor where they go. */
+void ring_rotate(ring *self, Py_ssize_t steps)
+{
+    enum { FEW = 8 };
+    ring items = *self;
+    for (Py_ssize_t run; steps > FEW; steps -= run, items.head -= run) {
+        PyObject **last = ring_at(&items, items.size - 1), **target = ring_at(&items, -1);
+        run = Py_MIN(steps, Py_MIN(last, target) - items.items + 1);
+        memmove(target + 1 - run, last + 1 - run, run * sizeof *last);
+    }
+    for (Py_ssize_t run; steps < -FEW; steps += run, items.head += run) {
+        PyObject **first = ring_at(&items, 0), **target = ring_at(&items, items.size);
+        run = Py_MIN(-steps, items.items + items.capacity - Py_MAX(first, target));
+        memmove(target, first, run * sizeof *first);
+    }
+    for (; steps > 0; steps--, items.head--)
+        *ring_at(&items, -1) = *ring_at(&items, items.size - 1);
+    for (; steps < 0; steps++, items.head++)
+        *ring_at(&items, items.size) = *ring_at(&items, 0);
+    self->head = items.head;
 }
 
 /* If there is no memory for a smaller array, the large one serves. */

@@ -18,8 +18,18 @@ ALWAYS_INLINE PyObject **ring_at(const ring *self, Py_ssize_t index)
     return &self->items[(self->head + index) & (self->capacity - 1)];
 }
 
+/* How many places there are from an index to the end of the array. */
+ALWAYS_INLINE Py_ssize_t ring_room_from(const ring *self, Py_ssize_t index)
+{
+    return self->items + self->capacity - ring_at(self, index);
+}
+
 /* Makes room for `extra` more items. */
 int ring_reserve(ring *self, size_t extra);
+/* Adds new references at the back, where there must be room. */
+void ring_append(ring *self, PyObject *const *items, Py_ssize_t count);
+/* Moves `steps` items from the back to the front, or the other way if that is negative. */
+void ring_rotate(ring *self, Py_ssize_t steps);
 void ring_shrink(ring *self);
 void ring_clear(ring *self);
 int ring_traverse(const ring *self, visitproc visit, void *arg);

@@ -110,7 +110,7 @@ static int set_encoding(PyObject *self, PyObject *value, void *unused)
     SIGNATURE_FULL(builtin_window_##name, parameters, "window", #name, "$self", 0, doc) \
     { WINDOW *it = WINDOW_OF(self); return curses_result(status, #name); }
 #define DEFINE_COORDINATES(name, doc, y, x) \
-    BUILTIN_METHOD_NOARGS(window, name, doc) { return Py_BuildValue("(ii)", y(WINDOW_OF(self)), x(WINDOW_OF(self))); }
+    BUILTIN_METHOD_NOARGS(window, name, doc) { return Py_BuildValue("ii", y(WINDOW_OF(self)), x(WINDOW_OF(self))); }
 #define ROW(name, ...) BUILTIN_ROW(window, name),
 simple_methods(DEFINE_SIMPLE)
 coordinate_methods(DEFINE_COORDINATES)

@@ -66,6 +66,8 @@ static PyObject *sort_key_richcompare(PyObject *self, PyObject *other, int op)
     if (!left || !right || !((sort_key *)self)->compare)
         return PyErr_Format(PyExc_AttributeError, "object");
     OWNED PyObject *order = call_vector(((sort_key *)self)->compare, (PyObject *[]){left, right}, 2, NULL);
+    if (order && PyLong_CheckExact(order))
+        Py_RETURN_RICHCOMPARE(int_sign(order), 0, op);
     return order ? PyObject_RichCompare(order, Py_GetConstantBorrowed(Py_CONSTANT_ZERO), op) : NULL;
 }
 

@@ -40,9 +40,10 @@ BUILTIN_FUNCTION(posix, chroot, "Change the root folder of this process.")
 
 static PyObject *current_folder(bool as_bytes)
 {
-    char *path = BLOCKING(getcwd(NULL, 0));
+    char room[PATH_MAX], *path = BLOCKING(getcwd(room, sizeof room) ?: getcwd(NULL, 0));
     PyObject *result = path ? path_result(as_bytes, path, -1) : os_error();
-    free(path);
+    if (path != room)
+        free(path);
     return result;
 }
 

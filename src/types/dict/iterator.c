@@ -76,16 +76,18 @@ ALWAYS_INLINE PyObject *give_value(dict_iterator *self, dict_entry *entry) { ret
 
 ALWAYS_INLINE PyObject *give_item(dict_iterator *self, dict_entry *entry)
 {
-    PyObject *pair = self->pair, *parts[] = {entry->key, entry->value};
+    PyObject *pair = self->pair;
     if (!pair || !tuple_recycle(pair)) {
-        PyObject *fresh = tuple_from_array(parts, 2);
+        PyObject *fresh = tuple_from_array((PyObject *[]){entry->key, entry->value}, 2);
         if (!pair)
             self->pair = Py_XNewRef(fresh);
         return fresh;
     }
-    PyObject *old[] = {PyTuple_GET_ITEM(pair, 1), PyTuple_GET_ITEM(pair, 0)};
-    refs_copy(_PyTuple_ITEMS(pair), parts, 2);
-    refs_release(old, 2);
+    PyObject **items = _PyTuple_ITEMS(pair), *old_key = items[0], *old_value = items[1];
+    items[0] = Py_NewRef(entry->key);
+    items[1] = Py_NewRef(entry->value);
+    Py_DECREF(old_key);
+    Py_DECREF(old_value);
     return pair;
 }
 

@@ -5,7 +5,7 @@
 #include "types/list/list.h"
 
 #include "model/result.h"
-#include "types/dict/dict.h"
+#include "types/dict/table.h"
 #include "types/exception/exception.h"
 #include "types/iterator/iterator.h"
 #include "types/range.h"
@@ -191,18 +191,23 @@ static int extend_from_range(PyObject *self, range_words words)
     return 0;
 }
 
-static int extend_from_keys(PyObject *self, PyObject *container, Py_ssize_t count)
+static int extend_from_dict(PyObject *self, PyDictObject *dict, bool keys)
 {
-    if (reserve(self, count) < 0)
+    if (reserve(self, dict->ma_used) < 0)
         return -1;
     Py_ssize_t position = 0;
-    if (PyDict_CheckExact(container)) {
-        for (dict_entry *entry; (entry = dict_next(container, &position));)
-            push(self, Py_NewRef(entry->key));
-    } else {
-        for (set_cursor cursor = {0}; count; count--)
-            push(self, Py_NewRef(set_cursor_next(&cursor, container)->key));
-    }
+    for (dict_entry *entry; (entry = dict_next(dict, &position));)
+        push(self, Py_NewRef(keys ? entry->key : entry->value));
+    return 0;
+}
+
+static int extend_from_set(PyObject *self, PyObject *set)
+{
+    Py_ssize_t count = PySet_GET_SIZE(set);
+    if (reserve(self, count) < 0)
+        return -1;
+    for (set_cursor cursor = {0}; count; count--)
+        push(self, Py_NewRef(set_cursor_next(&cursor, set)->key));
     return 0;
 }
 
@@ -235,9 +240,11 @@ int list_extend(PyObject *self, PyObject *iterable)
     if (PyRange_Check(iterable) && !((range_object *)iterable)->big_length)
         return extend_from_range(self, ((range_object *)iterable)->words);
     if (PyAnySet_CheckExact(iterable))
-        return extend_from_keys(self, iterable, PySet_GET_SIZE(iterable));
+        return extend_from_set(self, iterable);
     if (PyDict_CheckExact(iterable))
-        return extend_from_keys(self, iterable, PyDict_GET_SIZE(iterable));
+        return extend_from_dict(self, (PyDictObject *)iterable, true);
+    if (Py_IS_TYPE(iterable, &PyDictKeys_Type) || Py_IS_TYPE(iterable, &PyDictValues_Type))
+        return extend_from_dict(self, ((dict_view *)iterable)->dict, Py_IS_TYPE(iterable, &PyDictKeys_Type));
     return extend_by_iterating(self, iterable);
 }
 

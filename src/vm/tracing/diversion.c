@@ -82,7 +82,14 @@ static bool has_fallen_silent(const vm_unit *plain)
     return true;
 }
 
-static HANDLER(cross_over)
+ALWAYS_INLINE vm_instruction *start_traced(vm_frame *frame)
+{
+    frame->unit = frame->unit->twin;
+    frame->last_trace = 0;
+    return vm_go(frame->unit->instructions, frame);
+}
+
+static NOINLINE HANDLER(cross_over_or_undivert)
 {
     vm_unit *plain = frame->unit;
     bool is_wanted = tracing_wanted(plain);
@@ -96,11 +103,8 @@ static HANDLER(cross_over)
         plain->heat = vm_first_heat;
         return ip;
     }
-    if (ip == plain->instructions && plain->twin) {
-        frame->unit = plain->twin;
-        frame->last_trace = 0;
-        return vm_go(frame->unit->instructions, frame);
-    }
+    if (ip == plain->instructions && plain->twin)
+        return start_traced(frame);
     const vm_instruction *last = frame->ip;
     uint32_t last_offset = tracing_offset(frame, last);
     frame->ip = ip;
@@ -117,6 +121,14 @@ static HANDLER(cross_over)
     if (last + 1 == ip && report_merged(frame, last, tracing_find(frame->unit, last_offset + 1), there) < 0)
         return vm_raise(there, frame);
     return frame->ip = there;
+}
+
+static HANDLER(cross_over)
+{
+    const vm_unit *plain = frame->unit;
+    bool is_call_as_usual = ip == plain->instructions && plain->twin && tracing_wanted(plain) &&
+                            !(plain->monitors && plain->monitors->may_be_silent);
+    return is_call_as_usual ? start_traced(frame) : cross_over_or_undivert(ip, frame);
 }
 
 static void divert(vm_unit *unit)

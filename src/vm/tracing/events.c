@@ -5,19 +5,23 @@
 
 _Thread_local vm_frame *tracing_paused_frame;
 
-int tracing_notify(vm_frame *frame, vm_event event)
+ALWAYS_INLINE int notify(vm_frame *frame, const vm_event *event)
 {
     PyThreadState *thread = &thread_current->base;
     if (thread->tracing || (frame_code(frame)->co_flags & CO_NO_MONITORING_EVENTS))
         return 0;
     int outer_event = thread->what_event;
     thread->tracing++;
-    thread->what_event = event.kind;
-    int status = hooks_notify(frame, &event) < 0 ? -1 : monitoring_notify(frame, &event);
+    thread->what_event = event->kind;
+    int status = thread->c_tracefunc || thread->c_profilefunc ? hooks_notify(frame, event) : 0;
+    if (status == 0 && monitoring_tools_in_use)
+        status = monitoring_notify(frame, event);
     thread->what_event = outer_event;
     thread->tracing--;
     return status;
 }
+
+int tracing_notify(vm_frame *frame, vm_event event) { return notify(frame, &event); }
 
 /* Reports an event while an exception may be set. A listener that fails replaces it. */
 static int notify_keeping_error(vm_frame *frame, vm_event event, bool shows_error)
@@ -88,10 +92,10 @@ static PyObject **stack_top(vm_frame *frame, const vm_instruction *ip)
 }
 
 /* Reports the end of a call of anything but Python code, and returns its result, or NULL. */
-static PyObject *end_native_call(vm_frame *frame, vm_event event, PyObject *result)
+static PyObject *end_native_call(vm_frame *frame, vm_event *event, PyObject *result)
 {
-    event.kind = result ? EVENT_C_RETURN : EVENT_C_RAISE;
-    if (notify_keeping_error(frame, event, false) < 0)
+    event->kind = result ? EVENT_C_RETURN : EVENT_C_RAISE;
+    if ((result ? notify(frame, event) : notify_keeping_error(frame, *event, false)) < 0)
         Py_CLEAR(result);
     return result;
 }
@@ -117,11 +121,11 @@ static vm_instruction *report_call(vm_instruction *ip, vm_frame *frame)
     vm_instruction *call = ip + 1;
     vm_event event = describe_call(frame, call);
     OWNED PyObject *first_argument = Py_XNewRef(event.second);
-    if (tracing_notify(frame, event) < 0)
+    if (notify(frame, &event) < 0)
         return vm_raise(ip, frame);
     if (PyFunction_Check(event.first) || PyMethod_Check(event.first))
         return call;
-    PyObject *result = end_native_call(frame, event, vm_call_natively(call, frame));
+    PyObject *result = end_native_call(frame, &event, vm_call_natively(call, frame));
     if (!result)
         return vm_raise(ip, frame);
     Py_CLEAR(first_argument);
@@ -142,7 +146,7 @@ static vm_instruction *report_super(vm_instruction *ip, vm_frame *frame)
     if (tracing_notify(frame, event) < 0)
         return vm_raise(ip, frame);
     PyObject *proxy =
-        end_native_call(frame, event, PyObject_Vectorcall(operands[0], operands + 1, 2 * has_arguments, NULL));
+        end_native_call(frame, &event, PyObject_Vectorcall(operands[0], operands + 1, 2 * has_arguments, NULL));
     PyObject *value = proxy ? PyObject_GetAttr(proxy, frame->unit->names[load->argument >> NAME_SHIFT]) : NULL;
     Py_XDECREF(proxy);
     if (!value)
@@ -175,7 +179,10 @@ static vm_instruction *report_send(vm_instruction *ip, vm_frame *frame)
 
 /* Events at instructions. */
 
-enum { BRANCH_EVENTS = EVENT_BIT(BRANCH_LEFT) | EVENT_BIT(BRANCH_RIGHT) };
+enum {
+    BRANCH_EVENTS = EVENT_BIT(BRANCH_LEFT) | EVENT_BIT(BRANCH_RIGHT),
+    FRAME_EVENTS = EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_RETURN) | EVENT_BIT(PY_YIELD),
+};
 
 static bool is_test(int op) { return op >= OP_POP_JUMP_IF_FALSE && op <= OP_POP_JUMP_IF_TRUE; }
 
@@ -231,15 +238,21 @@ static int report_branch(vm_instruction *ip, vm_frame *frame, const vm_instructi
                : notify_transfer(frame, kind, tracing_offset(frame, last), tracing_offset(frame, ip) + after);
 }
 
-static int report_line(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
+ALWAYS_INLINE int report_line(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
 {
     bool is_new_line = last->line != ip->line || last->b == OP_RESUME;
     /* The hooks of sys.settrace hear of a line again when a loop comes round within it. */
     bool has_looped = !is_new_line && last->b == OP_JUMP_BACKWARD && (last != ip || ip[1].jump == -(int32_t)sizeof *ip);
     if (!is_new_line && !has_looped)
         return 0;
-    return tracing_notify(
-        frame, (vm_event){EVENT_LINE, tracing_offset(frame, ip), ip->line, .first = has_looped ? Py_True : NULL});
+    return notify(frame,
+                  &(vm_event){EVENT_LINE, tracing_offset(frame, ip), ip->line, .first = has_looped ? Py_True : NULL});
+}
+
+ALWAYS_INLINE int report_frame_event(vm_instruction *ip, vm_frame *frame)
+{
+    return notify(frame, &(vm_event){__builtin_ctz(ip->heard & FRAME_EVENTS), tracing_offset(frame, ip),
+                                     .first = ip->b == OP_RESUME ? NULL : stack_top(frame, ip)[-1]});
 }
 
 /* The event that comes of what the instruction does. */
@@ -251,10 +264,7 @@ static int report_action(vm_instruction *ip, vm_frame *frame)
     if (events & EVENT_BIT(BRANCH_RIGHT) && ip->b == OP_END_ASYNC_FOR)
         return notify_transfer(frame, EVENT_BRANCH_RIGHT, offset + 1 - vm_argument_at(frame_code(frame), offset),
                                offset + 1);
-    if (!(events &= EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_RETURN) | EVENT_BIT(PY_YIELD)))
-        return 0;
-    return tracing_notify(frame, (vm_event){__builtin_ctz(events), offset,
-                                            .first = ip->b == OP_RESUME ? NULL : stack_top(frame, ip)[-1]});
+    return events & FRAME_EVENTS ? report_frame_event(ip, frame) : 0;
 }
 
 static void listen_at(vm_instruction *ip, vm_frame *frame);
@@ -267,18 +277,14 @@ static bool goes_on(vm_instruction *ip, vm_frame *frame, int status)
     return status == 0 && frame->ip == ip;
 }
 
-NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
+/* Reports what comes after the line, given the `status` so far. `outer` was the paused frame before this one. */
+NOINLINE static vm_instruction *report_rest(vm_instruction *ip, vm_frame *frame, const vm_instruction *branch,
+                                            vm_frame *outer, int status)
 {
-    vm_frame *outer = tracing_paused_frame;
-    tracing_paused_frame = frame;
-    bool has_branched = last->heard & BRANCH_EVENTS;
-    int status = has_branched ? report_branch(ip, frame, last, false) : 0;
-    if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(LINE))
-        status = report_line(ip, frame, last);
     if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(INSTRUCTION))
         status = tracing_notify(frame, (vm_event){EVENT_INSTRUCTION, tracing_offset(frame, ip)});
-    if (has_branched && goes_on(ip, frame, status))
-        status = report_branch(ip, frame, last, true);
+    if (branch && goes_on(ip, frame, status))
+        status = report_branch(ip, frame, branch, true);
     if (goes_on(ip, frame, status) && ip->heard & ~EVENT_BIT(LINE))
         status = report_action(ip, frame);
     tracing_paused_frame = outer;
@@ -287,6 +293,40 @@ NOINLINE static vm_instruction *report(vm_instruction *ip, vm_frame *frame, cons
     if (ip->heard & EVENT_BIT(CALL))
         return ip->b == OP_LOAD_SUPER_ATTR ? report_super(ip, frame) : report_call(ip, frame);
     return ip->heard & EVENT_BIT(RAISE) ? report_send(ip, frame) : ip + 1;
+}
+
+NOINLINE static vm_instruction *report_all(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
+{
+    vm_frame *outer = tracing_paused_frame;
+    tracing_paused_frame = frame;
+    const vm_instruction *branch = last->heard & BRANCH_EVENTS ? last : NULL;
+    int status = branch ? report_branch(ip, frame, branch, false) : 0;
+    if (goes_on(ip, frame, status) && ip->heard & EVENT_BIT(LINE))
+        status = report_line(ip, frame, last);
+    return report_rest(ip, frame, branch, outer, status);
+}
+
+/* Debuggers, coverage tools and profilers mostly hear one event at an instruction. These two do no more than that
+ * takes. */
+
+NOINLINE static vm_instruction *report_only_line(vm_instruction *ip, vm_frame *frame, const vm_instruction *last)
+{
+    vm_frame *outer = tracing_paused_frame;
+    tracing_paused_frame = frame;
+    int status = report_line(ip, frame, last);
+    if (UNLIKELY(status < 0 || ip->handler == op_trace || ip->heard != EVENT_BIT(LINE) || frame->ip != ip))
+        return report_rest(ip, frame, NULL, outer, status);
+    tracing_paused_frame = outer;
+    return ip + 1;
+}
+
+NOINLINE static vm_instruction *report_only_frame_event(vm_instruction *ip, vm_frame *frame)
+{
+    vm_frame *outer = tracing_paused_frame;
+    tracing_paused_frame = frame;
+    int status = report_frame_event(ip, frame);
+    tracing_paused_frame = outer;
+    return status < 0 ? vm_raise(frame->ip, frame) : frame->ip == ip ? ip + 1 : frame->ip;
 }
 
 /* The handlers of TRACE, in which `b` is the bytecode's opcode and `c` tells whether anything jumps to it. */
@@ -305,7 +345,13 @@ static HANDLER(trace_heard)
         return trace_unheard(ip, frame);
     frame->last_trace = ip->index;
     frame->ip = ip;
-    return report(ip, frame, last);
+    if (last->heard & BRANCH_EVENTS)
+        return report_all(ip, frame, last);
+    if (ip->heard == EVENT_BIT(LINE))
+        return report_only_line(ip, frame, last);
+    if (ip->heard == EVENT_BIT(CALL) && ip->b != OP_LOAD_SUPER_ATTR)
+        return report_call(ip, frame);
+    return ip->heard & ~FRAME_EVENTS ? report_all(ip, frame, last) : report_only_frame_event(ip, frame);
 }
 
 /* A long loop that is no longer watched goes back to plain code at its head. */

@@ -1,6 +1,8 @@
 /* vm/tracing/monitoring.c: sys.monitoring. */
+#include "model/call.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
+#include "types/int/int.h"
 #include "types/namespace.h"
 #include "vm/ops/handler.h"
 #include "vm/tracing/tracing.h"
@@ -20,7 +22,7 @@ static struct {
 
 static PyObject *disable_marker, *missing_marker;
 static uint32_t generation;
-static uint8_t tools_in_use; /* as bits */
+uint8_t monitoring_tools_in_use;
 uint64_t monitoring_version = 1;
 static vm_monitors *all_monitors;
 
@@ -121,36 +123,40 @@ uint8_t monitoring_tools_for(int kind)
     return users;
 }
 
+ALWAYS_INLINE int call_back(PyObject *callback, PyObject *code, long place, PyObject *first, PyObject *second)
+{
+    OWNED PyObject *held = Py_NewRef(callback), *number = int_from_int64(place);
+    if (UNLIKELY(!number))
+        return -1;
+    PyObject *args[] = {NULL, code, number, first, second};
+    OWNED PyObject *result = call_vector(callback, args + 1,
+                                         (second  ? 4
+                                          : first ? 3
+                                                  : 2) |
+                                             PY_VECTORCALL_ARGUMENTS_OFFSET,
+                                         NULL);
+    return !result ? -1 : result == disable_marker;
+}
+
 int monitoring_call(int tool, event_kind kind, PyObject *code, long place, PyObject *first, PyObject *second)
 {
-    OWNED PyObject *callback = Py_XNewRef(tools[tool].callbacks[kind]),
-                   *number = callback ? PyLong_FromLong(place) : NULL;
-    if (!number)
-        return callback ? -1 : 0;
-    PyObject *args[] = {NULL, code, number, first, second};
-    OWNED PyObject *result = PyObject_Vectorcall(callback, args + 1,
-                                                 (second  ? 4
-                                                  : first ? 3
-                                                          : 2) |
-                                                     PY_VECTORCALL_ARGUMENTS_OFFSET,
-                                                 NULL);
-    return !result ? -1 : result == disable_marker;
+    return tools[tool].callbacks[kind] ? call_back(tools[tool].callbacks[kind], code, place, first, second) : 0;
 }
 
 int monitoring_notify(vm_frame *frame, const vm_event *event)
 {
-    bool is_line = event->kind == EVENT_LINE;
-    if (!tools_in_use || (is_line && event->first))
+    event_kind kind = event->kind;
+    if (kind == EVENT_LINE && event->first)
         return 0;
-    PyObject *second = event->second || !(1u << event->kind & CALL_EVENTS) ? event->second : missing_marker;
-    for (unsigned left = tools_in_use, tool; left; left &= ~(1u << tool)) {
-        tool = 31 - __builtin_clz(left);
-        if (!tools[tool].callbacks[event->kind] ||
-            !(tool_events_at(frame->unit->monitors, tool, event->offset) & 1u << event->kind))
+    for (unsigned left = monitoring_tools_in_use, tool; left; left ^= 1u << tool) {
+        tool = 31 ^ __builtin_clz(left);
+        PyObject *callback = tools[tool].callbacks[kind];
+        if (!callback || !(tool_events_at(frame->unit->monitors, tool, event->offset) >> kind & 1))
             continue;
-        int outcome = monitoring_call(tool, event->kind, (PyObject *)frame_code(frame),
-                                      is_line ? event->line : 2L * event->offset, event->first, second);
-        if (outcome < 0 || (outcome && disable(frame_code(frame), tool, event) < 0))
+        int outcome =
+            call_back(callback, (PyObject *)frame_code(frame), kind == EVENT_LINE ? event->line : 2L * event->offset,
+                      event->first, CALL_EVENTS >> kind & 1 ? event->second ?: missing_marker : NULL);
+        if (UNLIKELY(outcome) && (outcome < 0 || disable(frame_code(frame), tool, event) < 0))
             return -1;
     }
     return 0;
@@ -183,7 +189,7 @@ BUILTIN_FUNCTION(monitoring, use_tool_id, "Claim a tool's number.")
     if (tools[args.tool_id].name)
         return PyErr_Format(PyExc_ValueError, "tool %d is already in use", args.tool_id);
     tools[args.tool_id].name = Py_NewRef(args.name);
-    tools_in_use |= 1 << args.tool_id;
+    monitoring_tools_in_use |= 1 << args.tool_id;
     return Py_None;
 }
 
@@ -208,7 +214,7 @@ BUILTIN_FUNCTION(monitoring, clear_tool_id, "Remove a tool's events and callback
 BUILTIN_FUNCTION(monitoring, free_tool_id, "Clear a tool and give up its number.")
 {
     clear_tool(args.tool_id);
-    tools_in_use &= ~(1 << args.tool_id);
+    monitoring_tools_in_use &= ~(1 << args.tool_id);
     Py_CLEAR(tools[args.tool_id].name);
     return Py_None;
 }

@@ -108,6 +108,7 @@ uint32_t hooks_events(void);
 int hooks_notify(vm_frame *frame, const vm_event *event);
 
 /* sys.monitoring. */
+extern uint8_t monitoring_tools_in_use; /* as bits */
 uint32_t monitoring_events(void);
 uint32_t monitoring_events_at(const vm_monitors *monitors, uint32_t offset);
 int monitoring_notify(vm_frame *frame, const vm_event *event);
