@@ -118,7 +118,13 @@ ABI_ONLY(int) PyObject_CheckReadBuffer(PyObject *object)
 
 /* Objects. */
 
-PyObject *PyImport_ImportModuleNoBlock(const char *name) { return PyImport_ImportModule(name); }
+PyObject *PyImport_ImportModuleNoBlock(const char *name)
+{
+    const char *message = "PyImport_ImportModuleNoBlock() is deprecated and scheduled for removal in Python 3.15. "
+                          "Use PyImport_ImportModule() instead.";
+    return PyErr_WarnEx(PyExc_DeprecationWarning, message, 1) < 0 ? NULL : PyImport_ImportModule(name);
+}
+
 ABI_ONLY(int) _PyState_AddModule(PyThreadState *thread, PyObject *module, PyModuleDef *def)
 {
     return PyState_AddModule(module, def);

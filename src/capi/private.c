@@ -57,6 +57,11 @@ PyObject *_PyDict_Pop(PyObject *self, PyObject *key, PyObject *fallback)
     return Py_XNewRef(fallback);
 }
 
+PyObject *_PyList_Extend(PyListObject *self, PyObject *items)
+{
+    return PyList_Extend((PyObject *)self, items) < 0 ? NULL : Py_None;
+}
+
 /* The caller fills in the digits and the sign. */
 PyLongObject *_PyLong_New(Py_ssize_t count)
 {

@@ -6,7 +6,10 @@
 
 static PyObject *refuse(const char *feature)
 {
-    return PyErr_Format(PyExc_NotImplementedError, "Krait does not support %s", feature);
+    if (PyThreadState_GetUnchecked())
+        return PyErr_Format(PyExc_NotImplementedError, "Krait does not support %s", feature);
+    fprintf(stderr, "Krait does not support %s\n", feature); /* the caller has let go of its thread state */
+    return NULL;
 }
 
 /* For calls that have no way to fail. */

@@ -75,7 +75,14 @@ static PyObject *evaluate(PyObject *module, PyObject *args)
     return PyArg_ParseTuple(args, "sO", &source, &globals) ? PyRun_String(source, Py_eval_input, globals, NULL) : NULL;
 }
 
+static PyObject *size_and_last(PyObject *module, PyObject *sequence)
+{
+    Py_ssize_t size = PySequence_Size(sequence);
+    return size < 0 ? NULL : Py_BuildValue("nN", size, PySequence_GetItem(sequence, -1));
+}
+
 static PyMethodDef functions[] = {
+    {"size_and_last", size_and_last, METH_O},
     {"positional", positional, METH_VARARGS},
     {"keywords", _PyCFunction_CAST(keywords), METH_VARARGS | METH_KEYWORDS},
     {"build_fails", build_fails, METH_O},

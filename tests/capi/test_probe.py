@@ -10,6 +10,18 @@ import support
 probe = support.load_extension(Path(__file__).with_name("probe.c"))
 
 
+class SequenceTest(unittest.TestCase):
+    def test_a_class_derived_from_dict_has_positions(self):
+        self.assertEqual(probe.size_and_last(type("Table", (dict,), {})({0: "a", 1: "b"})), (2, "b"))
+        self.assertRaisesRegex(TypeError, "dict is not a sequence", probe.size_and_last, {0: "a"})
+
+    def test_an_instance_is_not_repeated_in_place(self):
+        count = type("Count", (), {"__index__": lambda self: 2})()
+        self.assertEqual(count * "a", "aa")
+        with self.assertRaisesRegex(TypeError, "unsupported operand"):
+            count *= "a"
+
+
 class FormatTest(unittest.TestCase):
     def test_positional(self):
         self.assertEqual(probe.positional(7, "é"), (7, b"\xc3\xa9", [-1, -1], {"list": None}))

@@ -1,5 +1,6 @@
 """The headers and the executable against the cp314 binary interface."""
 
+import dis
 import re
 import shutil
 import subprocess
@@ -44,6 +45,11 @@ class HeaderTest(unittest.TestCase):
     def test_partly_private_structs(self):
         sizes = "static_assert(sizeof(PyCodeObject) == 208 && sizeof(PyThreadState) == 304, \"\");"
         self.assert_compiles(sizes, "cc", "-xc")
+
+    def test_opcodes(self):
+        names = [name for name, number in dis.opmap.items() if number < dis.opmap["INSTRUMENTED_END_FOR"]]
+        checks = "".join(f'static_assert({name} == {dis.opmap[name]}, "");\n' for name in names)
+        self.assert_compiles("#include <opcode.h>\n" + checks, "cc", "-xc")
 
     @unittest.skipUnless(shutil.which("c++"), "needs a C++ compiler")
     def test_usable_from_cpp(self):

@@ -1,5 +1,6 @@
 /* model/protocol/container.c: lengths, subscripts and membership, through the sequence and mapping slots. */
 #include "model/call.h"
+#include "model/type.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/iterator/iterator.h"
@@ -16,6 +17,12 @@ COLD static int refuse(const char *format, PyObject *object)
 }
 
 COLD static int refuse_null(void) { return error_null_argument() ? 0 : -1; }
+
+/* A class has one __getitem__ for both protocols, so one that derives from a mapping answers to positions too. */
+static bool is_mapping_class(PyObject *self)
+{
+    return (Py_TYPE(self)->_tp_traits & TYPE_IS_CLASS) && MAPPING_SLOT(self, subscript);
+}
 
 int PySequence_Check(PyObject *self) { return !PyDict_Check(self) && SEQUENCE_SLOT(self, item); }
 int PyMapping_Check(PyObject *self) { return self && MAPPING_SLOT(self, subscript); }
@@ -41,7 +48,7 @@ Py_ssize_t PyMapping_Size(PyObject *self)
 
 Py_ssize_t PySequence_Size(PyObject *self)
 {
-    if (self && !SEQUENCE_SLOT(self, length) && MAPPING_SLOT(self, length))
+    if (self && !SEQUENCE_SLOT(self, length) && MAPPING_SLOT(self, length) && !is_mapping_class(self))
         return refuse("%.200s is not a sequence", self);
     return PyObject_Size(self);
 }
@@ -83,6 +90,11 @@ PyObject *PySequence_GetItem(PyObject *self, Py_ssize_t index)
     if (!self)
         return error_null_argument();
     ssizeargfunc slot = SEQUENCE_SLOT(self, item);
+    if (!slot && is_mapping_class(self)) {
+        Py_ssize_t length = index < 0 ? PyObject_Size(self) : 0;
+        OWNED PyObject *key = length < 0 ? NULL : PyLong_FromSsize_t(index + length);
+        return key ? PyObject_GetItem(self, key) : NULL;
+    }
     if (!slot)
         refuse(MAPPING_SLOT(self, subscript) ? "%.200s is not a sequence" : "'%.200s' object does not support indexing",
                self);

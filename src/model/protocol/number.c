@@ -68,7 +68,8 @@ static PyObject *repeat(PyObject *left, PyObject *right, const char *symbol)
     ssizeargfunc slot = symbol[1] == '=' ? SEQUENCE_SLOT(left, inplace_repeat) : NULL;
     slot = slot ? slot : SEQUENCE_SLOT(left, repeat);
     PyObject *sequence = slot ? left : right, *times = slot ? right : left;
-    if (!slot && !(slot = SEQUENCE_SLOT(right, repeat)))
+    bool keeps_left = symbol[1] == '=' && Py_TYPE(left)->tp_as_sequence; /* as every class does */
+    if (!slot && (keeps_left || !(slot = SEQUENCE_SLOT(right, repeat))))
         return refuse(left, right, symbol);
     if (!PyIndex_Check(times))
         return PyErr_Format(PyExc_TypeError, "can't multiply sequence by non-int of type '%.200s'",
