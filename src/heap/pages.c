@@ -18,8 +18,12 @@ enum { PAGE_EMPTY, PAGE_CURRENT, PAGE_FULL, PAGE_PARTIAL };
 
 enum {
     GROWTH_STEP = 2 << 20,
-    HUGE_PAGES_FROM = 8 << 20, /* smaller heaps would pay for them in memory and in start-up time */
+    HUGE_PAGES_FROM = 6 << 20, /* a smaller heap would pay too much for a half-used one; start-up fills the first */
     CARVE_STEP = 4096,
+    /* Blocks too large for the inline path have a class for each number of them that fits a page. */
+    MEDIUM_MAX = HEAP_PAGE_SIZE / 3 / HEAP_ALIGN * HEAP_ALIGN,
+    MEDIUM_CLASS_COUNT = HEAP_PAGE_SIZE / HEAP_SMALL_MAX,
+    CLASS_COUNT = HEAP_CLASS_COUNT + MEDIUM_CLASS_COUNT,
     MOST_IDLE_PAGES = (48 << 20) / HEAP_PAGE_SIZE,
 };
 #define HEAP_SPAN ((size_t)1 << 39)
@@ -28,14 +32,34 @@ enum {
 heap_state heap;
 
 static heap_page exhausted_page; /* current for a class that has no page yet */
-static uint32_t partial_pages[HEAP_CLASS_COUNT];
+static heap_page *current_medium[MEDIUM_CLASS_COUNT];
+static uint32_t partial_pages[CLASS_COUNT];
 static uint32_t idle_pages = NO_PAGE, returned_pages = NO_PAGE; /* empty: still resident, or given back */
 static size_t idle_count, touched_count, large_count;
 
 static void ignore_growth(void) {}
 
+static size_t class_of(size_t block_size)
+{
+    return block_size <= HEAP_SMALL_MAX ? block_size / HEAP_ALIGN : HEAP_CLASS_COUNT + HEAP_PAGE_SIZE / block_size;
+}
+
+static heap_page **current_page(size_t size_class)
+{
+    return size_class < HEAP_CLASS_COUNT ? &heap.current[size_class] : &current_medium[size_class - HEAP_CLASS_COUNT];
+}
+
+/* glibc gives memory back at once, and faults it in again, until it has freed a block of the size in question. Fixing
+ * its thresholds with mallopt() would stop them from rising further. */
+static void raise_malloc_thresholds(void)
+{
+    void *volatile block = malloc(2 << 20);
+    free(block);
+}
+
 void heap_init(void)
 {
+    raise_malloc_thresholds();
     void *probe = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     munmap(probe, 1);
     uintptr_t near = (uintptr_t)probe;
@@ -46,8 +70,8 @@ void heap_init(void)
     heap.base = (uintptr_t)(heap.marks + HEAP_SPAN / HEAP_GRANULE);
     heap.allowance = PTRDIFF_MAX;
     heap.on_growth = ignore_growth;
-    for (int i = 0; i < HEAP_CLASS_COUNT; i++) {
-        heap.current[i] = &exhausted_page;
+    for (int i = 0; i < CLASS_COUNT; i++) {
+        *current_page(i) = &exhausted_page;
         partial_pages[i] = NO_PAGE;
     }
 }
@@ -73,7 +97,7 @@ static bool grow(void)
         !extend(heap.pages, &pages_mapped, pages * sizeof(heap_page)) ||
         !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE) || !extend((void *)heap.base, &heap.size, size))
         return false;
-    if (old_size >= HUGE_PAGES_FROM)
+    if (!old_size || old_size >= HUGE_PAGES_FROM)
         madvise((void *)(heap.base + old_size), GROWTH_STEP, MADV_HUGEPAGE);
     HEAP_POISON((void *)(heap.base + old_size), GROWTH_STEP);
     return true;
@@ -82,6 +106,8 @@ static bool grow(void)
 static uint32_t index_of(const heap_page *page) { return (uint32_t)(page - heap.pages); }
 static char *memory_of(const heap_page *page) { return (char *)heap.base + (size_t)index_of(page) * HEAP_PAGE_SIZE; }
 static int capacity_of(const heap_page *page) { return HEAP_PAGE_SIZE / page->block_size; }
+
+static int quarter_of(const heap_page *page) { return (capacity_of(page) + 3) / 4; }
 
 static void list_push(uint32_t *head, heap_page *page)
 {
@@ -144,7 +170,7 @@ static heap_page *take_empty_page(void)
 
 void heap_page_attend(heap_page *page)
 {
-    uint32_t *partial = &partial_pages[page->block_size / HEAP_ALIGN];
+    uint32_t *partial = &partial_pages[class_of(page->block_size)];
     if (page->state == PAGE_FULL) {
         count_shrinkage((ptrdiff_t)(capacity_of(page) - page->held_back) * page->block_size);
         page->state = PAGE_PARTIAL;
@@ -153,7 +179,7 @@ void heap_page_attend(heap_page *page)
         list_push(partial, page);
         return;
     }
-    count_shrinkage((ptrdiff_t)(capacity_of(page) - capacity_of(page) / 4) * page->block_size);
+    count_shrinkage((ptrdiff_t)(capacity_of(page) - quarter_of(page)) * page->block_size);
     page->state = PAGE_EMPTY;
     list_push(&idle_pages, list_remove(partial, page));
     if (++idle_count > MOST_IDLE_PAGES + touched_count / 4)
@@ -163,7 +189,7 @@ void heap_page_attend(heap_page *page)
 /* Threads the next blocks of the page into its free list. Untouched memory costs nothing, so it goes in steps. */
 static bool carve(heap_page *page)
 {
-    size_t size = page->block_size, end = page->carved + CARVE_STEP;
+    size_t size = page->block_size, end = page->carved + (size > CARVE_STEP ? size : CARVE_STEP);
     size_t count = ((end < HEAP_PAGE_SIZE ? end : HEAP_PAGE_SIZE) - page->carved) / size;
     if (!count)
         return false;
@@ -180,23 +206,22 @@ static bool carve(heap_page *page)
 
 static void retire(heap_page *page)
 {
-    int capacity = capacity_of(page);
     page->state = PAGE_FULL;
-    page->countdown = capacity / 4;
-    page->held_back = capacity - capacity / 4;
+    page->countdown = quarter_of(page);
+    page->held_back = capacity_of(page) - quarter_of(page);
 }
 
-static heap_page *next_page(size_t size_class)
+static heap_page *next_page(size_t size_class, size_t block_size)
 {
     heap_page *page;
     if (partial_pages[size_class] != NO_PAGE) {
         page = list_remove(&partial_pages[size_class], &heap.pages[partial_pages[size_class]]);
-        count_growth((ptrdiff_t)(capacity_of(page) / 4) * page->block_size);
+        count_growth((ptrdiff_t)(quarter_of(page)) * page->block_size);
     } else {
         page = take_empty_page();
         if (!page)
             return NULL;
-        *page = (heap_page){.block_size = size_class * HEAP_ALIGN};
+        *page = (heap_page){.block_size = block_size};
         carve(page);
         count_growth((ptrdiff_t)capacity_of(page) * page->block_size);
     }
@@ -273,24 +298,31 @@ static void *alloc_large(size_t size, bool zeroed)
 
 void *heap_alloc_slow(size_t size)
 {
-    if (size > HEAP_SMALL_MAX)
+    if (size > MEDIUM_MAX)
         return alloc_large(size, false);
     if (size == 0)
         return heap_alloc(1);
-    free_spare_blocks();
+    size_t block_size = ROUND_UP(size, HEAP_ALIGN), size_class = class_of(block_size);
+    if (size <= HEAP_SMALL_MAX)
+        free_spare_blocks();
+    else
+        block_size = HEAP_PAGE_SIZE / (size_class - HEAP_CLASS_COUNT) / HEAP_ALIGN * HEAP_ALIGN;
     if (UNLIKELY(pages_are_closed))
         return alloc_large(size, false);
-    size_t size_class = (size + HEAP_ALIGN - 1) / HEAP_ALIGN;
-    heap_page *page = heap.current[size_class];
+    heap_page *page = *current_page(size_class);
     if (page == &exhausted_page || !(page->free || carve(page))) {
-        heap_page *next = next_page(size_class);
+        heap_page *next = next_page(size_class, block_size);
         if (!next)
             return NULL;
         if (page != &exhausted_page)
             retire(page);
-        heap.current[size_class] = next;
+        page = *current_page(size_class) = next;
     }
-    return heap_try_alloc(size);
+    void **block = page->free;
+    HEAP_UNPOISON(block, block_size);
+    page->free = *block;
+    page->countdown++;
+    return block;
 }
 
 void *heap_alloc_unobserved(size_t size)
@@ -314,7 +346,7 @@ void heap_free_large(void *block)
 
 void *heap_alloc_zeroed(size_t size)
 {
-    if (size > HEAP_SMALL_MAX)
+    if (size > MEDIUM_MAX)
         return alloc_large(size, true);
     void *block = heap_alloc(size);
     return block ? memset(block, 0, size) : NULL;
@@ -362,8 +394,8 @@ size_t heap_live_blocks(void)
 void heap_forget_young(void)
 {
     memset(heap.young_pages, 0, touched_count);
-    for (int i = 0; i < HEAP_CLASS_COUNT; i++) {
-        if (heap.current[i] != &exhausted_page)
-            heap.young_pages[index_of(heap.current[i])] = 1;
+    for (int i = 0; i < CLASS_COUNT; i++) {
+        if (*current_page(i) != &exhausted_page)
+            heap.young_pages[index_of(*current_page(i))] = 1;
     }
 }

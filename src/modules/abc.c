@@ -5,10 +5,12 @@
  */
 #include "model/call.h"
 #include "model/descriptor.h"
+#include "model/protocol/verdicts.h"
 #include "model/references.h"
 #include "modules/define.h"
 #include "types/exception/exception.h"
 #include "types/set/set.h"
+#include "types/str/str.h"
 
 typedef struct {
     PyObject *references; /* a set, or NULL */
@@ -31,9 +33,9 @@ typedef struct {
     unsigned version;
     bool is_subclass;
     uint64_t epoch;
-} verdict;
+} finding;
 
-static verdict verdicts[512];
+static finding findings[512];
 
 #define abc_data_references(X) X(registered.references) X(accepted.references) X(rejected.references)
 DEFINE_REFERENCE_SLOTS(abc_data, abc_data)
@@ -96,7 +98,7 @@ enum { UNKNOWN = 2 };
 static int recall(abc_data *data, PyObject *class)
 {
     unsigned version = PyType_Check(class) ? type_assign_version((PyTypeObject *)class) : 0;
-    verdict *entry = &verdicts[(data->serial * 61 + version) % COUNT_OF(verdicts)];
+    finding *entry = &findings[(data->serial * 61 + version) % COUNT_OF(findings)];
     if (version && entry->version == version && entry->serial == data->serial &&
         (entry->is_subclass || entry->epoch == epoch))
         return entry->is_subclass;
@@ -104,7 +106,7 @@ static int recall(abc_data *data, PyObject *class)
         data->rejected_epoch = epoch;
         Py_CLEAR(data->rejected.references);
     }
-    verdict fresh = {data->serial, version, .epoch = epoch};
+    finding fresh = {data->serial, version, .epoch = epoch};
     int accepted = class_set_has(&data->accepted, class),
         rejected = accepted ? 0 : class_set_has(&data->rejected, class);
     if (accepted < 0 || rejected < 0 || (!accepted && !rejected))
@@ -215,6 +217,7 @@ BUILTIN_FUNCTION(_abc, _abc_register, "Make a class count as a subclass of an ab
     if (!data || class_set_add(&data->registered, args.subclass) < 0)
         return NULL;
     epoch++;
+    verdicts_revoke();
     unsigned long flag = PyType_Check(args.self) ? ((PyTypeObject *)args.self)->tp_flags & PATTERN_FLAGS : 0;
     return flag && spread_pattern_flag((PyTypeObject *)args.subclass, flag) < 0 ? NULL : Py_NewRef(args.subclass);
 }
@@ -268,6 +271,14 @@ BUILTIN_FUNCTION(_abc, _abc_subclasscheck, "Tell whether a class counts as a sub
     return outcome < 0 ? NULL : bool_from(outcome);
 }
 
+/* Whether isinstance() with this class does nothing but call _abc_instancecheck. */
+static bool has_standard_hook(PyObject *class)
+{
+    PyObject *hook = PyType_Check(class) ? type_special_function(Py_TYPE(class), NAME(__instancecheck__)) : NULL;
+    PyObject *module = hook ? PyDict_GetItem(PyFunction_GET_GLOBALS(hook), NAME(__name__)) : NULL;
+    return module && PyUnicode_Check(module) && str_equal(module, NAME(abc));
+}
+
 #define _abc__abc_instancecheck_signature(PARAM, MARK) PARAM(object, self) PARAM(object, instance) MARK(/)
 BUILTIN_FUNCTION(_abc, _abc_instancecheck, "Tell whether an object counts as an instance of an abstract class.")
 {
@@ -275,6 +286,8 @@ BUILTIN_FUNCTION(_abc, _abc_instancecheck, "Tell whether an object counts as an 
     OWNED PyObject *claimed = data ? PyObject_GetAttr(args.instance, NAME(__class__)) : NULL;
     OWNED PyObject *actual = Py_NewRef(Py_TYPE(args.instance));
     int known = claimed ? recall(data, claimed) : -1;
+    if ((known == 0 || known == 1) && claimed == actual && has_standard_hook(args.self))
+        verdict_record((PyTypeObject *)actual, (PyTypeObject *)args.self, known);
     if (known < 0 || known == 1 || (known == 0 && claimed == actual))
         return known < 0 ? NULL : bool_from(known);
     OWNED PyObject *result = PyObject_CallMethodOneArg(args.self, NAME(__subclasscheck__), claimed);
@@ -305,6 +318,7 @@ BUILTIN_FUNCTION_O(_abc, _reset_caches, (class, self), "Forget the results of ea
     if (!data)
         return NULL;
     data->serial = ++last_serial;
+    verdicts_revoke();
     Py_CLEAR(data->accepted.references);
     Py_CLEAR(data->rejected.references);
     return Py_None;

@@ -22,6 +22,7 @@ struct _pycontextobject {
 struct _pycontextvarobject {
     PyObject_HEAD
     PyObject *name, *fallback;
+    Py_ssize_t position; /* where it was last found in a dict of values */
 };
 
 struct _pycontexttokenobject {
@@ -104,8 +105,12 @@ int PyContext_Exit(PyObject *context)
 /* Borrowed, or NULL. Variables hash and compare by identity, so this cannot fail. */
 static PyObject *value_in(PyObject *context, PyObject *variable)
 {
-    PyObject *values = context ? ((PyContext *)context)->values : NULL;
-    return values ? _PyDict_GetItem_KnownHash(values, variable, Py_HashPointer(variable)) : NULL;
+    PyDictObject *values = context ? (PyDictObject *)((PyContext *)context)->values : NULL;
+    Py_ssize_t *position = &((PyContextVar *)variable)->position;
+    if (!values || (!dict_value_cell_if_key(values, *position, variable) &&
+                    (*position = dict_find(values, variable, Py_HashPointer(variable))) < 0))
+        return NULL;
+    return *dict_value_cell(values, *position);
 }
 
 /* The dict of values (borrowed), which with `for_writing` is the context's alone. */

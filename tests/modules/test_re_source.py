@@ -28,6 +28,12 @@ def outcome(compile, texts):
     return pattern.flags, pattern.groups, dict(pattern.groupindex), found, [str(each.message) for each in caught]
 
 
+def season(pattern):
+    for _ in range(60):
+        pattern.search(LETTERS)
+    return pattern
+
+
 class Reading(unittest.TestCase):
     def agree(self, source, flags, texts):
         flags = int(flags)
@@ -47,6 +53,16 @@ class Reading(unittest.TestCase):
                 source, texts = source.encode(), [text.encode() for text in texts]
             valid += self.agree(source, rng.choice(FLAGS), texts)
         self.assertGreater(valid, 1500)
+
+    def test_a_pattern_that_has_searched_much_text_answers_the_same(self):
+        rng = random.Random(6)
+        for _ in range(3000):
+            source = "".join(rng.choices(PIECES, k=rng.randint(2, 5)))
+            source += ")" * (source.count("(") - source.count(")"))
+            texts = ["".join(rng.choices(LETTERS, k=30)), "".join(rng.choices("abc", k=30))]
+            fresh = outcome(lambda: _compiler.compile(source), texts)
+            seasoned = outcome(lambda: season(_compiler.compile(source)), texts)
+            self.assertEqual(fresh, seasoned, (source, texts))
 
     def test_alternatives(self):
         for source in ("ab|ac|a", "^a|^b", "(?:a|[bc]|\\d)+", "(?i)a|k|1", "(?i:a)|B", "|a", "a|", "(a|a)b", "[^a]|b"):

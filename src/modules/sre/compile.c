@@ -419,6 +419,7 @@ int re_compile(re_program *program, const uint32_t *code, size_t length, uint32_
 void re_program_free(re_program *program)
 {
     heap_free(program->nodes);
+    heap_free(program->sieve);
     Py_XDECREF(program->prefix);
 }
 

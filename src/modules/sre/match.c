@@ -7,6 +7,8 @@
 #include "modules/sre/code.h"
 #include "modules/sre/program.h"
 
+enum { WORTH_SIEVING = 2048 }; /* characters searched */
+
 int re_matcher_init(re_matcher *self, const re_program *program)
 {
     self->stack = self->inline_stack;
@@ -137,6 +139,33 @@ NOINLINE static Py_ssize_t repeat_group(const re_matcher *self, Py_ssize_t at, c
     return at;
 }
 
+TEXT_GENERIC unsigned refusals_at(text_kind kind, text_view text, Py_ssize_t at, const re_sieve *sieve)
+{
+    return sieve->refusals[Py_MIN(text_read(kind, text.data, at), COUNT_OF(sieve->refusals) - 1)];
+}
+
+/* The first position from `start` on that the sieve lets through, or one beyond the text. This is the shift-or method:
+ * bit i of `refused` is clear if the last i + 1 characters could begin a match. */
+TEXT_GENERIC Py_ssize_t sift(text_kind kind, text_view text, Py_ssize_t start, const re_sieve *sieve)
+{
+    enum { STRIDE = 4 };
+    unsigned refused = UINT_MAX, last = sieve->length - 1u, passes = ((1u << STRIDE) - 1) << last;
+    Py_ssize_t at = start;
+    for (; at + STRIDE <= text.length; at += STRIDE) {
+        refused = refused << STRIDE | refusals_at(kind, text, at, sieve) << 3 |
+                  refusals_at(kind, text, at + 1, sieve) << 2 | refusals_at(kind, text, at + 2, sieve) << 1 |
+                  refusals_at(kind, text, at + 3, sieve);
+        if (~refused & passes)
+            return at + STRIDE - 1 - (31 - __builtin_clz(~refused & passes));
+    }
+    for (; at < text.length; at++) {
+        refused = refused << 1 | refusals_at(kind, text, at, sieve);
+        if (!(refused >> last & 1))
+            return at - last;
+    }
+    return text.length + 1;
+}
+
 /* The first position from `start` to `last` at which a match could begin, or something greater. */
 TEXT_GENERIC Py_ssize_t next_start(text_kind kind, text_view text, Py_ssize_t start, Py_ssize_t last,
                                    const re_program *program)
@@ -145,6 +174,8 @@ TEXT_GENERIC Py_ssize_t next_start(text_kind kind, text_view text, Py_ssize_t st
         Py_ssize_t found = text_find(text_slice(text, start, text.length), str_view(program->prefix));
         return found < 0 ? last + 1 : start + found;
     }
+    if (program->sieve)
+        return sift(kind, text, start, program->sieve);
     while (start <= last && !can_follow(kind, text, start, program->start))
         start++;
     return start;
@@ -324,6 +355,10 @@ int re_run(re_matcher *self, re_program *program, re_mode mode)
 {
     if (UNLIKELY(program->uses_locale))
         re_follow_locale(program);
+    if (mode == RE_SEARCH && UNLIKELY(program->unsieved < WORTH_SIEVING) &&
+        (program->unsieved += Py_MAX(self->text.length - self->start, 0)) >= WORTH_SIEVING && !program->prefix &&
+        !program->anchored)
+        program->sieve = re_sieve_new(program);
     for (uint32_t i = 0; i < program->mark_count; i++)
         self->registers[i] = -1;
     self->last_group = -1;

@@ -59,6 +59,12 @@ struct re_node {
     re_set set, ahead;
 };
 
+/* What the first few characters of a match can be, each taken alone. A search passes over the rest without a branch. */
+typedef struct {
+    uint8_t length;
+    uint8_t refusals[257]; /* by character, with all wide ones last: bit i is set if it cannot stand at place i */
+} re_sieve;
+
 typedef struct {
     re_node *nodes;
     size_t node_count;
@@ -67,6 +73,8 @@ typedef struct {
     bool anchored;              /* can match only at the start of the text */
     const re_node *leading_run; /* a first repeat whose failure rules out every start that it covers, or NULL */
     PyObject *prefix;           /* a str that every match starts with, or NULL */
+    re_sieve *sieve;            /* made once enough text has been searched */
+    size_t unsieved;
     bool uses_locale;
     const void *locale; /* the one that the sets were made for */
 } re_program;
@@ -74,6 +82,8 @@ typedef struct {
 /* The program refers to `code`, which must outlive it. */
 int re_compile(re_program *program, const uint32_t *code, size_t length, uint32_t groups);
 void re_program_free(re_program *program);
+/* NULL, with no exception, if there is no memory or nothing to gain. */
+re_sieve *re_sieve_new(const re_program *program);
 /* Remakes the sets if the locale has changed. */
 void re_follow_locale(re_program *program);
 

@@ -1,6 +1,7 @@
 /* runtime/threads/gil.c: the global interpreter lock.
  *
- * Taking and releasing it cost one atomic operation each while no other thread wants it. A thread that has waited a
+ * Taking and releasing it cost one atomic operation each while no other thread wants it, and none while there is no
+ * other thread. A thread that has waited a
  * whole interval with no change of holder sets POLL_DROP_GIL, and the holder then stands back until another has run.
  *
  * Invariants:
@@ -9,6 +10,8 @@
  */
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
+
+#include <sys/single_threaded.h>
 
 PyTime_t gil_switch_interval = 5 * NS_PER_MILLISECOND;
 __thread PyThreadState *thread_attached;
@@ -50,7 +53,9 @@ COLD static void gil_change_holder(PyThreadState *thread)
 
 void PyEval_RestoreThread(PyThreadState *thread)
 {
-    if (UNLIKELY(!lock_try(&gil)))
+    if (__libc_single_threaded && gil.word == LOCK_FREE)
+        gil.word = LOCK_HELD;
+    else if (UNLIKELY(!lock_try(&gil)))
         gil_wait();
     if (UNLIKELY(thread->id != holder_id))
         gil_change_holder(thread);
@@ -62,7 +67,10 @@ void PyEval_RestoreThread(PyThreadState *thread)
 void gil_release(void)
 {
     thread_attached = NULL;
-    lock_release(&gil);
+    if (__libc_single_threaded)
+        gil.word = LOCK_FREE;
+    else
+        lock_release(&gil);
 }
 
 PyThreadState *PyEval_SaveThread(void)

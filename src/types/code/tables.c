@@ -94,11 +94,25 @@ int PyCode_Addr2Location(PyCodeObject *code, int offset, int *line, int *column,
     return 1;
 }
 
+/* Logging and tracebacks ask this often. It steps over the columns, whose bytes never have the top bit. */
 int PyCode_Addr2Line(PyCodeObject *code, int offset)
 {
-    int line, unused;
-    PyCode_Addr2Location(code, offset, &line, &unused, &unused, &unused);
-    return line;
+    if (offset < 0 || code_load(code) < 0)
+        return offset < 0 ? code->co_firstlineno : -1;
+    code_position position;
+    code_positions_begin(code, &position);
+    for (int line = code->co_firstlineno, left = offset / 2; position.next < position.limit;) {
+        unsigned head = *position.next++, form = head >> 3 & 15;
+        if (form == ENTRY_LONG || form == ENTRY_NO_COLUMNS)
+            line += read_signed(&position);
+        else if (form >= ENTRY_ONE_LINE && form != ENTRY_NOWHERE)
+            line += (int)form - ENTRY_ONE_LINE;
+        if ((left -= (int)(head & 7) + 1) < 0)
+            return form == ENTRY_NOWHERE ? -1 : line;
+        while (position.next < position.limit && *position.next < 0x80)
+            position.next++;
+    }
+    return -1;
 }
 
 /* Appends a tuple of numbers, with None for -1, `times` times. */

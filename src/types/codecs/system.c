@@ -31,6 +31,8 @@ static size_t write_character(char out[MB_LEN_MAX], Py_UCS4 character, bool utf8
 
 static PyObject *locale_decode(const char *text, Py_ssize_t size, const char *errors)
 {
+    if (text_ascii_prefix(text, size) == size)
+        return str_from_ascii(text, size);
     DECODER(run, "locale", errors, text, size);
     mbstate_t state = {0};
     while (codec_remaining(&run)) {

@@ -285,7 +285,19 @@ int PyUnicode_Contains(PyObject *self, PyObject *part)
     if (!PyUnicode_Check(part))
         return error_format(PyExc_TypeError, "'in <string>' requires string as left operand, not %.100s",
                             Py_TYPE(part)->tp_name);
-    return require_str(self) ? text_find(str_view(self), str_view(part)) >= 0 : -1;
+    if (!require_str(self))
+        return -1;
+    if (PyUnicode_GET_LENGTH(part) != 1)
+        return text_find(str_view(self), str_view(part)) >= 0;
+    text_view text = str_view(self);
+    Py_UCS4 character = text_at(str_view(part), 0);
+    if (text.kind == TEXT_UCS1)
+        return character <= 0xff && memchr(text.data, (int)character, text.length);
+    for (Py_ssize_t at = 0; text.length <= 16; at++) {
+        if (at == text.length || text_at(text, at) == character)
+            return at < text.length;
+    }
+    return text_find_character(text, character) >= 0;
 }
 
 Py_ssize_t PyUnicode_Count(PyObject *self, PyObject *part, Py_ssize_t start, Py_ssize_t end)

@@ -163,7 +163,7 @@ ALWAYS_INLINE void substitute(text_view out, text_view text, text_view old, text
     text_copy(out.kind, data, at, text);
 }
 
-PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value, Py_ssize_t limit)
+NOINLINE static PyObject *replace(PyObject *self, PyObject *old_value, PyObject *new_value, Py_ssize_t limit)
 {
     TEXT_OPERAND(old);
     TEXT_OPERAND(new);
@@ -196,4 +196,14 @@ PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value,
         substitute(out, text, old.view, new.view, &matches);
     bool lost_widest = added < own && text_object_ceiling(old_value) == own && text_ceiling(out) < own;
     return lost_widest ? str_from_view(out) : ref_take(&result);
+}
+
+PyObject *text_replace(PyObject *self, PyObject *old_value, PyObject *new_value, Py_ssize_t limit)
+{
+    /* Escaping is a chain of these calls, and most find nothing. */
+    if (PyUnicode_CheckExact(self) && PyUnicode_CheckExact(old_value) && PyUnicode_CheckExact(new_value) &&
+        PyUnicode_IS_COMPACT_ASCII(self) && PyUnicode_IS_COMPACT_ASCII(old_value) && PyUnicode_GET_LENGTH(old_value) &&
+        !memchr(str_ascii_data(self), *str_ascii_data(old_value), PyUnicode_GET_LENGTH(self)))
+        return Py_NewRef(self);
+    return replace(self, old_value, new_value, limit);
 }

@@ -7,7 +7,7 @@
 #include "model/type.h"
 #include "types/float/float.h"
 #include "types/str/str.h"
-#include "vm/ops/handler.h"
+#include "vm/ops/appending.h"
 
 /* The operator without its assignment. */
 ALWAYS_INLINE int plain_operator(const vm_instruction *ip)
@@ -114,6 +114,9 @@ binaryfunc vm_int_function(int operation) { return int_functions[operation]; }
 NOINLINE static HANDLER(binary_by_protocol)
 {
     PyObject *left = operand_b(ip, frame), *right = operand_c(ip, frame, ip->form);
+    if (PyUnicode_CheckExact(left) && PyUnicode_GET_LENGTH(left) >= VM_LONG_TEXT && PyUnicode_CheckExact(right) &&
+        plain_operator(ip) == NB_ADD)
+        return vm_append_to_long_text(ip, frame);
     binaryfunc function =
         PyLong_CheckExact(left) && PyLong_CheckExact(right) ? int_functions[plain_operator(ip)] : NULL;
     frame->ip = ip;
@@ -280,25 +283,19 @@ static HANDLER(float_power)
     return deliver_checked(ip, frame, ip->form, result);
 }
 
-/* Where the sum will be stored next, if that place holds the left operand now: the string can then grow in place. */
-static PyObject **destination_of_sum(vm_instruction *ip, vm_frame *frame)
-{
-    if (ip->form & FORM_TO_VARIABLE)
-        return ip->a == ip->b && !(ip->form & FORM_B_OWNED) ? &frame->slots[ip->a] : NULL;
-    return NULL;
-}
-
 static HANDLER(concatenate)
 {
     PyObject *left = operand_b(ip, frame), *right = operand_c(ip, frame, ip->form);
     if (!both_are(&PyUnicode_Type, left, right, ip->form))
         return op_binary(ip, frame);
-    PyObject **variable = left == right ? NULL : destination_of_sum(ip, frame);
-    if (variable) {
-        int status = str_append(variable, right);
+    bool is_own_variable = (ip->form & FORM_TO_VARIABLE) && ip->a == ip->b && !(ip->form & FORM_B_OWNED);
+    if (is_own_variable && left != right) {
+        int status = str_append(&frame->slots[ip->a], right);
         release_operands(ip, frame, ip->form);
         return status < 0 ? vm_raise(ip, frame) : vm_go(ip + 1, frame);
     }
+    if (UNLIKELY(PyUnicode_GET_LENGTH(left) >= VM_LONG_TEXT))
+        return vm_append_to_long_text(ip, frame);
     PyObject *result = str_concat(left, right);
     release_operands(ip, frame, ip->form);
     return deliver_checked(ip, frame, ip->form, result);

@@ -6,11 +6,13 @@
 #include "vm/ops/calls.h"
 
 #include "model/call.h"
+#include "model/protocol/verdicts.h"
 #include "model/type.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/list/list.h"
 #include "types/tuple.h"
+#include "vm/frames/arguments.h"
 #include "vm/routines/routines.h"
 
 enum { CALLABLE, SELF, FIRST_ARGUMENT };
@@ -66,11 +68,19 @@ ALWAYS_INLINE PyObject *plain_initialiser(PyObject *callable)
     return type_special_function(type, NAME(__init__));
 }
 
-/* Pushes a frame if the call comes down to one of Python code. Returns NULL otherwise, or if that failed. */
-static vm_frame *push_if_python(PyObject *callable, PyObject *const *args, size_t count, PyObject *kwnames,
-                                PyObject **instance)
+typedef struct {
+    vm_frame *callee;
+    PyObject *outcome; /* with a callee, the instance that it initialises or NULL; without, the result */
+} call_start;
+
+/* frame_push_call or frame_push_spread. */
+typedef vm_frame *(*frame_pusher)(PyObject *, PyObject *, PyObject *const *, size_t, PyObject *);
+
+/* Pushes a frame if the call comes down to one of Python code. There is no callee otherwise, or if that failed. */
+ALWAYS_INLINE call_start push_if_python(frame_pusher push, PyObject *callable, PyObject *const *args, size_t count,
+                                        PyObject *keywords)
 {
-    PyObject *function = callable, *first = NULL;
+    PyObject *function = callable, *first = NULL, *made = NULL;
     bool initialises = false;
     if (PyMethod_Check(callable)) {
         function = PyMethod_GET_FUNCTION(callable);
@@ -83,17 +93,17 @@ static vm_frame *push_if_python(PyObject *callable, PyObject *const *args, size_
         first = callable;
     }
     if (!function || !is_inlinable(function))
-        return NULL;
-    OWNED PyObject *held = Py_NewRef(function);
-    OWNED PyObject *made = NULL;
-    if (initialises && !(first = made = instance_new((PyTypeObject *)callable)))
-        return NULL;
-    vm_frame *callee = frame_push_call(held, first, args, count, kwnames);
-    if (callee && made) {
+        return (call_start){0};
+    Py_INCREF(function);
+    vm_frame *callee = NULL;
+    if (!initialises || (first = made = instance_new((PyTypeObject *)callable)))
+        callee = push(function, first, args, count, keywords);
+    if (made && callee)
         callee->flags |= FRAME_INITIALISES;
-        *instance = ref_take(&made);
-    }
-    return callee;
+    else if (made)
+        Py_DECREF(made);
+    Py_DECREF(function);
+    return (call_start){callee, callee ? made : NULL};
 }
 
 static PyObject *check_result(PyObject *callable, PyObject *result)
@@ -108,32 +118,29 @@ static bool keywords_are_sound(const vm_instruction *ip, const vm_frame *frame)
     return !names || (PyTuple_CheckExact(names) && (size_t)PyTuple_GET_SIZE(names) <= argument_count(ip));
 }
 
-/* Ends a call whose operands are released, and which made either a frame or a result. */
-static vm_instruction *proceed(vm_instruction *ip, vm_frame *frame, vm_frame *callee, PyObject *outcome)
+/* Ends a call whose operands are released. */
+ALWAYS_INLINE vm_instruction *proceed(vm_instruction *ip, vm_frame *frame, call_start start)
 {
-    if (!callee)
-        return outcome ? vm_store_result(ip, frame, outcome) : vm_raise(ip, frame);
-    frame->slots[ip->b] = outcome;
-    callee->previous = frame;
-    thread_current->base.current_frame = callee;
-    return callee->ip;
+    if (!start.callee)
+        return deliver_checked(ip, frame, ip->form, start.outcome);
+    frame->slots[ip->b] = start.outcome;
+    return vm_enter(ip, frame, start.callee);
 }
 
 NOINLINE static HANDLER(call_anything)
 {
     frame->ip = ip;
-    PyObject *outcome = NULL;
-    vm_frame *callee = NULL;
-    if (keywords_are_sound(ip, frame)) {
+    call_start start = {0};
+    if (LIKELY(keywords_are_sound(ip, frame))) {
         call_site call = gather_call(ip, frame, ip->form);
-        callee = push_if_python(call.callable, call.args, call.count, call.kwnames, &outcome);
-        if (!callee && !error_occurred())
-            outcome = vm_call_natively(ip, frame);
+        start = push_if_python(frame_push_call, call.callable, call.args, call.count, call.kwnames);
+        if (!start.callee && !error_occurred())
+            start.outcome = vm_call_natively(ip, frame);
     } else {
         PyErr_BadInternalCall();
     }
     release_call(ip, frame, ip->form);
-    return proceed(ip, frame, callee, outcome);
+    return proceed(ip, frame, start);
 }
 
 /* Python functions. */
@@ -357,7 +364,9 @@ static HANDLER(call_isinstance)
         return op_call(ip, frame);
     PyObject *object = listed(ip, frame, FIRST_ARGUMENT), *type = listed(ip, frame, FIRST_ARGUMENT + 1);
     frame->ip = ip;
-    int answer = Py_IS_TYPE(object, (PyTypeObject *)type) ? 1 : PyObject_IsInstance(object, type);
+    int answer = verdict_recall(object, type);
+    if (answer == VERDICT_UNKNOWN && (answer = verdict_find(object, type)) == VERDICT_UNKNOWN)
+        answer = PyObject_IsInstance(object, type);
     listed_release(ip, frame, FIRST_ARGUMENT + 1);
     listed_release(ip, frame, FIRST_ARGUMENT);
     return answer < 0 ? vm_raise(ip, frame) : deliver(ip, frame, ip->form, bool_from(answer));
@@ -430,7 +439,8 @@ HANDLER(op_call)
 
 HANDLER(op_call_keywords)
 {
-    return keywords_are_sound(ip, frame) ? call_by_vector(ip, frame) : call_anything(ip, frame);
+    return !PyFunction_Check(listed(ip, frame, CALLABLE)) && keywords_are_sound(ip, frame) ? call_by_vector(ip, frame)
+                                                                                           : call_anything(ip, frame);
 }
 
 /* Calls with * and **. */
@@ -440,8 +450,6 @@ enum { SPREAD_ARGUMENTS = 2, SPREAD_KEYWORDS };
 static PyObject *spread_arguments(PyObject **operands)
 {
     PyObject *iterable = operands[SPREAD_ARGUMENTS];
-    if (operands[SPREAD_KEYWORDS] && !PyDict_Check(operands[SPREAD_KEYWORDS]))
-        return PyErr_Format(PyExc_SystemError, "the keywords of a call are not a dict");
     if (PyTuple_CheckExact(iterable))
         return Py_NewRef(iterable);
     if (Py_TYPE(iterable)->tp_iter || PySequence_Check(iterable))
@@ -452,47 +460,57 @@ static PyObject *spread_arguments(PyObject **operands)
                 : NULL;
 }
 
-/* A keyword that is not a str is left for the callee to refuse. */
-static vm_frame *push_spread_if_python(PyObject *callable, PyObject *arguments, PyObject *keywords, PyObject **instance)
+/* A dict of the keywords that the callee may keep or change, or None if there are none. */
+static PyObject *private_keywords(PyObject **operands)
 {
-    Py_ssize_t count = PyTuple_GET_SIZE(arguments), named = keywords ? PyDict_GET_SIZE(keywords) : 0;
-    if (!named)
-        return push_if_python(callable, _PyTuple_ITEMS(arguments), count, NULL, instance);
-    if (PyCFunction_Check(callable) || !dict_has_only_str_keys((PyDictObject *)keywords))
-        return NULL;
-    OWNED PyObject *names = PyTuple_New(named);
-    OWNED PyObject *values = names ? tuple_alloc(count + named) : NULL;
-    if (!values)
-        return NULL;
-    refs_copy(_PyTuple_ITEMS(values), _PyTuple_ITEMS(arguments), count);
-    for (Py_ssize_t i = 0, position = 0; i < named; i++) {
-        const dict_entry *entry = dict_next(keywords, &position);
-        PyTuple_SET_ITEM(names, i, Py_NewRef(entry->key));
-        PyTuple_SET_ITEM(values, count + i, Py_NewRef(entry->value));
+    PyObject *mapping = operands[SPREAD_KEYWORDS];
+    if (!mapping || (PyDict_CheckExact(mapping) && !PyDict_GET_SIZE(mapping)))
+        return Py_None;
+    OWNED PyObject *dict = PyDict_New();
+    return dict && merge_keywords(dict, mapping, operands[CALLABLE]) == 0 ? ref_take(&dict) : NULL;
+}
+
+NOINLINE static call_start start_spread_call(const vm_instruction *ip, PyObject **operands, bool may_push)
+{
+    PyObject *callable = operands[CALLABLE], *keywords = operands[SPREAD_KEYWORDS];
+    /* A lone ** operand comes as it is, and is copied if anything could change it before it has been read. */
+    bool is_private = !keywords || (PyDict_CheckExact(keywords) && !listed_is_borrowed(ip, SPREAD_KEYWORDS) &&
+                                    Py_REFCNT(keywords) == 1);
+    bool may_be_read = is_private || (PyDict_CheckExact(keywords) && (PyTuple_CheckExact(operands[SPREAD_ARGUMENTS]) ||
+                                                                      PyList_CheckExact(operands[SPREAD_ARGUMENTS])));
+    OWNED PyObject *copy = may_be_read ? NULL : private_keywords(operands);
+    OWNED PyObject *arguments = may_be_read || copy ? spread_arguments(operands) : NULL;
+    if (!arguments)
+        return (call_start){0};
+    if (copy)
+        keywords = copy == Py_None ? NULL : copy;
+    /* A keyword that is not a str is left for the callee to refuse. */
+    if (may_push && (!keywords || dict_has_only_str_keys((PyDictObject *)keywords))) {
+        call_start start =
+            push_if_python(frame_push_spread, callable, _PyTuple_ITEMS(arguments), Py_SIZE(arguments), keywords);
+        if (start.callee || error_occurred())
+            return start;
     }
-    return push_if_python(callable, _PyTuple_ITEMS(values), count, names, instance);
+    if (!is_private && !copy && !call_vector_function(callable)) {
+        if (!(copy = private_keywords(operands)))
+            return (call_start){0};
+        keywords = copy == Py_None ? NULL : copy;
+    }
+    return (call_start){NULL, PyObject_Call(callable, arguments, keywords)};
 }
 
 HANDLER(op_call_spread)
 {
     frame->ip = ip;
-    PyObject **operands = list_gather(ip, frame), *outcome = NULL, *arguments = spread_arguments(operands);
-    vm_frame *callee =
-        arguments ? push_spread_if_python(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS], &outcome) : NULL;
-    if (!callee && !error_occurred())
-        outcome = PyObject_Call(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS]);
-    Py_XDECREF(arguments);
+    call_start start = start_spread_call(ip, list_gather(ip, frame), true);
     list_release_from(ip, frame, 0);
-    return proceed(ip, frame, callee, outcome);
+    return proceed(ip, frame, start);
 }
 
 PyObject *vm_call_natively(vm_instruction *ip, vm_frame *frame)
 {
-    if (ip->op == VM_CALL_SPREAD) {
-        PyObject **operands = list_gather(ip, frame);
-        OWNED PyObject *arguments = spread_arguments(operands);
-        return arguments ? PyObject_Call(operands[CALLABLE], arguments, operands[SPREAD_KEYWORDS]) : NULL;
-    }
+    if (ip->op == VM_CALL_SPREAD)
+        return start_spread_call(ip, list_gather(ip, frame), false).outcome;
     if (!keywords_are_sound(ip, frame))
         return PyErr_Format(PyExc_SystemError, "the keywords of a call are not a tuple");
     call_site call = gather_call(ip, frame, ip->form);

@@ -93,6 +93,12 @@ PyObject *namespace_load_name(vm_frame *frame, PyObject *name);
 /* Consumes `value`. */
 int namespace_store_name(vm_frame *frame, PyObject *name, PyObject *value);
 
+/* Adds the items of a ** operand to the keywords for `callable`. */
+int merge_keywords(PyObject *dict, PyObject *mapping, PyObject *callable);
+
+/* In the argument of LIST_EXTEND: the list then becomes a tuple. */
+enum { EXTEND_TO_TUPLE = 1 << 16 };
+
 PyObject *error_unbound_variable(vm_frame *frame, int variable);
 
 /* Writes `before` items, then if `after` is not negative a list and `after` more, to `slots` in reverse order. */

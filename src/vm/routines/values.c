@@ -132,13 +132,31 @@ ROUTINE(MAP_ADD)
     return dict ? routine_status(dict_set_steal((PyDictObject *)dict, operands[0], Py_NewRef(operands[1]))) : NULL;
 }
 
+/* A tuple of the items of a list and then those of an iterable. */
+static PyObject *tuple_of_both(PyObject *list, PyObject *iterable)
+{
+    if (!PyTuple_CheckExact(iterable) && !PyList_CheckExact(iterable))
+        return list_extend(list, iterable) < 0 ? NULL : PyList_AsTuple(list);
+    PyObject *tuple = tuple_alloc(Py_SIZE(list) + Py_SIZE(iterable));
+    if (tuple) {
+        refs_copy(_PyTuple_ITEMS(tuple), PySequence_Fast_ITEMS(list), Py_SIZE(list));
+        refs_copy(_PyTuple_ITEMS(tuple) + Py_SIZE(list), PySequence_Fast_ITEMS(iterable), Py_SIZE(iterable));
+    }
+    return tuple;
+}
+
 ROUTINE(LIST_EXTEND)
 {
     if (is_not_iterable(operands[0]))
         return PyErr_Format(PyExc_TypeError, "Value after * must be an iterable, not %.200s",
                             Py_TYPE(operands[0])->tp_name);
-    PyObject *list = container_of(operands, arg, &PyList_Type);
-    return list ? routine_status(list_extend(list, operands[0])) : NULL;
+    PyObject *list = container_of(operands, arg % EXTEND_TO_TUPLE, &PyList_Type);
+    if (!list || arg < EXTEND_TO_TUPLE)
+        return list ? routine_status(list_extend(list, operands[0])) : NULL;
+    PyObject *tuple = tuple_of_both(list, operands[0]);
+    if (tuple)
+        Py_SETREF(operands[-1], tuple);
+    return tuple ? Py_None : NULL;
 }
 
 ROUTINE(DICT_UPDATE)
@@ -151,25 +169,30 @@ ROUTINE(DICT_UPDATE)
                : NULL;
 }
 
-ROUTINE(DICT_MERGE)
+int merge_keywords(PyObject *dict, PyObject *mapping, PyObject *callable)
 {
-    PyObject *dict = container_of(operands, arg, &PyDict_Type);
-    if (dict && dict_merge_unique((PyDictObject *)dict, operands[0]) == 0)
-        return Py_None;
+    if (dict_merge_unique((PyDictObject *)dict, mapping) == 0)
+        return 0;
     OWNED PyObject *error = PyErr_GetRaisedException();
     PyObject *details = ((PyBaseExceptionObject *)error)->args;
     bool is_repeat = PyErr_GivenExceptionMatches(error, PyExc_KeyError) && details && PyTuple_GET_SIZE(details) == 1;
     if (!is_repeat && !PyErr_GivenExceptionMatches(error, PyExc_AttributeError)) {
         PyErr_SetRaisedException(ref_take(&error));
-        return NULL;
+        return -1;
     }
     OWNED PyObject *key = is_repeat ? Py_NewRef(PyTuple_GET_ITEM(details, 0)) : NULL;
-    OWNED PyObject *callee = _PyObject_FunctionStr(operands[-(Py_ssize_t)arg - 3]);
+    OWNED PyObject *callee = _PyObject_FunctionStr(callable);
     if (callee && key)
-        return PyErr_Format(PyExc_TypeError, "%U got multiple values for keyword argument '%S'", callee, key);
-    return callee ? PyErr_Format(PyExc_TypeError, "%U argument after ** must be a mapping, not %.200s", callee,
-                                 Py_TYPE(operands[0])->tp_name)
-                  : NULL;
+        return error_format(PyExc_TypeError, "%U got multiple values for keyword argument '%S'", callee, key);
+    return callee ? error_format(PyExc_TypeError, "%U argument after ** must be a mapping, not %.200s", callee,
+                                 Py_TYPE(mapping)->tp_name)
+                  : -1;
+}
+
+ROUTINE(DICT_MERGE)
+{
+    PyObject *dict = container_of(operands, arg, &PyDict_Type);
+    return dict ? routine_status(merge_keywords(dict, operands[0], operands[-(Py_ssize_t)arg - 3])) : NULL;
 }
 
 /* Unpacking. */

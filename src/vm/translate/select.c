@@ -322,6 +322,31 @@ static void routine(builder *self, int op, uint32_t arg)
     builder_push_settled(self, top - self->depth);
 }
 
+/* In f(**options), the call itself reads the variable, and copies it only if it must. */
+static void build_map(builder *self)
+{
+    bool is_lone = !self->step->arg && (next_is(self, 1, OP_LOAD_FAST_BORROW) || next_is(self, 1, OP_LOAD_FAST)) &&
+                   next_is(self, 2, OP_DICT_MERGE) && self->step[2].arg == 1 && next_is(self, 3, OP_CALL_FUNCTION_EX);
+    if (!is_lone) {
+        routine(self, OP_BUILD_MAP, self->step->arg);
+        return;
+    }
+    push_alias(self, (int)self->step[1].arg, false);
+    self->step += 2;
+}
+
+/* In f(first, *rest), the list that gathers the arguments need not grow. */
+static void extend_list(builder *self)
+{
+    bool becomes_tuple =
+        self->step->arg == 1 && next_is(self, 1, OP_CALL_INTRINSIC_1) && self->step[1].arg == INTRINSIC_LIST_TO_TUPLE;
+    routine(self, OP_LIST_EXTEND, self->step->arg);
+    if (becomes_tuple && !self->failed) {
+        vector_last(&self->instructions).argument |= EXTEND_TO_TUPLE;
+        self->step++;
+    }
+}
+
 static void emit_on_variable(builder *self, int op, int variable)
 {
     builder_settle_aliases_of(self, variable);
@@ -422,6 +447,8 @@ void builder_translate_step(builder *self)
     case OP_UNPACK_SEQUENCE: unpack(self, count); break;
     case OP_BUILD_TUPLE: builder_emit_result(self, pop_list(self, VM_BUILD_TUPLE, count), false); break;
     case OP_BUILD_LIST: builder_emit_result(self, pop_list(self, VM_BUILD_LIST, count), false); break;
+    case OP_BUILD_MAP: build_map(self); break;
+    case OP_LIST_EXTEND: extend_list(self); break;
     case OP_LIST_APPEND:
         builder_settle(self, self->depth - 1 - count);
         emit_store(self, VM_APPEND, builder_slot(self, self->depth - 1 - count), 0);
