@@ -9,16 +9,18 @@ enum { MOST_PARAMETERS = 32 };
 typedef struct {
     const signature_row *parameters[MOST_PARAMETERS];
     int count, positional_only, positional, required_positional;
+    int required_end; /* all from here on are optional */
 } signature_layout;
 
 static void layout_of(const signature *self, signature_layout *layout)
 {
-    layout->count = layout->positional_only = layout->required_positional = 0;
+    layout->count = layout->positional_only = layout->required_positional = layout->required_end = 0;
     layout->positional = -1;
     for (const signature_row *row = self->rows; row->name; row++) {
         if (row->length) {
             assert(layout->count < MOST_PARAMETERS);
             layout->parameters[layout->count++] = row;
+            layout->required_end = row->optional ? layout->required_end : layout->count;
             if (!row->optional && layout->positional < 0)
                 layout->required_positional = layout->count;
         } else if (row->name[0] == '/') {
@@ -29,6 +31,19 @@ static void layout_of(const signature *self, signature_layout *layout)
     }
     if (layout->positional < 0)
         layout->positional = layout->count;
+}
+
+/* The result holds until the next call. */
+static const signature_layout *cached_layout(const signature *self)
+{
+    static struct {
+        const signature *owner;
+        signature_layout layout;
+    } cache[31];
+    __auto_type entry = &cache[(uint32_t)(uintptr_t)self % COUNT_OF(cache)];
+    if (UNLIKELY(entry->owner != self))
+        layout_of(entry->owner = self, &entry->layout);
+    return &entry->layout;
 }
 
 static const char *plural(Py_ssize_t count) { return count == 1 ? "" : "s"; }
@@ -75,7 +90,8 @@ static int find_keyword(const signature_layout *layout, PyObject *keyword)
     Py_ssize_t length = PyUnicode_GET_LENGTH(keyword);
     for (int i = layout->positional_only; i < layout->count; i++) {
         const signature_row *row = layout->parameters[i];
-        if (row->length == length && memcmp(row->name, PyUnicode_DATA(keyword), length) == 0)
+        if (row->length == length && row->name[0] == *(const char *)PyUnicode_DATA(keyword) &&
+            memcmp(row->name, PyUnicode_DATA(keyword), length) == 0)
             return i;
     }
     return -1;
@@ -105,18 +121,18 @@ static int check_counts(const signature *self, const signature_layout *layout, P
 
 int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames, PyObject **bound)
 {
-    signature_layout layout;
-    layout_of(self, &layout);
+    const signature_layout *layout = cached_layout(self);
     Py_ssize_t keywords = kwnames ? PyTuple_GET_SIZE(kwnames) : 0;
-    if (check_counts(self, &layout, argc, keywords) < 0)
+    if (check_counts(self, layout, argc, keywords) < 0)
         return -1;
-    for (int i = 0; i < layout.count; i++)
-        bound[i] = i < argc ? argv[i] : NULL;
+    memset(bound, 0, layout->count * sizeof *bound);
+    for (Py_ssize_t i = 0; i < argc; i++)
+        bound[i] = argv[i];
 
     PyObject *unknown = NULL;
     int repeated = -1;
     for (Py_ssize_t k = keywords - 1; k >= 0; k--) {
-        int index = find_keyword(&layout, PyTuple_GET_ITEM(kwnames, k));
+        int index = find_keyword(layout, PyTuple_GET_ITEM(kwnames, k));
         if (index < 0)
             unknown = PyTuple_GET_ITEM(kwnames, k);
         else if (index < argc)
@@ -124,19 +140,19 @@ int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc
         else
             bound[index] = argv[argc + k];
     }
-    for (int i = (int)argc; i < layout.count; i++) {
-        if (!bound[i] && !layout.parameters[i]->optional) {
+    for (int i = (int)argc; i < layout->required_end; i++) {
+        if (!bound[i] && !layout->parameters[i]->optional) {
             PyErr_Format(PyExc_TypeError, "%s() missing required argument '%s' (pos %d)", self->name,
-                         layout.parameters[i]->name, i + 1);
+                         layout->parameters[i]->name, i + 1);
             return -1;
         }
     }
     if (repeated >= 0) {
         PyErr_Format(PyExc_TypeError, "argument for %s() given by name ('%s') and position (%d)", self->name,
-                     layout.parameters[repeated]->name, repeated + 1);
+                     layout->parameters[repeated]->name, repeated + 1);
         return -1;
     }
-    return unknown ? refuse_keyword(self, &layout, unknown) : 0;
+    return unknown ? refuse_keyword(self, layout, unknown) : 0;
 }
 
 PyObject *signature_call_unpacked(signature_entry entry, PyObject *self, PyObject *args, PyObject *kwargs)

@@ -173,6 +173,8 @@ BUILTIN_FUNCTION(binascii, b2a_hex, "Write each byte as two hexadecimal digits."
     return text ? PyUnicode_AsASCIIString(text) : NULL;
 }
 
+static int8_t hex_values[256]; /* -1 for other bytes */
+
 #define binascii_a2b_hex_signature(PARAM, MARK) PARAM(ascii_or_buffer, hexstr) MARK(/)
 BUILTIN_FUNCTION(binascii, a2b_hex, "Read pairs of hexadecimal digits.")
 {
@@ -183,9 +185,10 @@ BUILTIN_FUNCTION(binascii, a2b_hex, "Read pairs of hexadecimal digits.")
         return NULL;
     char *out = PyBytes_AS_STRING(result);
     for (EACH_BYTE(in, end, args.hexstr); in < end; in += 2) {
-        if (!Py_ISXDIGIT(in[0]) || !Py_ISXDIGIT(in[1]))
+        int high = hex_values[in[0]], low = hex_values[in[1]];
+        if ((high | low) < 0)
             return refuse("Non-hexadecimal digit found");
-        *out++ = (char)(hex_digit_value(in[0]) << 4 | hex_digit_value(in[1]));
+        *out++ = (char)(high << 4 | low);
     }
     return ref_take(&result);
 }
@@ -332,6 +335,8 @@ static PyMethodDef functions[] = {
 
 static int populate(PyObject *module)
 {
+    for (int byte = 0; byte < 256; byte++)
+        hex_values[byte] = (int8_t)(Py_ISXDIGIT(byte) ? hex_digit_value(byte) : -1);
     memset(base64_values, -1, sizeof base64_values);
     for (int8_t value = 0; value < 64; value++)
         base64_values[(int)base64_digits[value]] = value;

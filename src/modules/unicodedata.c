@@ -141,19 +141,27 @@ static unicode_answer quick_answer(Py_UCS4 c, unicode_form form)
     return properties_of(c, false)->quick_check >> 2 * form & 3;
 }
 
-static unicode_answer quick_check(text_view text, unicode_form form, bool old)
+TEXT_GENERIC unicode_answer quick_check_in(text_kind kind, text_view text, unicode_form form)
 {
-    if (text.ascii || old)
-        return text.ascii ? UNICODE_YES : UNICODE_MAYBE;
     unicode_answer answer = UNICODE_YES;
-    for (Py_ssize_t at = 0, previous = 0; at < text.length && answer != UNICODE_NO; at++) {
-        const unicode_properties *properties = properties_of(text_at(text, at), false);
-        answer = properties->combining && properties->combining < previous
-                     ? UNICODE_NO
-                     : Py_MAX(answer, properties->quick_check >> 2 * form & 3u);
+    for (Py_ssize_t at = 0, previous = 0; at < text.length; at++) {
+        Py_UCS4 c = text_read(kind, text.data, at);
+        if (c < 0x80) {
+            previous = 0;
+            continue;
+        }
+        const unicode_properties *properties = properties_of(c, false);
+        answer = Py_MAX(answer, properties->quick_check >> 2 * form & 3u);
+        if (answer == UNICODE_NO || (properties->combining && properties->combining < previous))
+            return UNICODE_NO;
         previous = properties->combining;
     }
     return answer;
+}
+
+static unicode_answer quick_check(text_view text, unicode_form form, bool old)
+{
+    return text.ascii ? UNICODE_YES : old ? UNICODE_MAYBE : TEXT_DISPATCH_WIDTH(quick_check_in, text, form);
 }
 
 /* The tables nest only a few levels deep. */

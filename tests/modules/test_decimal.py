@@ -6,6 +6,10 @@ from fractions import Fraction
 
 
 class Decimals(unittest.TestCase):
+    def test_ratio_is_in_lowest_terms(self):
+        ratios = [Decimal(text).as_integer_ratio() for text in ("1234.56", "-0.0625", "0.000", "12e2", "5e-20")]
+        self.assertEqual(ratios, [(30864, 25), (-1, 16), (0, 1), (1200, 1), (1, 2 * 10**19)])
+
     def test_conversions_are_exact(self):
         for number in (0, -(2**63), 7**200, 0.1, -5e-324, 1e300):
             value = Decimal(number)

@@ -3,6 +3,11 @@ import unittest
 
 
 class Tools(unittest.TestCase):
+    def test_batches_of_any_size(self):
+        for size in 1, 31, 32, 33, 70:
+            expected = [tuple(range(start, min(start + size, 96))) for start in range(0, 96, size)]
+            self.assertEqual(list(it.batched(range(96), size)), expected)
+
     def test_arrangements_are_filtered_products(self):
         for size, width in it.product(range(5), range(6)):
             rows = list(it.product(range(size), repeat=width))

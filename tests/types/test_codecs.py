@@ -13,6 +13,16 @@ def decode_bytewise(data, encoding):
 
 
 class Unicode(unittest.TestCase):
+    def test_long_texts_agree_with_their_characters(self):
+        for odd in "", "\xe9", "\u6d77", "\U0001f40d", "\ud800":
+            for place in 0, 15, 127, 128, 300:
+                text = "a" * place + odd + "b\\" * 150 + odd
+                for codec in "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "latin-1", "unicode_escape":
+                    data = text.encode(codec, "replace")
+                    self.assertEqual(data, b"".join(character.encode(codec, "replace") for character in text))
+                    self.assertEqual(data.decode(codec), text.replace(odd, odd.encode(codec, "replace").decode(codec)))
+        self.assertEqual("港のa港".encode("iso2022_jp"), b"\x1b$B9A$N\x1b(Ba\x1b$B9A\x1b(B")
+
     def test_known_bytes(self):
         for encoding, expected in (
             ("utf-8", b"a\xc3\xa9\xf0\x9f\x98\x80"),

@@ -101,13 +101,23 @@ static int32_t find_ideograph(const char *digits, bool is_tangut)
                : -1;
 }
 
+static size_t common_length(const uint8_t *stored, const char *wanted)
+{
+    size_t length = 0;
+    while (stored[length] == (uint8_t)wanted[length] && wanted[length])
+        length++;
+    return length;
+}
+
 int32_t unicode_find_name(const char *name, size_t length)
 {
-    char wanted[UNICODE_NAME_SIZE], found[UNICODE_NAME_SIZE];
-    if (length >= sizeof wanted || memchr(name, 0, length))
+    char wanted[UNICODE_NAME_SIZE];
+    if (length >= sizeof wanted)
         return -1;
-    for (size_t i = 0; i < length; i++)
-        wanted[i] = (char)Py_TOUPPER(name[i]);
+    for (size_t i = 0; i < length; i++) {
+        if ((wanted[i] = (char)Py_TOUPPER(name[i])) <= 0)
+            return -1;
+    }
     wanted[length] = 0;
     if (strncmp(wanted, SYLLABLE_PREFIX, strlen(SYLLABLE_PREFIX)) == 0)
         return find_syllable(wanted + strlen(SYLLABLE_PREFIX));
@@ -119,15 +129,21 @@ int32_t unicode_find_name(const char *name, size_t length)
     size_t low = 0, high = (unicode_name_codes_count + UNICODE_NAME_BLOCK - 1) / UNICODE_NAME_BLOCK;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        read_entry(block_start(middle), found);
-        *(strcmp(found, wanted) <= 0 ? &low : &high) = middle;
+        const uint8_t *first = block_start(middle) + 1;
+        size_t same = common_length(first, wanted);
+        *(first[same] >= 0x80 || first[same] <= wanted[same] ? &low : &high) = middle;
     }
+    /* Only an entry that keeps as much of the one before as has matched so far can match further. */
     const uint8_t *entry = block_start(low);
-    size_t end = Py_MIN(high * UNICODE_NAME_BLOCK, unicode_name_codes_count);
-    for (size_t rank = low * UNICODE_NAME_BLOCK; rank < end; rank++) {
-        entry = read_entry(entry, found);
-        if (strcmp(found, wanted) == 0)
-            return (int32_t)unicode_name_codes[rank];
+    size_t end = Py_MIN(high * UNICODE_NAME_BLOCK, unicode_name_codes_count), matched = 0;
+    for (size_t rank = low * UNICODE_NAME_BLOCK, kept; rank < end && (kept = *entry++ - 0x80) >= matched; rank++) {
+        if (kept == matched) {
+            matched += common_length(entry, wanted + kept);
+            if (matched == length && entry[matched - kept] >= 0x80)
+                return (int32_t)unicode_name_codes[rank];
+        }
+        while (*entry < 0x80)
+            entry++;
     }
     return -1;
 }

@@ -64,8 +64,8 @@ typedef struct {
 typedef struct cjk_codec cjk_codec;
 struct cjk_codec {
     const char *name, *module;
-    /* Each converts one unit from the start of its input, and returns how much that used; or CJK_INCOMPLETE; or minus
-     * the length of what cannot be converted. */
+    /* Each converts one unit or more from the start of its input, and returns how much that used; or CJK_INCOMPLETE; or
+     * minus the length of what cannot be converted. */
     int (*decode)(const cjk_codec *codec, cjk_state *state, const uint8_t *in, Py_ssize_t size, text_builder *out);
     int (*encode)(const cjk_codec *codec, cjk_state *state, text_view text, bool final, text_builder *out);
     /* Writes the way back to the initial state. NULL if there are no states. */

@@ -154,7 +154,8 @@ static void designate(cjk_state *state, text_builder *out, int slot, uint8_t mar
 
 static void shift(cjk_state *state, text_builder *out, bool shifted)
 {
-    builder_add_repeated(out, shifted ? SHIFT_OUT : SHIFT_IN, (state->bytes[FLAGS] & SHIFTED) != shifted);
+    if ((state->bytes[FLAGS] & SHIFTED) != shifted)
+        builder_add_character(out, shifted ? SHIFT_OUT : SHIFT_IN);
     state->bytes[FLAGS] = shifted;
 }
 
@@ -185,17 +186,37 @@ static int find_in_set(const cjk_codec *codec, char letter, text_view text, bool
     return fits ? used : -1;
 }
 
+/* Writes the characters from `at` on that need no change of set: ASCII if `charset` is NULL, or else its two-byte
+ * codes. Returns where they end. */
+TEXT_GENERIC int continue_in_set(text_kind kind, text_view text, int at, const cjk_charset *charset,
+                                 text_builder *builder)
+{
+    uint8_t *out = builder_end(builder);
+    for (Py_ssize_t stop = Py_MIN(Py_MIN(text.length, INT_MAX), at + (builder->capacity - builder->length) / 2);
+         at < stop; at++) {
+        Py_UCS4 c = text_read(kind, text.data, at);
+        if (charset ? c > 0xffff || charset->codes[c] < 0xa100 : c >= 0x80)
+            break;
+        if (charset)
+            *out++ = charset->codes[c] >> 8 & 0x7f;
+        *out++ = (charset ? charset->codes[c] : c) & 0x7f;
+    }
+    builder->length = out - (uint8_t *)builder->data;
+    return at;
+}
+
 int iso2022_encode(const cjk_codec *codec, cjk_state *state, text_view text, bool final, text_builder *out)
 {
     if (text_at(text, 0) < 0x80) {
         iso2022_unshift(state, out);
         builder_add_character(out, text_at(text, 0));
-        return 1;
+        return TEXT_DISPATCH_WIDTH(continue_in_set, text, 1, NULL, out);
     }
     cjk_code code;
     /* A pair of characters that JIS X 0213 has one code for goes before JIS X 0208's code for the first alone. */
-    const char *letter = codec->designations + has_set(codec, 'P');
-    int used = has_set(codec, 'P') ? find_in_set(codec, *letter, text, final, &code) : -1;
+    bool has_planes = has_set(codec, 'P');
+    const char *letter = codec->designations + has_planes;
+    int used = has_planes ? find_in_set(codec, *letter, text, final, &code) : -1;
     if (used == 1 || used < 0) {
         for (letter = codec->designations; *letter && (used = find_in_set(codec, *letter, text, final, &code)) < 0;)
             letter++;
@@ -204,7 +225,9 @@ int iso2022_encode(const cjk_codec *codec, cjk_state *state, text_view text, boo
         return used;
     designate(state, out, is_korean(codec) ? G1 : G0, mark_of(*letter));
     shift(state, out, is_korean(codec));
-    builder_add_repeated(out, code >> 8, code > 0xff);
+    if (code > 0xff)
+        builder_add_character(out, code >> 8);
     builder_add_character(out, code & 0xff);
-    return used;
+    bool is_first_choice = letter == codec->designations && !has_planes;
+    return is_first_choice ? TEXT_DISPATCH_WIDTH(continue_in_set, text, used, charset_of(codec, *letter), out) : used;
 }

@@ -40,16 +40,30 @@ ALWAYS_INLINE PyObject *pop(PyObject *self, bool at_front)
     return ring_pop(ring_of(self), at_front);
 }
 
+/* A deque that holds nothing is the usual way to run an iterator to its end. */
+static int exhaust(PyObject *iterator)
+{
+    iternextfunc step = Py_TYPE(iterator)->tp_iternext;
+    for (PyObject *item; (item = step(iterator));) {
+        Py_DECREF(item);
+        if (poll_signals() < 0)
+            return -1;
+    }
+    return iterator_ended();
+}
+
 ALWAYS_INLINE int extend(PyObject *self, PyObject *iterable, bool at_front)
 {
     OWNED PyObject *source = iterable == self ? list_from_iterable(self) : Py_NewRef(iterable);
     OWNED PyObject *iterator = source ? PyObject_GetIter(source) : NULL;
+    if (iterator && !as_deque(self)->limit)
+        return exhaust(iterator);
     while (iterator) {
         OWNED PyObject *item = NULL;
         int more = iterator_next(iterator, &item);
         if (more <= 0)
             return more;
-        if (as_deque(self)->limit && push(self, item, at_front) < 0)
+        if (push(self, item, at_front) < 0)
             break;
     }
     return -1;

@@ -8,25 +8,6 @@ int days_in_month(int year, int month)
     return 30 + (month + month / 8) % 2;
 }
 
-/* With years that start in March, the leap day comes last, and every five months take 153 days. The count starts
- * 400 years early so that nothing is negative. */
-enum { DAYS_PER_400_YEARS = 146097, ORDINAL_BIAS = DAYS_PER_400_YEARS + 305 };
-
-int ordinal_of_date(int year, int month, int day)
-{
-    int years = year + 400 - (month < 3), months = (month + 9) % 12;
-    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 1 - ORDINAL_BIAS;
-}
-
-civil civil_from_ordinal(int ordinal)
-{
-    int64_t quarters = 4 * ((int64_t)ordinal + ORDINAL_BIAS) + 3;
-    int centuries = (int)(quarters / DAYS_PER_400_YEARS), within = (int)(quarters % DAYS_PER_400_YEARS) | 3;
-    int day_of_year = within % 1461 / 4, months = (5 * day_of_year + 2) / 153;
-    return (civil){100 * centuries + within / 1461 - 400 + (months >= 10), (months + 2) % 12 + 1,
-                   day_of_year - (153 * months + 2) / 5 + 1, .zone = Py_None};
-}
-
 int weekday_of_ordinal(int ordinal) { return (int)int64_modulo(ordinal - 1, 7); }
 
 /* The first ISO week is the one that holds 4 January. */
@@ -62,30 +43,6 @@ int iso_week_of(const civil *date, int *week)
         year--;
     *week = (ordinal - first_monday(year)) / 7 + 1;
     return year;
-}
-
-int civil_from_ticks(civil *out, __int128 ticks, PyObject *zone)
-{
-    if (ticks < TICKS_PER_DAY || ticks >= (LAST_ORDINAL + 1) * TICKS_PER_DAY)
-        return error_format(PyExc_OverflowError, "date value out of range");
-    int seconds = (int)((uint64_t)ticks / TICKS_PER_SECOND % SECONDS_PER_DAY);
-    *out = civil_from_ordinal((int)((uint64_t)ticks / TICKS_PER_DAY));
-    *out = (civil){out->year,
-                   out->month,
-                   out->day,
-                   seconds / 3600,
-                   seconds / 60 % 60,
-                   seconds % 60,
-                   (int)((uint64_t)ticks % TICKS_PER_SECOND),
-                   0,
-                   zone};
-    return 0;
-}
-
-int64_t civil_ticks(const civil *self)
-{
-    int64_t days = self->month ? ordinal_of_date(self->year, self->month, self->day) : 0;
-    return (((days * 24 + self->hour) * 60 + self->minute) * 60 + self->second) * TICKS_PER_SECOND + self->microsecond;
 }
 
 int civil_check(const civil *self, civil_kind kind)

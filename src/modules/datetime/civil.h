@@ -25,20 +25,56 @@ typedef struct {
     PyObject *zone; /* borrowed; None if naive */
 } civil;
 
+/* With years that start in March, the leap day comes last, and every five months take 153 days. The count starts
+ * 400 years early so that nothing is negative. */
+enum { DAYS_PER_400_YEARS = 146097, ORDINAL_BIAS = DAYS_PER_400_YEARS + 305 };
+
+ALWAYS_INLINE int ordinal_of_date(int year, int month, int day)
+{
+    unsigned years = year + 400 - (month < 3), months = month < 3 ? month + 9 : month - 3;
+    return (int)(years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) + day - 1 - ORDINAL_BIAS;
+}
+
+/* Midnight, and naive. */
+ALWAYS_INLINE civil civil_from_ordinal(int ordinal)
+{
+    uint64_t quarters = 4 * ((int64_t)ordinal + ORDINAL_BIAS) + 3;
+    unsigned centuries = quarters / DAYS_PER_400_YEARS, within = quarters % DAYS_PER_400_YEARS | 3;
+    unsigned day_of_year = within % 1461 / 4, months = (5 * day_of_year + 2) / 153;
+    return (civil){(int)(100 * centuries + within / 1461 - 400 + (months >= 10)),
+                   (int)(months >= 10 ? months - 9 : months + 3), (int)(day_of_year - (153 * months + 2) / 5 + 1),
+                   .zone = Py_None};
+}
+
+/* Raises OverflowError outside the years 1 to 9999. */
+ALWAYS_INLINE int civil_from_ticks(civil *out, __int128 ticks, PyObject *zone)
+{
+    if (UNLIKELY(ticks < TICKS_PER_DAY || ticks >= (LAST_ORDINAL + 1) * TICKS_PER_DAY))
+        return error_format(PyExc_OverflowError, "date value out of range"), -1;
+    unsigned seconds = (uint64_t)ticks / TICKS_PER_SECOND % SECONDS_PER_DAY;
+    *out = civil_from_ordinal((int)((uint64_t)ticks / TICKS_PER_DAY));
+    out->hour = (int)(seconds / 3600);
+    out->minute = (int)(seconds / 60 % 60);
+    out->second = (int)(seconds % 60);
+    out->microsecond = (int)((uint64_t)ticks % TICKS_PER_SECOND);
+    out->zone = zone;
+    return 0;
+}
+
+ALWAYS_INLINE int64_t civil_ticks(const civil *self)
+{
+    int64_t days = self->month ? ordinal_of_date(self->year, self->month, self->day) : 0;
+    return (((days * 24 + self->hour) * 60 + self->minute) * 60 + self->second) * TICKS_PER_SECOND + self->microsecond;
+}
+
 /* calendar.c */
 
 int days_in_month(int year, int month);
-int ordinal_of_date(int year, int month, int day);
 int weekday_of_ordinal(int ordinal); /* Monday is 0 */
-/* Midnight, and naive. */
-civil civil_from_ordinal(int ordinal);
 /* Raises ValueError for a week or weekday that the year does not have. */
 int civil_from_iso_week(civil *out, int year, int week, int weekday);
 /* Returns the ISO year, and sets the week, counted from 1. */
 int iso_week_of(const civil *date, int *week);
-/* Raises OverflowError outside the years 1 to 9999. */
-int civil_from_ticks(civil *out, __int128 ticks, PyObject *zone);
-int64_t civil_ticks(const civil *self);
 int civil_check(const civil *self, civil_kind kind);
 
 /* local.c: the system's time zone. A timestamp counts seconds from the epoch. */

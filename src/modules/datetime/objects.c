@@ -47,7 +47,7 @@ ALWAYS_INLINE PyObject *zone_of(PyObject *self, civil_kind kind)
 /* What the methods of an object's zone are given. */
 ALWAYS_INLINE PyObject *moment_for(PyObject *self, civil_kind kind) { return kind == CIVIL_DATETIME ? self : Py_None; }
 
-civil civil_of(PyObject *self, civil_kind kind)
+ALWAYS_INLINE civil unpack(PyObject *self, civil_kind kind)
 {
     const unsigned char *data = data_of(self), *clock = data + data_size(kind & CIVIL_DATE);
     civil value = {.zone = Py_None};
@@ -60,8 +60,10 @@ civil civil_of(PyObject *self, civil_kind kind)
     return value;
 }
 
+civil civil_of(PyObject *self, civil_kind kind) { return unpack(self, kind); }
+
 /* The caller fills in the data. */
-static PyObject *allocate(PyTypeObject *type, civil_kind kind, int fold, PyObject *zone)
+ALWAYS_INLINE PyObject *allocate(PyTypeObject *type, civil_kind kind, int fold, PyObject *zone)
 {
     PyObject *self = type == type_for(kind) ? object_alloc(type, type->tp_basicsize) : type->tp_alloc(type, 0);
     if (!self)
@@ -75,9 +77,10 @@ static PyObject *allocate(PyTypeObject *type, civil_kind kind, int fold, PyObjec
     return self;
 }
 
-PyObject *civil_instance(PyTypeObject *type, civil_kind kind, const civil *value)
+/* The fields must be valid. */
+ALWAYS_INLINE PyObject *pack(PyTypeObject *type, civil_kind kind, const civil *value)
 {
-    PyObject *self = civil_check(value, kind) < 0 ? NULL : allocate(type, kind, value->fold, value->zone);
+    PyObject *self = allocate(type, kind, value->fold, value->zone);
     unsigned char date[] = {value->year >> 8, value->year, value->month, value->day};
     unsigned char clock[] = {
         value->hour,       value->minute, value->second, value->microsecond >> 16, value->microsecond >> 8,
@@ -87,6 +90,11 @@ PyObject *civil_instance(PyTypeObject *type, civil_kind kind, const civil *value
     if (self && kind & CIVIL_TIME)
         memcpy(data_of(self) + data_size(kind & CIVIL_DATE), clock, sizeof clock);
     return self;
+}
+
+PyObject *civil_instance(PyTypeObject *type, civil_kind kind, const civil *value)
+{
+    return civil_check(value, kind) < 0 ? NULL : pack(type, kind, value);
 }
 
 PyObject *civil_construct(void *class, civil_kind kind, const civil *value)
@@ -241,9 +249,9 @@ static int utc_offset_in_fold(PyObject *self, int fold, int64_t *offset)
     return twin ? utc_offset(twin, CIVIL_DATETIME, offset) : -1;
 }
 
-static int64_t ticks_of(PyObject *self, civil_kind kind)
+ALWAYS_INLINE int64_t ticks_of(PyObject *self, civil_kind kind)
 {
-    civil value = civil_of(self, kind);
+    civil value = unpack(self, kind);
     return civil_ticks(&value);
 }
 
@@ -298,9 +306,12 @@ static Py_hash_t civil_hash(PyObject *self)
 static PyObject *shifted(PyObject *self, civil_kind kind, __int128 ticks)
 {
     civil value;
-    return civil_from_ticks(&value, ticks_of(self, kind) + ticks, zone_of(self, kind)) < 0
-               ? NULL
-               : civil_construct(Py_TYPE(self), kind, &value);
+    if (civil_from_ticks(&value, ticks_of(self, kind) + ticks, zone_of(self, kind)) < 0)
+        return NULL;
+    if (Py_IS_TYPE(self, &datetime_type))
+        return pack(&datetime_type, CIVIL_DATETIME, &value);
+    civil copy = value; /* so that `value` can stay in registers */
+    return civil_construct(Py_TYPE(self), kind, &copy);
 }
 
 PyObject *datetime_shifted(PyObject *self, __int128 ticks)

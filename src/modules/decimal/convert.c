@@ -276,6 +276,16 @@ PyObject *decimal_to_ratio(PyObject *self)
 {
     if (value_of(self)->flags & MPD_SPECIAL)
         return refuse_special(self, "integer ratio");
+    const mpd_t *value = value_of(self);
+    if (value->digits <= 18 && value->exp <= 0 && value->exp >= -18) {
+        /* The denominator is made of twos and fives, and each cancels while it can. */
+        int64_t above = (int64_t)value->data[0], below = 1;
+        for (mpd_ssize_t places = value->exp; places < 0; places++) {
+            above % 2 ? (below *= 2) : (above /= 2);
+            above % 5 ? (below *= 5) : (above /= 5);
+        }
+        return tuple_pair_steal(int_from_int64(value->flags & MPD_NEG ? -above : above), int_from_int64(below));
+    }
     BIGNUM(numerator);
     BIGNUM(denominator);
     BIGNUM(common);

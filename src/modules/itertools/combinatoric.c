@@ -77,7 +77,8 @@ ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(arr
     for (Py_ssize_t at = changed, width = self->width; at < width; at++) {
         PyObject *old = PyTuple_GET_ITEM(result, at);
         PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(self, at, pool_per_place)));
-        Py_SET_REFCNT(old, Py_REFCNT(old) - 1);
+        if (!_Py_IsImmortal(old))
+            old->ob_refcnt--;
     }
     return result;
 }

@@ -90,19 +90,29 @@ BUILTIN_NEW(batched, "Tuples of n items each; the last may be shorter unless str
 static PyObject *batched_next(PyObject *iterator)
 {
     tool *self = as_tool(iterator);
-    OWNED PyObject *source = Py_XNewRef(self->source);
-    OWNED PyListObject *batch =
-        source && stack_check(" while iterating") == 0 ? list_with_capacity(Py_MIN(self->step, 64)) : NULL;
-    if (!batch)
+    OWNED PyObject *source = Py_XNewRef(self->source), *batch = NULL;
+    if (!source || stack_check(" while iterating") < 0)
         return NULL;
+    /* Most batches fit on the stack. A larger one goes on in a list. */
+    PyObject *first[32];
+    Py_ssize_t count = 0, size = self->step;
     int status = 1;
-    for (PyObject *item;
-         status > 0 && Py_SIZE(batch) < self->step && (status = iterator_next_inline(source, &item)) > 0;)
-        status = list_append_steal(batch, item) < 0 ? -1 : 1;
-    if (status == 0 && Py_SIZE(batch) && self->stop)
+    while (count < Py_MIN(size, (Py_ssize_t)COUNT_OF(first)) &&
+           (status = iterator_next_inline(source, &first[count])) > 0)
+        count++;
+    if (!(batch = tuple_from_array_steal(first, count)))
+        return NULL;
+    if (UNLIKELY(status > 0 && count < size)) {
+        OWNED PyObject *all = list_from_iterable(batch);
+        for (PyObject *item;
+             all && status > 0 && Py_SIZE(all) < size && (status = iterator_next_inline(source, &item)) > 0;)
+            status = list_append_steal(all, item) < 0 ? -1 : 1;
+        Py_SETREF(batch, all ? list_move_to_tuple(all) : NULL);
+    }
+    if (status == 0 && count && self->stop)
         status = error_format(PyExc_ValueError, "batched(): incomplete batch");
-    if (status >= 0 && Py_SIZE(batch))
-        return list_move_to_tuple((PyObject *)batch);
+    if (status >= 0 && count)
+        return ref_take(&batch);
     Py_CLEAR(self->source);
     return NULL;
 }
@@ -430,26 +440,32 @@ static PyObject *zip_longest_construct(PyObject *type, PyObject *const *argv, Py
 }
 BUILTIN_NEW_RAW(zip_longest, zip_longest_construct)
 
-static PyObject *zip_longest_next(PyObject *iterator)
+ALWAYS_INLINE PyObject *zip_longest_row(tool *self, PyObject **row, Py_ssize_t count)
 {
-    tool *self = as_tool(iterator);
-    Py_ssize_t count = self->position > 0 ? Py_SIZE(self->source) : 0;
-    SCRATCH_REFS(row, count);
-    if (!count || !row.items)
-        return NULL;
+#pragma GCC unroll 2
     for (Py_ssize_t at = 0; at < count; at++) {
         PyObject **source = &PyTuple_GET_ITEM(self->source, at);
-        if (*source != Py_None && (row.items[at] = step_holding(*source)))
+        if (*source != Py_None && (row[at] = step_holding(*source)))
             continue;
         if (*source != Py_None) {
             self->position = iterator_ended() < 0 ? 0 : self->position - 1;
             Py_SETREF(*source, Py_None);
         }
         if (self->position <= 0 || error_occurred())
-            return refs_release(row.items, at), NULL;
-        row.items[at] = Py_NewRef(self->other);
+            return refs_release(row, at), NULL;
+        row[at] = Py_NewRef(self->other);
     }
-    return iterator_result_tuple(&self->kept, row.items, count);
+    return iterator_result_tuple(&self->kept, row, count);
+}
+
+static PyObject *zip_longest_next(PyObject *iterator)
+{
+    tool *self = as_tool(iterator);
+    Py_ssize_t count = self->position > 0 ? Py_SIZE(self->source) : 0;
+    if (LIKELY(count == 2))
+        return zip_longest_row(self, (PyObject *[2]){0}, 2);
+    SCRATCH_REFS(row, count);
+    return count && row.items ? zip_longest_row(self, row.items, count) : NULL;
 }
 
 /* The module. */

@@ -210,6 +210,17 @@ PyObject *PyUnicode_DecodeRawUnicodeEscape(const char *text, Py_ssize_t size, co
     return raw_unicode_escape_decode(text, size, errors, NULL);
 }
 
+/* Copies the characters from `at` that stand for themselves, for which there is room, and returns where they end. */
+TEXT_GENERIC Py_ssize_t copy_unescaped(text_kind kind, text_view text, Py_ssize_t at, text_builder *builder, bool raw)
+{
+    uint8_t *out = builder_end(builder);
+    Py_UCS4 lowest = raw ? 0 : ' ', span = raw ? 0xff : '~' - ' ', special = raw ? 0x100 : '\\';
+    for (Py_UCS4 c; at < text.length && (c = text_read(kind, text.data, at)) - lowest <= span && c != special; at++)
+        *out++ = (uint8_t)c;
+    builder->length = out - (uint8_t *)builder->data;
+    return at;
+}
+
 static PyObject *encode_str(PyObject *str, bool raw)
 {
     if (!PyUnicode_Check(str)) {
@@ -218,13 +229,9 @@ static PyObject *encode_str(PyObject *str, bool raw)
     }
     text_view text = str_view(str);
     BYTES_BUILDER(out);
-    builder_reserve(&out, text.length, 0);
-    for (Py_ssize_t at = 0; at < text.length; at++) {
-        Py_UCS4 c = text_at(text, at);
-        if (raw ? c <= 0xff : c >= ' ' && c <= '~' && c != '\\')
-            builder_add_character(&out, c);
-        else
-            builder_add_repr_escape(&out, c);
+    for (Py_ssize_t at = 0; at < text.length && builder_reserve(&out, text.length - at, 0);) {
+        if ((at = TEXT_DISPATCH_WIDTH(copy_unescaped, text, at, &out, raw)) < text.length)
+            builder_add_repr_escape(&out, text_at(text, at++));
     }
     return builder_finish(&out);
 }

@@ -52,10 +52,10 @@ PyObject *int_finish(PyObject *self, Py_ssize_t count, bool negative)
 PyObject *int_with_sign(PyObject *self, bool negative)
 {
     Py_ssize_t count = int_digit_count(self);
-    if (count <= 1)
-        return int_from_int64(negative ? -(int64_t)int_digits(self)[0] : int_digits(self)[0]);
     if (PyLong_CheckExact(self) && int_is_negative(self) == negative)
         return Py_NewRef(self);
+    if (count <= 1)
+        return int_from_int64(negative ? -(int64_t)int_digits(self)[0] : int_digits(self)[0]);
     PyObject *copy = int_alloc(count);
     if (copy) {
         memcpy(int_digits(copy), int_digits(self), count * sizeof(digit));

@@ -114,6 +114,7 @@ ALWAYS_INLINE PyObject *iterator_result_tuple(PyObject **last, PyObject **items,
             *last = Py_XNewRef(result);
         return result;
     }
+#pragma GCC unroll 2
     for (Py_ssize_t at = 0; at < count; at++)
         Py_SETREF(PyTuple_GET_ITEM(result, at), items[at]);
     return result;

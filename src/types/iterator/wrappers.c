@@ -119,6 +119,7 @@ ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items
 {
     if (UNLIKELY(!items))
         return false;
+#pragma GCC unroll 2
     for (Py_ssize_t at = 0; at < count; at++) {
         if (UNLIKELY(!(items[at] = iterator_step_inner(PyTuple_GET_ITEM(self->iterators, at))))) {
             refs_release(items, at);

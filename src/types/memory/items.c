@@ -298,6 +298,11 @@ PyObject *memoryview_richcompare(PyObject *self, PyObject *other, int op)
 
 /* Iteration. */
 
+typedef struct {
+    sequence_iterator base;
+    scalar_type type; /* of no class if the format is not supported */
+} view_iterator;
+
 static PyObject *view_iterator_next(PyObject *iterator)
 {
     sequence_iterator *self = (sequence_iterator *)iterator;
@@ -306,14 +311,14 @@ static PyObject *view_iterator_next(PyObject *iterator)
         return NULL;
     }
     const Py_buffer *view = view_of(self->sequence);
-    scalar_type type;
-    return memoryview_check_live(self->sequence) < 0 || item_type(view, &type) < 0
+    scalar_type type = ((view_iterator *)iterator)->type;
+    return memoryview_check_live(self->sequence) < 0 || (UNLIKELY(!type.class) && refuse_format(view) < 0)
                ? NULL
                : scalar_load(type, buffer_step(view, 0, view->buf, self->index++));
 }
 
 static PyTypeObject view_iterator_type = {
-    TYPE_HEAD("memory_iterator", sequence_iterator),
+    TYPE_HEAD("memory_iterator", view_iterator),
     .tp_flags = Py_TPFLAGS_HAVE_GC,
     .tp_dealloc = sequence_iterator_dealloc,
     .tp_traverse = sequence_iterator_traverse,
@@ -326,8 +331,13 @@ PyObject *memoryview_iter(PyObject *self)
 {
     if (memoryview_check_live(self) < 0)
         return NULL;
-    if (view_of(self)->ndim == 1)
-        return sequence_iterator_new(&view_iterator_type, self, 0);
+    if (view_of(self)->ndim == 1) {
+        view_iterator *iterator = object_alloc_gc(&view_iterator_type, sizeof *iterator);
+        if (iterator)
+            *iterator = (view_iterator){{iterator->base.ob_base, 0, Py_NewRef(self)},
+                                        scalar_type_of_format(view_of(self)->format)};
+        return (PyObject *)iterator;
+    }
     return view_of(self)->ndim
                ? PyErr_Format(PyExc_NotImplementedError, "multi-dimensional sub-views are not implemented")
                : PyErr_Format(PyExc_TypeError, ZERO_DIMENSIONS);

@@ -11,6 +11,10 @@
 
 #include "model/object.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { SET_INLINE_SLOTS = 8 };
 
 typedef struct {
@@ -44,10 +48,24 @@ typedef struct {
     uint32_t arrivals;
 } set_cursor;
 
+/* A bit for each of eight slots that is in use. */
 ALWAYS_INLINE uint32_t set_group_usage(const set_slot *group)
 {
-    return (group[0].key != NULL) | (group[1].key != NULL) << 1 | (group[2].key != NULL) << 2 |
-           (group[3].key != NULL) << 3;
+#ifdef __SSE2__
+    /* Narrowing with saturation keeps what is not zero so. Each slot becomes a lane for its key and one for its hash.
+     */
+    const __m128i *slots = (const __m128i *)group;
+#define PAIR(at) _mm_packs_epi32(_mm_loadu_si128(slots + (at)), _mm_loadu_si128(slots + (at) + 1))
+    __m128i halves = _mm_packs_epi16(_mm_packs_epi16(PAIR(0), PAIR(2)), _mm_packs_epi16(PAIR(4), PAIR(6)));
+#undef PAIR
+    __m128i keys = _mm_cmpeq_epi16(_mm_slli_epi16(halves, 8), _mm_setzero_si128());
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(keys, _mm_set1_epi16(-1))) ^ 0xffff;
+#else
+    uint32_t usage = 0;
+    for (int at = 0; at < 8; at++)
+        usage |= (uint32_t)(group[at].key != NULL) << at;
+    return usage;
+#endif
 }
 
 /* The next slot in use, or NULL. */
@@ -60,9 +78,9 @@ ALWAYS_INLINE const set_slot *set_cursor_next(set_cursor *cursor, const void *se
                 return NULL;
             size_t size = Py_MIN(self->mask + 1, 16), skipped = cursor->position & (size - 1);
             const set_slot *block = self->slots + cursor->position - skipped;
-            pending = set_group_usage(block) | set_group_usage(block + 4) << 4;
+            pending = set_group_usage(block);
             if (size > 8)
-                pending |= set_group_usage(block + 8) << 8 | set_group_usage(block + 12) << 12;
+                pending |= set_group_usage(block + 8) << 8;
             pending = (pending | 1u << size) >> skipped;
             cursor->arrivals = self->arrivals;
         }

@@ -84,23 +84,28 @@ ALWAYS_INLINE void place_new(set_slot *slots, size_t mask, set_slot arrival)
     slots[walk.at] = arrival;
 }
 
-/* Moves the keys of a table that is being given up to its front, and counts them. Which slots are in use cannot be
- * predicted, so this and the other bulk loops do not branch on it. */
-ALWAYS_INLINE size_t pack_keys(set_slot *slots, size_t mask)
+enum { BLOCK_SLOTS = 64 };
+
+ALWAYS_INLINE uint64_t block_usage(const set_slot *block, size_t mask)
 {
-    size_t count = 0;
-    for (size_t at = 0; at <= mask; at++) {
-        set_slot slot = slots[at];
-        slots[count] = slot;
-        count += slot.key != NULL;
-    }
-    return count;
+    uint64_t usage = 0;
+    for (size_t at = Py_MIN(mask + 1, BLOCK_SLOTS); at; at -= 8)
+        usage = usage << 8 | set_group_usage(block + at - 8);
+    return usage;
 }
 
-ALWAYS_INLINE void release_keys(set_slot *slots, size_t mask)
+/* Visits the slots in use of a table that cannot change meanwhile. Which those are cannot be predicted, so this does
+ * not branch on each. */
+#define EACH_KEYED_SLOT(slot, slots, mask)                                                                      \
+    for (const set_slot *block = (slots), *last = block + (mask), *slot; block < last;                          \
+         block += Py_MIN((mask) + 1, BLOCK_SLOTS))                                                              \
+        for (uint64_t usage = block_usage(block, mask); usage && (slot = block + __builtin_ctzll(usage), true); \
+             usage &= usage - 1)
+
+ALWAYS_INLINE void release_keys(const set_slot *slots, size_t mask)
 {
-    for (size_t at = 0, count = pack_keys(slots, mask); at < count; at++)
-        Py_DECREF(slots[at].key);
+    EACH_KEYED_SLOT(slot, slots, mask)
+        Py_DECREF(slot->key);
 }
 
 /* Rebuilds the table with more than `wanted` slots. */
@@ -114,8 +119,9 @@ static int resize(set_object *self, size_t wanted)
         old = memcpy(saved, old, sizeof saved);
     if (slots == self->inline_slots)
         memset(slots, 0, sizeof saved);
-    for (size_t at = 0, count = pack_keys(old, self->mask); at < count; at++)
-        place_new(slots, size - 1, old[at]);
+    size_t old_mask = self->mask;
+    EACH_KEYED_SLOT(slot, old, old_mask)
+        place_new(slots, size - 1, *slot);
     if (old != saved && old != self->inline_slots)
         heap_free(old);
     self->arrivals++;
@@ -327,23 +333,23 @@ static int update_from_set(set_object *self, set_object *other)
         return 0;
     if (reserve(self, other->used) < 0)
         return -1;
-    const set_slot *slot;
-    set_cursor cursor = {0};
     if (self->fill) {
-        while ((slot = set_cursor_next(&cursor, other))) {
+        set_cursor cursor = {0};
+        for (const set_slot *slot; (slot = set_cursor_next(&cursor, other));) {
             if (set_add_hashed((PyObject *)self, slot->key, slot->hash) < 0)
                 return -1;
         }
         return 0;
     }
     bool same_places = self->mask == other->mask && other->fill == other->used;
-    if (same_places)
-        memcpy(self->slots, other->slots, (self->mask + 1) * sizeof(set_slot));
-    for (Py_ssize_t left = other->used; left; left--) {
-        slot = set_cursor_next(&cursor, other);
+    set_slot *slots = self->slots, *source = other->slots;
+    size_t mask = self->mask, source_mask = other->mask;
+    EACH_KEYED_SLOT(slot, source, source_mask) {
         Py_INCREF(slot->key);
-        if (!same_places)
-            place_new(self->slots, self->mask, *slot);
+        if (same_places)
+            slots[slot - source] = *slot;
+        else
+            place_new(slots, mask, *slot);
     }
     self->arrivals++;
     self->fill = self->used = other->used;
