@@ -145,8 +145,10 @@ void Py_InitializeEx(int install_signal_handlers)
         Py_FatalError("failed to get random numbers to initialize Python");
     runtime.main_thread = PyThread_get_thread_ident();
     PyThreadState *thread = PyThreadState_New(&runtime);
-    if (!thread)
-        Py_FatalError("out of memory");
+    if (!thread) {
+        fputs("Fatal Python error: out of memory\n", stderr);
+        exit(1);
+    }
     PyEval_RestoreThread(thread);
     str_init();
     require(model_init(), "failed to ready the built-in types");

@@ -146,7 +146,7 @@ BUILTIN_NEW(slice, "")
 /* The start, stop and step, as an array. */
 static PyObject **bounds_of(PyObject *self) { return (PyObject **)((char *)self + offsetof(PySliceObject, start)); }
 static PyObject *as_tuple(PyObject *self) { return tuple_from_array(bounds_of(self), 3); }
-static Py_hash_t slice_hash(PyObject *self) { return refs_hash(bounds_of(self), 3, false); }
+static Py_hash_t slice_hash(PyObject *self) { return poll_signals() ?: refs_hash(bounds_of(self), 3, false); }
 
 static PyObject *slice_repr(PyObject *self)
 {

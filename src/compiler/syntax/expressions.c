@@ -143,6 +143,9 @@ node *parse_yield_or_expressions(parser *p)
 
 /* Comprehensions */
 
+/* Each clause nests a loop, and the cost of compiling grows with the square of the depth. */
+enum { MOST_CLAUSES = 1000 };
+
 static node *parse_loop_variable(parser *p)
 {
     return at(p, TOKEN_STAR) ? parse_starred(p, parse_bitwise_or) : parse_bitwise_or(p);
@@ -172,7 +175,9 @@ static bool at_comprehension(parser *p)
 static node_list parse_clauses(parser *p)
 {
     int clauses = list_begin(p);
-    while (at_comprehension(p)) {
+    for (int count = 0; at_comprehension(p); count++) {
+        if (count == MOST_CLAUSES)
+            syntax_error(p, syntax_here(p), "too many 'for' clauses in a comprehension");
         bool is_async = accept(p, KEYWORD_async);
         p->next++;
         node *target = parse_target_list(p, true), *iterable = parse_disjunction(p);

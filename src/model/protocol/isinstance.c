@@ -26,7 +26,7 @@ static int descends_from(PyObject *derived, PyObject *class)
     if (derived == class)
         return 1;
     OWNED PyObject *bases = NULL;
-    int outcome = stack_check(" in __issubclass__") < 0 ? -1 : bases_of(derived, &bases);
+    int outcome = stack_check(" in __issubclass__") < 0 || poll_signals() < 0 ? -1 : bases_of(derived, &bases);
     if (outcome <= 0)
         return outcome;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(bases); i++) {
@@ -92,7 +92,7 @@ static NOINLINE int consult(PyObject *subject, PyObject *class, objobjproc check
         int outcome = 0;
         for (Py_ssize_t i = 0; !outcome && i < PyTuple_GET_SIZE(class); i++)
             outcome = check(subject, PyTuple_GET_ITEM(class, i));
-        return outcome;
+        return outcome ?: poll_signals();
     }
     PyObject *hook = type_lookup(Py_TYPE(class), hook_name);
     if (!hook || (hook == type_lookup(&PyType_Type, hook_name) && PyType_Check(class)))

@@ -405,8 +405,11 @@ int re_compile(re_program *program, const uint32_t *code, size_t length, uint32_
     bool ignored = false, valid = length && code[length - 1] == SRE_SUCCESS && make_room(&self);
     if (valid)
         add_loose(&self, (re_node){RE_PASS});
-    int status = valid && add_sequence(&self, code, code + length, &ignored) ? link_nodes(&self)
-                 : error_occurred()                                          ? -1
+    /* The last word may turn out to be an operand, which would leave the graph with no end. */
+    valid = valid && add_sequence(&self, code, code + length, &ignored) &&
+            self.nodes.items[self.tail].operation == RE_ACCEPT;
+    int status = valid              ? link_nodes(&self)
+                 : error_occurred() ? -1
                                     : error_format(PyExc_RuntimeError, "invalid SRE code");
     vector_free(&self.nodes);
     if (status < 0)

@@ -26,8 +26,10 @@ static void register_linked_modules(void)
         return;
     for (const void *const *entry = LINKER_LIST_BEGIN(krait_native_modules);
          entry < LINKER_LIST_END(krait_native_modules); entry++) {
-        if (!vector_push(&registered, *(const native_module *)*entry))
-            Py_FatalError("out of memory");
+        if (!vector_push(&registered, *(const native_module *)*entry)) {
+            fputs("Fatal Python error: out of memory\n", stderr);
+            exit(1);
+        }
     }
 }
 

@@ -325,6 +325,8 @@ static void write_held(writer *w, PyObject *value, bool is_shared)
     int code = singleton_code(value);
     if (++w->depth > MARSHAL_MAX_DEPTH || stack_is_low())
         fail(w, "object too deeply nested to marshal");
+    else if (poll_signals() < 0)
+        fail(w, NULL);
     else if (code)
         write_byte(w, code);
     else if (w->version >= 3 && !w->shares_nothing &&

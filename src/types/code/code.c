@@ -39,7 +39,7 @@ static PyObject *keys_of_items(PyObject *collection)
 {
     OWNED PyObject *items = PySequence_Tuple(collection);
     OWNED PyObject *keys = items ? PyTuple_New(PyTuple_GET_SIZE(items)) : NULL;
-    if (!keys || stack_check(" while comparing constants") < 0)
+    if (!keys || stack_check(" while comparing constants") < 0 || poll_signals() < 0)
         return NULL;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(items); i++) {
         PyObject *key = code_constant_key(PyTuple_GET_ITEM(items, i));
@@ -117,7 +117,7 @@ static Py_hash_t code_hash(PyObject *self)
     Py_uhash_t hash = (Py_uhash_t)parts.firstlineno << 32 ^
                       (Py_uhash_t)(parts.argcount + 31 * parts.posonlyargcount + 961 * parts.kwonlyargcount) << 12 ^
                       parts.flags;
-    if (stack_check(" while hashing a code object") < 0)
+    if (stack_check(" while hashing a code object") < 0 || poll_signals() < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(hashed); i++) {
         Py_hash_t part = PyObject_Hash(hashed[i]);

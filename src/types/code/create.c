@@ -42,14 +42,15 @@ static bool looks_like_name(PyObject *text)
     return true;
 }
 
-static void intern_constants(PyObject *constants)
+/* Interning only saves time, so it gives up after `*budget` items: tuples that share their parts may have no end. */
+static void intern_constants(PyObject *constants, int *budget)
 {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(constants); i++) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(constants) && --*budget > 0; i++) {
         PyObject **item = &_PyTuple_ITEMS(constants)[i];
         if (PyUnicode_CheckExact(*item) && !str_is_interned(*item) && looks_like_name(*item))
             PyUnicode_InternInPlace(item);
         else if (PyTuple_CheckExact(*item) && !stack_is_low())
-            intern_constants(*item);
+            intern_constants(*item, budget);
     }
 }
 
@@ -90,7 +91,7 @@ PyCodeObject *code_new(const code_parts *parts)
     }
     if (check_parts(parts, locals) < 0 || intern_names(parts->names) < 0 || intern_names(parts->localsplusnames) < 0)
         return NULL;
-    intern_constants(parts->consts);
+    intern_constants(parts->consts, &(int){1 << 22});
     code_object *self = object_alloc(&PyCode_Type, sizeof *self);
     if (!self)
         return NULL;

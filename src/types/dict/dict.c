@@ -115,6 +115,8 @@ static PyObject *dict_repr(PyObject *self)
 
 static int dicts_equal(PyDictObject *left, PyDictObject *right)
 {
+    if (poll_signals() < 0)
+        return -1;
     if (left->ma_used != right->ma_used)
         return 0;
     Py_ssize_t position = 0;

@@ -131,7 +131,9 @@ static PyObject *subset(PyObject *original, PyObject *members)
  */
 static int split(PyObject *exception, objobjproc test, PyObject *condition, int wanted, PyObject **parts)
 {
-    int passes = stack_check(" in exceptiongroup_split_recursive") < 0 ? -1 : test(exception, condition);
+    if (stack_check(" in exceptiongroup_split_recursive") < 0 || poll_signals() < 0)
+        return -1;
+    int passes = test(exception, condition);
     if (passes < 0)
         return -1;
     if (passes || !_PyBaseExceptionGroup_Check(exception)) {
@@ -248,7 +250,7 @@ static int note_leaves(PyObject *exception, PyObject *addresses)
         OWNED PyObject *address = PyLong_FromVoidPtr(exception);
         return address ? PySet_Add(addresses, address) : -1;
     }
-    int status = stack_check(" while merging exception groups");
+    int status = stack_check(" while merging exception groups") ?: poll_signals();
     for (Py_ssize_t i = 0; status == 0 && i < PyTuple_GET_SIZE(members_of(exception)); i++)
         status = note_leaves(PyTuple_GET_ITEM(members_of(exception), i), addresses);
     return status;

@@ -56,7 +56,8 @@ static void pickle_buffer_dealloc(PyObject *self)
 /* The consumer deals with the original exporter from here on. */
 static int pickle_buffer_getbuffer(PyObject *self, Py_buffer *out, int flags)
 {
-    return PyPickleBuffer_GetBuffer(self) ? PyObject_GetBuffer(view_of(self)->obj, out, flags) : -1;
+    OWNED PyObject *exporter = PyPickleBuffer_GetBuffer(self) ? Py_NewRef(view_of(self)->obj) : NULL;
+    return exporter ? PyObject_GetBuffer(exporter, out, flags) : -1;
 }
 
 BUILTIN_METHOD_NOARGS(PickleBuffer, release, "Let go of the buffer.")

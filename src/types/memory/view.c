@@ -397,7 +397,7 @@ static Py_hash_t view_hash(PyObject *self)
         return error_format(PyExc_ValueError, "cannot hash writable memoryview object");
     if (!is_byte_format(held.format))
         return error_format(PyExc_ValueError, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'");
-    if (as_view(self)->view.obj && PyObject_Hash(as_view(self)->view.obj) == -1)
+    if (stack_check(" while hashing") < 0 || (as_view(self)->view.obj && PyObject_Hash(as_view(self)->view.obj) == -1))
         return -1;
     if (PyBuffer_IsContiguous(&held, 'C'))
         return as_view(self)->hash = Py_HashBuffer(held.buf, held.len);

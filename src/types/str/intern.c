@@ -9,11 +9,14 @@
 
 enum { FIRST_SIZE = 8192, OCCUPIED = 1u << 31 };
 
+static PyObject *first_strings[FIRST_SIZE];
+static uint32_t first_tags[FIRST_SIZE];
+
 static struct {
     PyObject **strings;
     uint32_t *tags; /* zero where empty */
     size_t size, count;
-} table;
+} table = {first_strings, first_tags, FIRST_SIZE};
 
 static uint32_t tag_of(Py_hash_t hash) { return (uint32_t)hash | OCCUPIED; }
 static size_t wrap(size_t slot) { return slot & (table.size - 1); }
@@ -36,7 +39,7 @@ ALWAYS_INLINE size_t probe(text_view text, uint32_t tag)
 COLD static bool grow(void)
 {
     __typeof__(table) old = table;
-    size_t size = old.size ? 2 * old.size : FIRST_SIZE;
+    size_t size = 2 * old.size;
     PyObject **strings = calloc(size, sizeof(PyObject *) + sizeof(uint32_t));
     if (!strings)
         return false;
@@ -50,7 +53,8 @@ COLD static bool grow(void)
         table.tags[slot] = old.tags[from];
         table.strings[slot] = old.strings[from];
     }
-    free(old.strings);
+    if (old.strings != first_strings)
+        free(old.strings);
     return true;
 }
 
@@ -136,11 +140,31 @@ PyObject *PyUnicode_InternFromString(const char *text)
     return str;
 }
 
+/* A constant may first be needed when memory has run out, so it takes a static block and the table's spare third. */
+static PyObject *intern_in_reserve(const char *text, size_t length)
+{
+    static _Alignas(HEAP_ALIGN) char reserve[512 << 10];
+    static size_t used;
+    Py_hash_t hash = hash_bytes(text, length);
+    size_t slot = probe(ascii_view(text, (Py_ssize_t)length), tag_of(hash));
+    if (table.tags[slot])
+        return Py_NewRef(table.strings[slot]);
+    size_t size = ROUND_UP(sizeof(PyASCIIObject) + length + 1, HEAP_ALIGN);
+    if (size > sizeof reserve - used || table.count + 2 > table.size)
+        Py_FatalError("out of memory for a constant string");
+    PyObject *str = str_init_block(reserve + used, (Py_ssize_t)length, 0x7f);
+    used += size;
+    memcpy(PyUnicode_DATA(str), text, length);
+    ((PyASCIIObject *)str)->hash = hash;
+    insert(slot, str);
+    return str;
+}
+
 PyObject *str_intern_constant(PyObject **cache, const char *text)
 {
-    PyObject *str = str_intern_ascii(text, (Py_ssize_t)strlen(text));
-    if (!str)
-        Py_FatalError("out of memory for a constant string");
+    size_t length = strlen(text);
+    make_room();
+    PyObject *str = length <= 1 ? str_from_ascii(text, (Py_ssize_t)length) : intern_in_reserve(text, length);
     str_intern_immortal(&str);
     return *cache = str;
 }

@@ -64,7 +64,9 @@ static int add_once(PyObject *list, PyObject *item)
 
 static int collect_parameters(PyObject *found, PyObject *sequence)
 {
-    OWNED PyObject *arguments = stack_check(" in __parameter__ calculation") < 0 ? NULL : PySequence_Tuple(sequence);
+    if (stack_check(" in __parameter__ calculation") < 0 || poll_signals() < 0)
+        return -1;
+    OWNED PyObject *arguments = PySequence_Tuple(sequence);
     for (Py_ssize_t i = 0; arguments && i < PyTuple_GET_SIZE(arguments); i++) {
         PyObject *argument = PyTuple_GET_ITEM(arguments, i);
         if (PyType_Check(argument))
@@ -176,9 +178,9 @@ static int add_substituted(PyObject *results, PyObject *argument, PyObject *para
 /* Returns a list for a list and a tuple for a tuple. */
 static PyObject *substitute_all(PyObject *sequence, PyObject *parameters, PyObject *replacements)
 {
-    OWNED PyObject *arguments =
-                       stack_check(" while substituting type arguments") < 0 ? NULL : PySequence_Tuple(sequence),
-                   *results = arguments ? PyList_New(0) : NULL;
+    if (stack_check(" while substituting type arguments") < 0 || poll_signals() < 0)
+        return NULL;
+    OWNED PyObject *arguments = PySequence_Tuple(sequence), *results = arguments ? PyList_New(0) : NULL;
     for (Py_ssize_t i = 0; results && i < PyTuple_GET_SIZE(arguments); i++) {
         PyObject *argument = PyTuple_GET_ITEM(arguments, i);
         if (PyType_Check(argument) || PyTuple_Check(argument) || PyList_Check(argument)) {

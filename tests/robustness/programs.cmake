@@ -1,0 +1,22 @@
+# Variants of krait for the tests of this folder. Each is the build's own objects and one more module.
+if(FLAVOUR MATCHES "dev|debug|optimised")
+    add_executable(krait-faults $<TARGET_OBJECTS:core> ${CMAKE_CURRENT_LIST_DIR}/faults.c)
+    if(NOT FLAVOUR STREQUAL dev)
+        target_sources(krait-faults PRIVATE embedded.c)
+        add_dependencies(krait-faults krait)
+    endif()
+    set(wrapped malloc calloc realloc reallocarray strdup heap_alloc_slow heap_init PyErr_CheckSignals)
+    list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+    target_link_options(krait-faults PRIVATE ${wrapped})
+    set_target_properties(krait-faults PROPERTIES EXCLUDE_FROM_ALL ON)
+elseif(FLAVOUR STREQUAL fuzz)
+    add_executable(krait-fuzz $<TARGET_OBJECTS:core> ${CMAKE_CURRENT_LIST_DIR}/fuzzer.c)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-runtime-dir OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    file(GLOB fuzzer_library ${folder}/libclang_rt.fuzzer_no_main.a ${folder}/libclang_rt.fuzzer_no_main-x86_64.a)
+    target_link_libraries(krait-fuzz ${fuzzer_library} stdc++)
+    # Only the parsers guide the search. Edges of the interpreter and the heap would be noise, and slow it down.
+    set(parsers ${sources})
+    list(FILTER parsers INCLUDE REGEX "/src/(compiler|runtime/marshal|vm/translate|types/(code|codecs|format))/\
+|/modules/(cjk|csv|json|pickle|sre)/|/(struct|cache|double|codec_handlers|text)\\.c$")
+    set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()

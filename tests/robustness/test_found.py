@@ -1,0 +1,60 @@
+"""Programs that once crashed or hung, most of them found by the tools of this folder, each with its right outcome."""
+
+import _sre
+import collections
+import pickle
+import unittest
+
+import support
+
+
+@support.krait_only
+class ChangedByCallback(unittest.TestCase):
+    def test_ordered_dict_cleared_by_a_comparison(self):
+        class Key:
+            def __hash__(self):
+                return 1
+
+            def __eq__(self, other):
+                if armed:
+                    ordered.clear()
+                return armed
+
+            def __repr__(self):
+                ordered.clear()
+                return "key"
+
+        def fill():
+            nonlocal armed
+            armed = False
+            ordered.update({Key(): 1, Key(): 2})
+            armed = True
+
+        ordered, armed = collections.OrderedDict(), False
+        for use in (ordered.pop, ordered.move_to_end, ordered.__delitem__):
+            fill()
+            self.assertRaises(KeyError, use, Key())
+            self.assertEqual(list(ordered), [])
+        ordered[Key()] = 1
+        self.assertEqual(repr(ordered), "OrderedDict({key: 1})")
+
+    def test_pickle_buffer_released_by_its_exporter(self):
+        class Exporter:
+            def __buffer__(self, flags):
+                for holder in holders:
+                    holder.release()
+                return memoryview(b"abc")
+
+        holders = []
+        holders.append(pickle.PickleBuffer(Exporter()))
+        self.assertEqual(bytes(holders[0].raw()), b"abc")
+
+
+@support.krait_only
+class BadInput(unittest.TestCase):
+    def test_pattern_whose_last_word_is_an_operand(self):
+        self.assertRaisesRegex(RuntimeError, "invalid SRE", _sre.compile, "", 0, [14, 4, 0, 0, 1], 0, {}, ())
+
+    def test_too_many_clauses(self):
+        self.assertEqual(eval("[x " + "for x in 'a' " * 1000 + "]"), ["a"])
+        self.assertRaisesRegex(SyntaxError, "too many 'for'", eval, "[x " + "for x in 'a' " * 1001 + "]")

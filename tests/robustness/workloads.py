@@ -1,0 +1,200 @@
+"""Small programs for sweep.py. Each returns the same value on every run, and leaves nothing behind."""
+
+import ast
+import collections
+import gc
+import importlib
+import marshal
+import sys
+import weakref
+from pathlib import Path
+
+LANGUAGE = """
+"A docstring."
+from __future__ import division
+import sys as system
+type Pair[T, *Ts, **P] = tuple[T, T]
+class Base[T: int](dict, metaclass=type):
+    count: int = 0
+    __slots__ = ("a", "__weakref__")
+    def __init_subclass__(cls, **options): cls.options = options
+    @property
+    def size(self) -> int: return super().__len__() + self.__class__.count
+class Child(Base[int], flag=1): pass
+def outer(a, /, b=2, *rest, c: "int" = 3, **more):
+    def inner():
+        nonlocal a
+        a += 1
+        yield from (a, b, c, *rest)
+    first, *others = inner()
+    return [first, {n: n * 2.5 for n in others if n in {2, 3}}, {**more}, (lambda: a)()]
+class Manager:
+    def __enter__(self): return self
+    def __exit__(self, *error): return True
+    async def __aenter__(self): return 1 << 70
+    async def __aexit__(self, *error): pass
+async def numbers():
+    async with Manager() as n:
+        yield n
+async def gather(): return [n async for n in numbers()]
+def shapes(value):
+    match value:
+        case [1, *rest] | (2, *rest): return rest
+        case {"a": int(n), **rest} if n: return n, rest
+        case Base(size=0): return f"{value!r:>{5}} {'\\N{SNOWMAN}'} {1e3=}", t"{value}".strings
+result = [outer(1, 2, 4, d=b"x" b"y"), *map(shapes, ([1, 2], {"a": 1, "b": 2}, Child()))]
+result += Child.options, Base.__annotations__
+try:
+    gather().send(None)
+except StopIteration as stop:
+    result += stop.value
+try:
+    raise ExceptionGroup("g", [KeyError(1), OSError(2)])
+except* KeyError as group:
+    result.append(repr(group))
+except* OSError:
+    pass
+finally:
+    result.append(str(Pair.__value__))
+"""
+
+
+def compiling():
+    tree = ast.parse(LANGUAGE)
+    code = marshal.loads(marshal.dumps(compile(tree, "<tree>", "exec")))
+    names = {"__name__": "made"}
+    exec(code, names)
+    return names["result"], compile(LANGUAGE, "<text>", "exec").co_names, len(list(code.co_positions()))
+
+
+def syntax_errors():
+    messages = []
+    for source in (
+        "x = (1,\n2",
+        "f(a for a in b, 1)",
+        "def f():\n  nonlocal x",
+        "x = '\\N{?}'",
+        b"# coding: latin-1\n\xe9 \xe9",
+    ):
+        try:
+            compile(source, "<bad>", "exec")
+        except SyntaxError as error:
+            messages.append((error.msg, error.lineno))
+    return messages
+
+
+def importing():
+    if not Path("package").exists():
+        Path("package").mkdir()
+        Path("package/__init__.py").write_text("from . import part\nfrom .part import *\n")
+        Path("package/part.py").write_text("import _stat, itertools\ndef answer(): return 6 * 7\n")
+        importlib.invalidate_caches()
+    sys.dont_write_bytecode = False
+    for name in ("package", "package.part", "_stat"):
+        sys.modules.pop(name, None)
+    return importlib.import_module("package").answer()
+
+
+HOT = """
+class Point:
+    def __init__(self, x): self.x, self.y = x, x * 0.5
+    def __add__(self, other): return Point(self.x + other.x)
+def squares(n):
+    for i in range(n): yield i * i
+def hot(rounds):
+    total, table, items = Point(5000), {}, []
+    for i in range(rounds):
+        total += Point(i if i % 16 else 1 << 62)
+        table[i % 7, "k"] = [i * 1.5, (i + 5000, str(i))]
+        items.append(sum(squares(3)) + len(table) / 3)
+    return total.x, total.y, table, items
+"""
+
+
+def jit():
+    """Defines its functions afresh, so that they are observed, compiled and left on every run."""
+    names = {}
+    exec(HOT, names)
+    return names["hot"](40), names["hot"](40)
+
+
+def numbers():
+    big = 7**900
+    return (
+        divmod(big * big, big - 1),
+        pow(3, big, big + 2),
+        int(str(big)) ^ -big >> 9,
+        big.to_bytes(400),
+        hex(big),
+        big / 3**1500,
+        round(big, -5),
+        float.fromhex((0.1).hex()),
+        (0.1).as_integer_ratio(),
+        f"{1e300:,.2f} {big:_x} {1 + 2j:>20}",
+        complex("1+2j") ** 2,
+        list(range(big, big + 3))[::-1],
+    )
+
+
+def text():
+    words = ("one tw\xf6 thr\u20ace \U0001f600 " * 30).split()
+    line = "-".join(words)
+    return (
+        line.upper().replace("-", "--").partition("T"),
+        line.encode("utf-16").decode("utf-16"),
+        ascii(line),
+        line.title(),
+        line.encode("ascii", "xmlcharrefreplace"),
+        "%s %5d %r" % (line, 5000, 1.5),
+        "{0[1]:^9}{a!r}".format(words, a=line),
+        line.translate({111: "oo"}),
+        bytearray(line.encode()).center(900).split(b"-"),
+        memoryview(line.encode())[::2].tolist(),
+    )
+
+
+def containers():
+    items = [(i * 7919 % 101, str(i)) for i in range(100)]
+    table, ordered, queue = dict(items), collections.OrderedDict(items), collections.deque(items, 90)
+    ordered.move_to_end(items[5][0], last=False)
+    queue.rotate(7)
+    items[10:20] = items * 2
+    del items[::3]
+    return (
+        sorted(items, key=lambda item: item[1]),
+        table | {"a": 1},
+        table.keys() & range(50),
+        list(ordered),
+        queue.copy(),
+        set(items) ^ frozenset(table.items()),
+        tuple(zip(*items)),
+        repr(table),
+        list(enumerate(reversed(table), 5000)),
+    )
+
+
+def classes():
+    class Base:
+        def __del__(self):
+            pass
+
+    class Other:
+        value = 1
+
+    class Child(Base):
+        pass
+
+    child = Child()
+    for i in range(40):
+        setattr(child, f"a{i}", child)
+    reference, names = weakref.ref(child, id), list(vars(child))
+    Child.__bases__ = (Base, Other)
+    Other.__len__ = lambda self: 3
+    child.__class__ = type("Grandchild", (Child,), {})
+    size = len(child) + child.value
+    del child
+    gc.collect(0)
+    return names, size, callable(reference)
+
+
+WORKLOADS = [compiling, syntax_errors, importing, jit, numbers, text, containers, classes]
