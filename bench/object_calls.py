@@ -101,6 +101,7 @@ sys.audit("event", 1); atexit.unregister(atexit.register(add)); gc.collect(0); g
 under(sys.settrace, sys.settrace, tracer); under(sys.setprofile, sys.setprofile, tracer)
 under(monitor, monitor, sys.monitoring.events.LINE); under(monitor, monitor, sys.monitoring.events.PY_START)
 under(profile.enable, profile.disable); under(tracemalloc.start, tracemalloc.stop)
+tracemalloc.start(10), ast.parse(source), tracemalloc.stop()
 statistics.NormalDist().inv_cdf(0.3); zoneinfo.ZoneInfo("Europe/London"); zoneinfo.ZoneInfo.no_cache("Europe/London")
 local.utcoffset(); local.astimezone(dt.UTC); dt.datetime.fromtimestamp(1.7e9, zone)
 """

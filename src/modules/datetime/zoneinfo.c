@@ -237,8 +237,11 @@ BUILTIN_METHOD_O(ZoneInfo, fromutc, dt, ZONE_FROMUTC_DOC)
 enum { PERIOD_INDICES, INSTANTS, OFFSETS, SUMMER_FLAGS, NAMES, RULE, PART_COUNT };
 
 /* Zero for a failure, so check for an exception afterwards. */
-static int64_t number_at(PyObject *const *parts, int part, Py_ssize_t index)
+ALWAYS_INLINE int64_t number_at(PyObject *const *parts, int part, Py_ssize_t index)
 {
+    if (LIKELY((size_t)index < (size_t)Py_SIZE(parts[part]) &&
+               int_is_exact_compact(PyTuple_GET_ITEM(parts[part], index))))
+        return PyUnstable_Long_CompactValue((PyLongObject *)PyTuple_GET_ITEM(parts[part], index));
     PyObject *item = error_occurred() ? NULL : PyTuple_GetItem(parts[part], index);
     int64_t value = item ? PyLong_AsLong(item) : 0;
     return error_occurred() ? 0 : value;

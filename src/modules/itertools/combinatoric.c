@@ -71,12 +71,16 @@ ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(arr
         return NULL;
     }
     PyObject *result = self->result;
-    if (UNLIKELY(!result || !tuple_recycle(result)))
+    /* A tuple that the collector has let go of is replaced, which keeps calls out of this function. */
+    if (UNLIKELY(!result || Py_REFCNT(result) != 1 || !heap_owns(result) || !gc_is_tracked(result)))
         return fresh_result(self, pool_per_place);
+    result->ob_refcnt = 2;
+    ((PyTupleObject *)result)->ob_hash = -1;
     /* The pool holds every item, so no release here runs any code. */
-    for (Py_ssize_t at = changed, width = self->width; at < width; at++) {
+    const arranger state = *self;
+    for (Py_ssize_t at = changed; at < state.width; at++) {
         PyObject *old = PyTuple_GET_ITEM(result, at);
-        PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(self, at, pool_per_place)));
+        PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(&state, at, pool_per_place)));
         if (!_Py_IsImmortal(old))
             old->ob_refcnt--;
     }

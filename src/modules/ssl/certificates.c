@@ -142,23 +142,35 @@ static PyObject *text_taking(BIO *buffer, bool is_whole)
     return text;
 }
 
+/* These consume `value`, which may be NULL. */
+
+static bool add_field(PyObject *fields, PyObject *name, PyObject *value)
+{
+    OWNED PyObject *held = value;
+    return value && PyDict_SetItem(fields, name, value) == 0;
+}
+
+static bool add_unless_empty(PyObject *fields, PyObject *name, PyObject *value)
+{
+    return value && !PyTuple_GET_SIZE(value) ? (Py_DECREF(value), true) : add_field(fields, name, value);
+}
+
 PyObject *certificate_describe(X509 *certificate)
 {
-    static const char *const optional[] = {"subjectAltName", "OCSP", "caIssuers", "crlDistributionPoints"};
-    OWNED PyObject *fields = Py_BuildValue(
-        "{sN sN sl sN sN sN sN sN sN sN}", "subject", distinguished_name(X509_get_subject_name(certificate)), "issuer",
-        distinguished_name(X509_get_issuer_name(certificate)), "version", X509_get_version(certificate) + 1,
-        "serialNumber", PRINTED(i2a_ASN1_INTEGER(out, X509_get0_serialNumber(certificate))), "notBefore",
-        PRINTED(ASN1_TIME_print(out, X509_get0_notBefore(certificate))), "notAfter",
-        PRINTED(ASN1_TIME_print(out, X509_get0_notAfter(certificate))), optional[0], alternative_names(certificate),
-        optional[1], authority_uris(certificate, NID_ad_OCSP), optional[2],
-        authority_uris(certificate, NID_ad_ca_issuers), optional[3], revocation_uris(certificate));
-    for (size_t i = 0; fields && i < COUNT_OF(optional); i++) {
-        if (PyObject_Size(PyDict_GetItemString(fields, optional[i])) <= 0 &&
-            PyDict_DelItemString(fields, optional[i]) < 0)
-            return NULL;
-    }
-    return ref_take(&fields);
+    OWNED PyObject *fields = PyDict_New();
+    bool is_whole =
+        fields && add_field(fields, STRING("subject"), distinguished_name(X509_get_subject_name(certificate))) &&
+        add_field(fields, STRING("issuer"), distinguished_name(X509_get_issuer_name(certificate))) &&
+        add_field(fields, STRING("version"), PyLong_FromLong(X509_get_version(certificate) + 1)) &&
+        add_field(fields, STRING("serialNumber"),
+                  PRINTED(i2a_ASN1_INTEGER(out, X509_get0_serialNumber(certificate)))) &&
+        add_field(fields, STRING("notBefore"), PRINTED(ASN1_TIME_print(out, X509_get0_notBefore(certificate)))) &&
+        add_field(fields, STRING("notAfter"), PRINTED(ASN1_TIME_print(out, X509_get0_notAfter(certificate)))) &&
+        add_unless_empty(fields, STRING("subjectAltName"), alternative_names(certificate)) &&
+        add_unless_empty(fields, STRING("OCSP"), authority_uris(certificate, NID_ad_OCSP)) &&
+        add_unless_empty(fields, STRING("caIssuers"), authority_uris(certificate, NID_ad_ca_issuers)) &&
+        add_unless_empty(fields, STRING("crlDistributionPoints"), revocation_uris(certificate));
+    return is_whole ? ref_take(&fields) : NULL;
 }
 
 PyObject *certificate_der(X509 *certificate)

@@ -25,12 +25,12 @@ PyObject *PyUnicode_DecodeASCII(const char *text, Py_ssize_t size, const char *e
     return builder_finish(&run.out);
 }
 
-/* Encodes up to the next character that needs a handler. There is room for all the input. */
+/* Encodes up to the next character that needs a handler, or as far as there is room. */
 TEXT_GENERIC Py_ssize_t encode_fitting(text_kind kind, text_view text, codec_run *run, Py_UCS4 ceiling)
 {
     uint8_t *out = builder_end(&run->out);
-    Py_ssize_t at = run->at;
-    for (error_policy policy = run->policy; at < text.length; at++) {
+    Py_ssize_t at = run->at, stop = Py_MIN(text.length, at + run->out.capacity - run->out.length);
+    for (error_policy policy = run->policy; at < stop; at++) {
         Py_UCS4 c = text_read(kind, text.data, at);
         if (LIKELY(c <= ceiling))
             *out++ = (uint8_t)c;
@@ -49,7 +49,8 @@ PyObject *narrow_encode(PyObject *str, const char *errors, Py_UCS4 ceiling)
         return PyBytes_FromStringAndSize(PyUnicode_DATA(str), PyUnicode_GET_LENGTH(str));
     ENCODER(run, ceiling == 0x7f ? "ascii" : "latin-1", errors, str);
     const char *reason = ceiling == 0x7f ? "ordinal not in range(128)" : "ordinal not in range(256)";
-    while (codec_remaining(&run) && builder_reserve(&run.out, codec_remaining(&run), 0)) {
+    builder_reserve(&run.out, run.input.length, 0);
+    while (codec_remaining(&run) && builder_reserve(&run.out, 1, 0)) {
         run.at = TEXT_DISPATCH_WIDTH(encode_fitting, run.input, &run, ceiling);
         Py_ssize_t bad = 0;
         while (bad < codec_remaining(&run) && text_at(run.input, run.at + bad) > ceiling)

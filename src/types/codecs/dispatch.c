@@ -22,6 +22,7 @@ builtin_codec codec_recognise(const char *encoding)
             return CODEC_OTHER;
         name[i] = encoding[i] == '_' ? '-' : (char)Py_TOLOWER(encoding[i]);
     }
+#pragma GCC unroll 12
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (memcmp(name, spellings[i].name, sizeof name) == 0)
             return spellings[i].codec;

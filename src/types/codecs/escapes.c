@@ -210,15 +210,26 @@ PyObject *PyUnicode_DecodeRawUnicodeEscape(const char *text, Py_ssize_t size, co
     return raw_unicode_escape_decode(text, size, errors, NULL);
 }
 
-/* Copies the characters from `at` that stand for themselves, for which there is room, and returns where they end. */
-TEXT_GENERIC Py_ssize_t copy_unescaped(text_kind kind, text_view text, Py_ssize_t at, text_builder *builder, bool raw)
+TEXT_GENERIC bool add_escaped(text_kind kind, text_view text, text_builder *builder, bool raw)
 {
-    uint8_t *out = builder_end(builder);
-    Py_UCS4 lowest = raw ? 0 : ' ', span = raw ? 0xff : '~' - ' ', special = raw ? 0x100 : '\\';
-    for (Py_UCS4 c; at < text.length && (c = text_read(kind, text.data, at)) - lowest <= span && c != special; at++)
-        *out++ = (uint8_t)c;
-    builder->length = out - (uint8_t *)builder->data;
-    return at;
+    enum { STRETCH = 48, LONGEST_ESCAPE = 10 };
+    for (Py_ssize_t at = 0; at < text.length && builder_reserve(builder, STRETCH * LONGEST_ESCAPE, 0);) {
+        uint8_t *out = builder_end(builder);
+        for (Py_ssize_t stop = Py_MIN(at + STRETCH, text.length); at < stop; at++) {
+            Py_UCS4 c = text_read(kind, text.data, at);
+            if (LIKELY(raw ? c <= 0xff : c >= ' ' && c <= '~' && c != '\\')) {
+                *out++ = (uint8_t)c;
+                continue;
+            }
+            int digits = c == '\\' || c == '\n' || c == '\r' || c == '\t' ? 0 : 2 * (int)text_kind_for(c);
+            *out++ = '\\';
+            *out++ = digits ? "xu U"[digits / 2 - 1] : c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : '\\';
+            while (digits--)
+                *out++ = Py_hexdigits[c >> 4 * digits & 15];
+        }
+        builder->length = out - (uint8_t *)builder->data;
+    }
+    return !builder->failed;
 }
 
 static PyObject *encode_str(PyObject *str, bool raw)
@@ -229,10 +240,8 @@ static PyObject *encode_str(PyObject *str, bool raw)
     }
     text_view text = str_view(str);
     BYTES_BUILDER(out);
-    for (Py_ssize_t at = 0; at < text.length && builder_reserve(&out, text.length - at, 0);) {
-        if ((at = TEXT_DISPATCH_WIDTH(copy_unescaped, text, at, &out, raw)) < text.length)
-            builder_add_repr_escape(&out, text_at(text, at++));
-    }
+    builder_reserve(&out, text.length, 0);
+    raw ? TEXT_DISPATCH_WIDTH(add_escaped, text, &out, true) : TEXT_DISPATCH_WIDTH(add_escaped, text, &out, false);
     return builder_finish(&out);
 }
 

@@ -48,6 +48,8 @@ static PyObject *locale_decode(const char *text, Py_ssize_t size, const char *er
 
 static PyObject *locale_encode(PyObject *str, const char *errors)
 {
+    if (PyUnicode_IS_ASCII(str))
+        return PyBytes_FromStringAndSize(PyUnicode_DATA(str), PyUnicode_GET_LENGTH(str));
     ENCODER(run, "locale", errors, str);
     while (codec_remaining(&run)) {
         char bytes[MB_LEN_MAX];

@@ -10,27 +10,34 @@ static const char *name_of(int unit, int order)
     return names[unit == 4][1 + (order > 0) - (order < 0)];
 }
 
-enum { BLOCK = 128 }; /* units that are converted by loops of a fixed length, which the compiler vectorises */
+enum { BLOCK = 128 }; /* units that are checked together */
+
+ALWAYS_INLINE lanes swap_units(lanes block, int unit)
+{
+    lanes32 halves = (lanes32)((lanes16)block << 8 | (lanes16)block >> 8);
+    return (lanes)(unit == 2 ? halves : halves << 16 | halves >> 16);
+}
+
+/* All ones in each lane that holds a surrogate, or more than `largest`. */
+ALWAYS_INLINE lanes unfit_units(lanes block, int width, Py_UCS4 largest)
+{
+    return width == 2 ? (lanes)((lanes16)block >> 11 == 0xd800 >> 11)
+                      : (lanes)((lanes32)block >> 11 == 0xd800 >> 11) | (lanes)((lanes32)block > largest);
+}
 
 /* Adds a block in which each unit is a character, or returns false. */
 ALWAYS_INLINE bool decode_block(text_builder *out, const uint8_t *in, int unit, bool big_endian)
 {
-    Py_UCS2 narrow[BLOCK];
-    Py_UCS4 wide[BLOCK];
-    uint16_t has_pairs = 0;
-    uint32_t is_invalid = 0;
-    for (int i = 0; unit == 2 && i < BLOCK; i++) {
-        narrow[i] = (Py_UCS2)wide_get(in + 2 * i, 2, false);
-        narrow[i] = big_endian ? (Py_UCS2)(narrow[i] << 8 | narrow[i] >> 8) : narrow[i];
-        has_pairs |= (uint16_t) - ((narrow[i] & 0xf800) == 0xd800);
+    lanes units[BLOCK * 4 / LANES_SIZE], unfit = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < BLOCK * unit / LANES_SIZE; i++) {
+        lanes part = lanes_load(in + i * LANES_SIZE);
+        units[i] = big_endian ? swap_units(part, unit) : part;
+        unfit |= unfit_units(units[i], unit, TEXT_MAX_CHARACTER);
     }
-    for (int i = 0; unit == 4 && i < BLOCK; i++) {
-        wide[i] = wide_get(in + 4 * i, 4, big_endian);
-        is_invalid |= -(uint32_t)(wide[i] >> 11 == 0xd800 >> 11) | -(uint32_t)(wide[i] > TEXT_MAX_CHARACTER);
-    }
-    if (!has_pairs && !is_invalid)
-        builder_add_text(out, unit == 2 ? (text_view){narrow, BLOCK, TEXT_UCS2} : (text_view){wide, BLOCK, TEXT_UCS4});
-    return !has_pairs && !is_invalid;
+    if (!lanes_mask(unfit))
+        builder_add_text(out, (text_view){units, BLOCK, (text_kind)unit});
+    return !lanes_mask(unfit);
 }
 
 /* Decodes until the input ends or something is wrong. */
@@ -136,20 +143,24 @@ TEXT_GENERIC Py_ssize_t encode_valid(text_kind kind, text_view text, codec_run *
                stop = Py_MIN(text.length, at + (run->out.capacity - run->out.length) / (kind == TEXT_UCS4 ? 4 : unit));
     enum { STEP = 16 };
     for (; at + STEP <= stop; at += STEP, out += STEP * unit) {
-        const void *in = text_address(kind, text.data, at);
+        const char *in = text_address(kind, text.data, at);
         lanes unfit = {0};
-        for (int i = 0; kind != TEXT_UCS1 && i < (int)kind; i++) {
-            lanes part = lanes_load((const char *)in + i * LANES_SIZE);
-            unfit |= kind == TEXT_UCS2 ? (lanes)((lanes16)part >> 11 == 0xd800 >> 11)
-                                       : (lanes)((lanes32)part >> 11 == 0xd800 >> 11) |
-                                             (lanes)((lanes32)part >> 16 > (unit == 2 ? 0 : 0xffff));
-        }
+        for (int i = 0; kind != TEXT_UCS1 && i < (int)kind; i++)
+            unfit |= unfit_units(lanes_load(in + i * LANES_SIZE), kind, unit == 2 ? 0xffff : TEXT_MAX_CHARACTER);
         if (lanes_mask(unfit))
             break;
-        uint8_t block[STEP * 4];
-        for (int i = 0; i < STEP; i++)
-            wide_put(block + i * unit, text_read(kind, in, i), unit, big_endian);
-        memcpy(out, block, STEP * unit);
+        /* The compiler vectorises these loops, whose length is fixed. */
+        union {
+            Py_UCS2 narrow[STEP];
+            Py_UCS4 wide[STEP];
+            lanes parts[4];
+        } block;
+        for (int i = 0; unit == 2 && i < STEP; i++)
+            block.narrow[i] = (Py_UCS2)text_read(kind, in, i);
+        for (int i = 0; unit == 4 && i < STEP; i++)
+            block.wide[i] = text_read(kind, in, i);
+        for (int i = 0; i < unit; i++)
+            lanes_store(out + i * LANES_SIZE, big_endian ? swap_units(block.parts[i], unit) : block.parts[i]);
     }
     for (; at < stop; at++) {
         Py_UCS4 c = text_read(kind, text.data, at);
@@ -165,8 +176,28 @@ TEXT_GENERIC Py_ssize_t encode_valid(text_kind kind, text_view text, codec_run *
     return at;
 }
 
+/* Latin-1 has no surrogates, so nothing can go wrong and the size is known. */
+static PyObject *latin1_to_utf16(text_view text, bool with_mark)
+{
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (text.length + with_mark) * 2);
+    if (!bytes)
+        return NULL;
+    uint8_t *out = (uint8_t *)PyBytes_AS_STRING(bytes);
+    out = with_mark ? wide_put(out, BYTE_ORDER_MARK, 2, false) : out;
+    Py_ssize_t at = 0;
+    for (; at + LANES_SIZE <= text.length; at += LANES_SIZE, out += 2 * LANES_SIZE) {
+        typedef uint16_t widened __attribute__((vector_size(2 * LANES_SIZE)));
+        widened block = __builtin_convertvector(lanes_load((const char *)text.data + at), widened);
+        memcpy(out, &block, sizeof block);
+    }
+    text_convert(TEXT_UCS2, out, text_slice(text, at, text.length));
+    return bytes;
+}
+
 PyObject *wide_encode(PyObject *str, const char *errors, int unit, int order)
 {
+    if (PyUnicode_KIND(str) == TEXT_UCS1 && unit == 2 && order <= 0)
+        return latin1_to_utf16(str_view(str), !order);
     wide_layout layout = {unit, order > 0};
     ENCODER(run, name_of(unit, order), errors, str);
     if (!order)
