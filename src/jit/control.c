@@ -2,20 +2,22 @@
  *
  * A warm function is observed. Its first instruction and the heads of its loops count down, and a region is compiled
  * from each that reaches zero. Wherever a region hands over to the interpreter, the next instruction counts down too.
+ * A subroutine is compiled when a region needs it.
  */
 #include "jit/control.h"
 
 #include "jit/jit.h"
 #include "jit/liveness.h"
-#include "model/quiet.h"
-#include "types/str/str.h"
+#include "jit/quiet.h"
+#include "state/settle.h"
 #include "vm/ops/handler.h"
 
-enum { MOST_COMPILATIONS = 12 };
+enum { MOST_COMPILATIONS = 16, MOST_ROUNDS = 6, DEEPEST_SUBROUTINE = 10 };
 
 jit_settings jit_limits;
 
 static jit_region *regions;
+static jit_subroutine *outdated_subroutine;
 
 static void arm(jit_profile *profile, vm_instruction *ip)
 {
@@ -35,6 +37,8 @@ static void warm(vm_unit *unit)
     }
 }
 
+/* Throwing away. */
+
 static void free_region(jit_region *region)
 {
     if (region->code)
@@ -43,19 +47,26 @@ static void free_region(jit_region *region)
     vector_free(&region->values);
     vector_free(&region->constants);
     free(region->frames);
+    free(region->layouts);
     free(region);
 }
 
 static void discard(jit_region *region)
 {
     jit_profile *profile = region->frames[0].profile;
-    profile->sites[region->entry].region = NULL;
-    profile_patch(profile, &profile->unit->instructions[region->entry]);
+    if (region->subroutine) {
+        region->subroutine->region = NULL;
+        region->subroutine->code = NULL;
+        outdated_subroutine = outdated_subroutine == region->subroutine ? NULL : outdated_subroutine;
+    } else {
+        profile->sites[region->entry].region = NULL;
+        profile_patch(profile, &profile->unit->instructions[region->entry]);
+    }
     *region->link = region->next;
     if (region->next)
         region->next->link = region->link;
     for (int i = 1; i < region->frame_count; i++)
-        region->frames[i].profile->inlined_count--;
+        region->frames[i].profile->dependants--;
     free_region(region);
 }
 
@@ -63,12 +74,17 @@ void control_recompile(jit_region *region)
 {
     jit_profile *profile = region->frames[0].profile;
     jit_site *site = &profile->sites[region->entry];
+    if (region->subroutine) {
+        outdated_subroutine = region->subroutine;
+        return;
+    }
+    region->is_outdated = true;
     if (!site->countdown)
         site->countdown = Py_MIN(UINT8_MAX, jit_limits.countdown / 4 * site->compilations + 1);
     profile_patch(profile, &profile->unit->instructions[region->entry]);
 }
 
-static bool inlines(const jit_region *region, const jit_profile *profile)
+static bool relies_on(const jit_region *region, const jit_profile *profile)
 {
     for (int i = 1; i < region->frame_count; i++) {
         if (region->frames[i].profile == profile)
@@ -77,59 +93,130 @@ static bool inlines(const jit_region *region, const jit_profile *profile)
     return false;
 }
 
+static void discard_dependants(jit_profile *profile)
+{
+    for (jit_region *region = regions, *next; region && profile->dependants; region = next) {
+        next = region->next;
+        if (!relies_on(region, profile))
+            continue;
+        jit_profile *called = region->subroutine ? region->subroutine->profile : NULL;
+        if (!called)
+            control_recompile(region);
+        discard(region);
+        if (called) {
+            discard_dependants(called);
+            next = regions;
+        }
+    }
+}
+
 static void forget(vm_unit *unit)
 {
     jit_profile *profile = unit->profile;
+    frames_settle();
+    discard_dependants(profile);
     for (uint32_t i = 0; i < unit->count; i++) {
         if (profile->sites[i].region)
             discard(profile->sites[i].region);
     }
-    for (jit_region *region = regions, *next; region && profile->inlined_count; region = next) {
-        next = region->next;
-        if (inlines(region, profile)) {
-            control_recompile(region);
-            discard(region);
-        }
+    for (const jit_subroutine *each = profile->subroutines; each; each = each->next) {
+        if (each->region)
+            discard(each->region);
     }
     profile_detach(profile);
 }
 
-static jit_region *make_region(uint32_t entry)
+/* Compiling. */
+
+static void *copy_of(const void *items, size_t size)
 {
-    jit_region *region = calloc(1, sizeof *region);
+    void *copy = malloc(size + 1);
+    return copy ? memcpy(copy, items, size) : NULL;
+}
+
+static void describe(const jit_region *region)
+{
+    const vm_unit *unit = region->frames[0].profile->unit;
+    fprintf(stderr, "%s at %s:%d in %s, instruction %u: %zu bytes at %p\n", region->subroutine ? "subroutine" : "region",
+            PyUnicode_AsUTF8(unit->code->co_filename), PyCode_Addr2Line(unit->code, 2 * (int)unit->places[region->entry].offset),
+            PyUnicode_AsUTF8(unit->code->co_qualname), region->entry, region->code_size, region->code);
+    ir_print(stderr);
+}
+
+static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
+{
+    jit_region *region = malloc(sizeof *region);
     if (!region)
         return NULL;
-    region->entry = entry;
-    region->frame_count = graph.frame_count;
-    region->frames = malloc(graph.frame_count * sizeof(ir_frame));
+    *region = (jit_region){.entry = entry, .subroutine = subroutine, .frame_count = graph.frame_count,
+                           .frames = copy_of(graph.frames, graph.frame_count * sizeof(ir_frame)),
+                           .layouts = copy_of(graph.layouts, graph.layout_count * sizeof(ir_layout))};
 #ifndef NDEBUG
     ir_verify();
 #endif
     liveness_analyse();
-    if (!region->frames || !machine_compile(region)) {
+    if (!region->frames || !region->layouts || !machine_compile(region)) {
         free_region(region);
         return NULL;
     }
-    memcpy(region->frames, graph.frames, graph.frame_count * sizeof(ir_frame));
     for (int i = 1; i < region->frame_count; i++)
-        region->frames[i].profile->inlined_count++;
+        region->frames[i].profile->dependants++;
     region->next = regions;
     region->link = &regions;
     if (regions)
         regions->link = &region->next;
+    if (jit_limits.prints)
+        describe(region);
     return regions = region;
 }
 
-static void describe(const vm_unit *unit, const vm_instruction *ip, const jit_region *region)
+static void compile_subroutine(jit_subroutine *self, int depth);
+
+static jit_region *compile(jit_profile *profile, vm_instruction *entry, jit_subroutine *subroutine, int depth)
 {
-    fprintf(stderr, "region at %s:%d in %s, instruction %td: %zu bytes at %p\n",
-            PyUnicode_AsUTF8(unit->code->co_filename),
-            PyCode_Addr2Line(unit->code, 2 * (int)vm_place_of(unit, ip)->offset),
-            PyUnicode_AsUTF8(unit->code->co_qualname), ip - unit->instructions, region->code_size, region->code);
-    ir_print(stderr);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        wanted_subroutines wanted;
+        build_outcome outcome = build_region(profile, entry, subroutine, &wanted);
+        if (outcome != BUILT_TOO_SOON)
+            return outcome == BUILT ? make_region(entry - profile->unit->instructions, subroutine) : NULL;
+        for (int i = 0; i < wanted.count; i++) {
+            if (!wanted.items[i]->code)
+                compile_subroutine(wanted.items[i], depth + 1);
+        }
+        graph.successor_count = 0;
+    }
+    return NULL;
 }
 
-static void compile(jit_profile *profile, vm_instruction *entry)
+/* Others may be compiled to call it meanwhile, and go again if it fails. */
+static void compile_subroutine(jit_subroutine *self, int depth)
+{
+    jit_profile *profile = self->profile;
+    vm_instruction *entry = self->flags & FRAME_IN_GENERATOR ? profile->generator_start : profile->unit->instructions;
+    self->is_under_way = true;
+    bool may_try = depth <= DEEPEST_SUBROUTINE && self->compilations < MOST_COMPILATIONS;
+    self->compilations += may_try;
+    jit_region *region = may_try ? compile(profile, entry, self, depth) : NULL;
+    self->is_under_way = false;
+    if (self->region)
+        discard(self->region);
+    self->region = region;
+    self->code = region ? region->code : NULL;
+    if (!region) {
+        profile->needs_frame |= !profile->returns_boxes || self->result == AS_WORD;
+        discard_dependants(profile);
+    }
+}
+
+void control_catch_up(void)
+{
+    jit_subroutine *self = outdated_subroutine;
+    outdated_subroutine = NULL;
+    if (self)
+        compile_subroutine(self, 0);
+}
+
+static void compile_entry(jit_profile *profile, vm_instruction *entry)
 {
     jit_site *site = profile_site(profile, entry);
     if (site->region)
@@ -137,12 +224,24 @@ static void compile(jit_profile *profile, vm_instruction *entry)
     if (site->compilations == MOST_COMPILATIONS)
         return;
     site->compilations++;
-    if (build_region(profile, entry))
-        site->region = make_region(entry - profile->unit->instructions);
-    if (site->region && jit_limits.prints)
-        describe(profile->unit, entry, site->region);
+    site->region = compile(profile, entry, NULL, 0);
     for (int i = 0; i < graph.successor_count; i++)
         arm(profile, graph.successors[i]);
+}
+
+/* Observing. */
+
+static struct {
+    const vm_frame *frame;
+    const vm_instruction *ip;
+    jit_site *site;
+} observed;
+
+void control_note_loud_run(void)
+{
+    const vm_frame *frame = thread_current->base.current_frame;
+    if (frame == observed.frame && frame->ip == observed.ip && observed.site->loud_runs < UINT8_MAX)
+        observed.site->loud_runs++;
 }
 
 static vm_handler observe(vm_instruction *ip, vm_frame *frame)
@@ -154,42 +253,33 @@ static vm_handler observe(vm_instruction *ip, vm_frame *frame)
     if (site->observations) {
         site->observations--;
         profile_record(profile, ip, frame);
+        observed.frame = frame;
+        observed.ip = ip;
+        observed.site = site;
+        compiled_caller = CALLER_IS_OBSERVED;
     }
     if (site->countdown && --site->countdown == 0)
-        compile(profile, profile_original(ip));
+        compile_entry(profile, profile_original(ip));
     if (!site->countdown && (site->region || !site->observations))
         profile_patch(profile, ip);
     return site->region && !site->countdown ? site->region->code : own;
 }
 
-static const vm_compiler hooks = {warm, forget, observe, region_resume};
-
-/* These free only what they hold, and run no code of their own. */
-static void mark_quiet_types(void)
-{
-    PyTypeObject *types[] = {&PyLong_Type,          &PyFloat_Type,        &PyUnicode_Type,   &PyBytes_Type,
-                             &PyTuple_Type,         &PyList_Type,         &PySet_Type,       &PyFrozenSet_Type,
-                             &PyCell_Type,          &PyMethod_Type,       &PySlice_Type,     &PyRange_Type,
-                             &PyRangeIter_Type,     &PyListIter_Type,     &PyTupleIter_Type, &str_ascii_iterator_type,
-                             &PyEnum_Type,          &PyZip_Type,          &PyComplex_Type,   &PyDictIterKey_Type,
-                             &PyDictIterValue_Type, &PyDictIterItem_Type, &PySetIter_Type,   &PyCFunction_Type};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        types[i]->_tp_traits |= TYPE_DIES_QUIETLY;
-}
+static const vm_compiler hooks = {warm, forget, observe, region_resume, region_settle};
 
 void jit_start(jit_mode mode, bool prints)
 {
     if (mode == JIT_OFF)
         return;
     static const jit_settings usual = {
-        .heat = 4000, .observations = 24, .countdown = 160, .patience = 16, .frequent_within = 640};
-    static const jit_settings eager = {.heat = 1, .observations = 2, .countdown = 2, .patience = 2};
+        .heat = 4000, .observations = 24, .countdown = 160, .rare_below = 8, .patience = 16, .frequent_within = 640};
+    static const jit_settings eager = {.heat = 1, .observations = 3, .countdown = 3, .rare_below = 3, .patience = 2};
     jit_limits = mode == JIT_ON ? usual : eager;
     if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */
         jit_limits.frequent_within = UINT32_MAX;
-    jit_limits.stress_period = mode == JIT_STRESS ? 7 : 0;
+    jit_limits.stress_period = mode == JIT_STRESS ? 17 : 0;
     jit_limits.prints = prints;
     vm_first_heat = jit_limits.heat;
     vm_jit = &hooks;
-    mark_quiet_types();
+    quiet_mark_types();
 }

@@ -36,6 +36,19 @@ ir_ref ir_constant(ir_representation representation, int64_t bits, int flags)
                                  .next = *chain, .bits = bits});
 }
 
+ir_ref ir_virtual(ir_layout layout)
+{
+    for (int i = 0; i < graph.layout_count; i++) {
+        const ir_layout *known = &graph.layouts[i];
+        if (known->type == layout.type && known->first == layout.first && known->count == layout.count &&
+            known->detail == layout.detail)
+            return graph.virtuals[i];
+    }
+    int index = IR_APPEND(layouts, layout_count);
+    graph.layouts[index] = layout;
+    return graph.virtuals[index] = ir_make((ir_node){IR_VIRTUAL, AS_WORD, .offset = index});
+}
+
 int ir_new_block(void)
 {
     int block = IR_APPEND(blocks, block_count);
@@ -69,6 +82,8 @@ static void print_value(FILE *file, ir_ref ref)
 {
     if (ir_is_constant(ref))
         fprintf(file, ir_at(ref)->representation == AS_INT ? " %ld" : " %#lx", ir_at(ref)->bits);
+    else if (ir_is_virtual(ref))
+        fprintf(file, " %s@%d", ir_layout_of(ref)->type->tp_name, ir_layout_of(ref)->first);
     else if (ref)
         fprintf(file, " v%d", ref);
 }
@@ -83,7 +98,7 @@ static void print_snapshot(FILE *file, const char *label, int index)
             PyCode_Addr2Line(unit->code, 2 * (int)vm_place_of(unit, snapshot->resume)->offset));
     for (const ir_entry *entry = &graph.entries[snapshot->first_entry];
          entry < &graph.entries[snapshot->first_entry + snapshot->entry_count]; entry++) {
-        fprintf(file, " %d%c", entry->slot == SLOT_DYING ? -1 : entry->slot, "-fobl#"[entry->hold]);
+        fprintf(file, " %d%c", entry->slot == SLOT_DYING ? -1 : entry->slot, "-fobl#vw"[entry->hold]);
         print_value(file, entry->value);
     }
     fputs(" }", file);
@@ -154,14 +169,24 @@ static void require_available(const dominance *tree, ir_ref value, int block, ir
                 user, "uses a value that may not have been computed");
 }
 
+/* Each field that a snapshot has belongs to an object that it has too, or the field's reference would be lost. */
 static void verify_snapshot(const dominance *tree, int index, int block, ir_ref user)
 {
+    uint64_t fields = 0, covered = 0;
     for (int i = 0; index && i < graph.snapshots[index].entry_count; i++) {
         const ir_entry *entry = &graph.entries[graph.snapshots[index].first_entry + i];
+        fields |= entry->slot < FIELD_SLOTS ? (uint64_t)1 << entry->slot : 0;
+        require((entry->hold == HOLD_VIRTUAL) == ir_is_virtual(entry->value), user, "mistakes a virtual object");
+        if (entry->hold == HOLD_VIRTUAL) {
+            covered |= layout_fields(ir_layout_of(entry->value));
+            continue;
+        }
         require_available(tree, entry->value, block, user);
-        require((entry->hold == HOLD_UNBOXED) == (ir_at(entry->value)->representation != AS_WORD), user,
-                "mistakes a number for a reference");
+        require(entry->hold == HOLD_WORD ||
+                    (entry->hold == HOLD_UNBOXED) == (ir_at(entry->value)->representation != AS_WORD),
+                user, "mistakes a number for a reference");
     }
+    require(!(fields & ~covered), user, "has a field that no object owns");
 }
 
 void ir_verify(void)

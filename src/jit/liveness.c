@@ -75,6 +75,8 @@ static void keep_until(ir_ref value, int position)
     life->end = Py_MAX(life->end, position);
 }
 
+static void keep_on_stack(ir_ref value, int position) { liveness.lives[value].is_on_stack = true; }
+
 static void measure_block(int block)
 {
     while (loop_depth && loops[loop_depth - 1].end < liveness.block_start[block])
@@ -93,6 +95,9 @@ static void measure_block(int block)
             keep_until(graph.moves[node->first_move + i].value, position);
         each_in_snapshot(node->before, keep_until, position + 1);
         each_in_snapshot(node->after, keep_until, position + 1);
+        if (ir_is_call(node))
+            each_in_snapshot(node->before, keep_on_stack, 0);
+        liveness.makes_calls |= ir_is_call(node) || node->op == IR_SCRATCH;
     }
 }
 
@@ -114,6 +119,7 @@ void liveness_analyse(void)
         liveness.block_end[block] = 2 * count;
     }
     loop_depth = 0;
+    liveness.makes_calls = false;
     for (int i = 0; i < graph.placed_count; i++)
         measure_block(graph.order[i]);
 
@@ -121,7 +127,7 @@ void liveness_analyse(void)
         const ir_node *node = ir_at(in_order[count]);
         value_life *life = &liveness.lives[in_order[count]];
         life->crosses_call = next_call < life->end;
-        if (node->op == IR_CALL)
+        if (ir_is_call(node))
             next_call = life->position;
         for (int i = 0; i < IR_INPUTS; i++) {
             if (node->in[i]) {

@@ -9,6 +9,7 @@ typedef struct {
     int first_use; /* heads a list in `uses`, in rising order, of the nodes that want it in a register */
     int use_count; /* in nodes, moves and snapshots */
     bool crosses_call;
+    bool is_on_stack; /* frames may be rebuilt from it while a call is under way */
 } value_life;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     value_life lives[IR_MOST_NODES];
     value_use uses[IR_MOST_NODES * IR_INPUTS + 1];
+    bool makes_calls;
     int block_start[IR_MOST_BLOCKS], block_end[IR_MOST_BLOCKS];
 } graph_liveness;
 

@@ -4,10 +4,6 @@
 #include "jit/control.h"
 #include "vm/ops/handler.h"
 
-enum { LONGEST_INLINED = 160 };
-
-static bool is_test(int op) { return op >= VM_TEST_COMPARE && op <= VM_TEST_MEMBER; }
-
 static bool falls_through(int op)
 {
     return op != VM_JUMP && op != VM_LOOP && op != VM_RETURN && op != VM_ITERATE && op != VM_SEND &&
@@ -18,24 +14,26 @@ static bool falls_through(int op)
 static void find_loops(jit_profile *self)
 {
     vm_instruction *first = self->unit->instructions;
-    self->sites[0].has_run = true; /* stands for "reachable" until the end of this function */
+    self->sites[0].runs = 1; /* stands for "reachable" until the end of this function */
     for (uint32_t i = 0; i < self->unit->count; i++) {
         vm_instruction *ip = first + i;
-        if (!self->sites[i].has_run)
+        if (!self->sites[i].runs)
             continue;
-        self->sites[i].has_run = false;
+        self->sites[i].runs = 0;
         bool steps = ip->op == VM_ITERATE || ip->op == VM_SEND;
         bool jumps =
-            steps || ip->op == VM_JUMP || ip->op == VM_LOOP || (is_test(ip->op) && !(ip->form & FORM_AS_VALUE));
+            steps || ip->op == VM_JUMP || ip->op == VM_LOOP || (instruction_is_test(ip) && !(ip->form & FORM_AS_VALUE));
         vm_instruction *head = ip->op == VM_LOOP ? vm_offset_by(ip, ip->jump) : profile_original(ip);
         if (head < ip || (head == ip && ip->op == VM_LOOP)) {
             self->sites[head - first].loop_end = i;
-            self->cannot_inline = true;
+            self->has_loops = true;
         }
+        if (ip->op == VM_MAKE_GENERATOR && !self->generator_start)
+            self->generator_start = ip;
         if (jumps && ip->jump > 0)
-            self->sites[vm_offset_by(ip, ip->jump) - first].has_run = true;
+            self->sites[vm_offset_by(ip, ip->jump) - first].runs = 1;
         if (falls_through(ip->op) || (steps && ip->body > 0))
-            self->sites[i + 1].has_run = true;
+            self->sites[i + 1].runs = 1;
     }
 }
 
@@ -51,8 +49,6 @@ jit_profile *profile_of(vm_unit *unit)
     self->references = 1;
     unit->profile = self;
     unit->displaced = (vm_handler *)(self->sites + unit->count + 1);
-    self->cannot_inline =
-        unit->count > LONGEST_INLINED || (unit->code->co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR));
     find_loops(self);
     for (uint32_t i = 0; i < unit->count; i++)
         self->sites[i].observations = jit_limits.observations;
@@ -79,6 +75,10 @@ void profile_detach(jit_profile *self)
         for (int k = 0; k < self->sites[i].sample_count; k++)
             profile_release(self->sites[i].samples[k].callee);
         free(self->sites[i].samples);
+    }
+    for (jit_subroutine *each = self->subroutines, *next; each; each = next) {
+        next = each->next;
+        free(each);
     }
     unit->profile = NULL;
     unit->displaced = NULL;

@@ -8,56 +8,93 @@
 #include "jit/region.h"
 #include "vm/ops/plans.h"
 
-/* The sorts of value that the builder has special code for, as bits. */
-enum {
-    SEEN_INT = 1 << 0,      /* of at most two digits */
-    SEEN_NEGATIVE = 1 << 1, /* beside SEEN_INT */
-    SEEN_FLOAT = 1 << 2,
-    SEEN_BOOL = 1 << 3,
-    SEEN_NONE = 1 << 4,
-    SEEN_ASCII = 1 << 5, /* a compact str */
-    SEEN_WIDE_STR = 1 << 6,
-    SEEN_BYTES = 1 << 7,
-    SEEN_BYTEARRAY = 1 << 8,
-    SEEN_DOUBLES = 1 << 9, /* array('d') */
-    SEEN_LIST = 1 << 10,
-    SEEN_TUPLE = 1 << 11,
-    SEEN_DICT = 1 << 12,
-    SEEN_SET = 1 << 13,
-    SEEN_RANGE = 1 << 14,
-    SEEN_RANGE_ITERATOR = 1 << 15,
-    SEEN_LIST_ITERATOR = 1 << 16,
-    SEEN_TUPLE_ITERATOR = 1 << 17,
-    SEEN_ASCII_ITERATOR = 1 << 18,
-    SEEN_ENUMERATE = 1 << 19,
-    SEEN_ZIP = 1 << 20,
-    SEEN_FROZENSET = 1 << 21,
-    SEEN_DICT_SUBCLASS = 1 << 22, /* that reads and writes items as a dict does */
-    SEEN_INT32S = 1 << 23,        /* array('i') */
-    SEEN_BIG_INT = 1 << 24,
-    SEEN_GENERATOR = 1 << 25,
-    SEEN_COROUTINE = 1 << 26,
-    SEEN_OTHER = 1 << 27,
-    SEEN_RETURN = 1 << 28, /* beside the flags of the frame that returned */
+/* The sorts of value that the builder has special code for. X(NAME, the exact type, if the sort has only one). */
+#define ALL_SORTS(X)                                 \
+    X(INT, &PyLong_Type)      /* of at most two digits */ \
+    X(NEGATIVE, &PyLong_Type) /* beside INT */       \
+    X(BIG_INT, &PyLong_Type)                         \
+    X(ASCII, &PyUnicode_Type) /* and compact */      \
+    X(WIDE_STR, &PyUnicode_Type)                     \
+    X(RANGE, &PyRange_Type) /* of machine words */   \
+    X(DOUBLES, array_type)                           \
+    X(INT32S, array_type)                            \
+    X(NONE, Py_TYPE(Py_None))                        \
+    X(DICT_SUBCLASS, NULL)                           \
+    X(TUPLE_SUBCLASS, NULL) /* that is indexed and iterated over as a tuple is */ \
+    X(OTHER, NULL)                                   \
+    EXACT_SORTS(X)
 
+/* Those that the type alone tells. */
+#define EXACT_SORTS(X)                       \
+    X(FLOAT, &PyFloat_Type)                      \
+    X(LIST, &PyList_Type)                        \
+    X(TUPLE, &PyTuple_Type)                      \
+    X(BOOL, &PyBool_Type)                        \
+    X(DICT, &PyDict_Type)                        \
+    X(SET, &PySet_Type)                          \
+    X(FROZENSET, &PyFrozenSet_Type)              \
+    X(BYTES, &PyBytes_Type)                      \
+    X(BYTEARRAY, &PyByteArray_Type)              \
+    X(SLICE, &PySlice_Type)                      \
+    X(KEYS, &PyDictKeys_Type)                    \
+    X(VALUES, &PyDictValues_Type)                \
+    X(ITEMS, &PyDictItems_Type)                  \
+    X(RANGE_ITERATOR, &PyRangeIter_Type)         \
+    X(LIST_ITERATOR, &PyListIter_Type)           \
+    X(REVERSED_LIST, &PyListRevIter_Type)        \
+    X(TUPLE_ITERATOR, &PyTupleIter_Type)         \
+    X(ASCII_ITERATOR, &str_ascii_iterator_type)  \
+    X(KEY_ITERATOR, &PyDictIterKey_Type)         \
+    X(VALUE_ITERATOR, &PyDictIterValue_Type)     \
+    X(ITEM_ITERATOR, &PyDictIterItem_Type)       \
+    X(SET_ITERATOR, &PySetIter_Type)             \
+    X(ENUMERATE, &PyEnum_Type)                   \
+    X(ZIP, &PyZip_Type)                          \
+    X(GENERATOR, &PyGen_Type)                    \
+    X(COROUTINE, &PyCoro_Type)
+
+typedef uint64_t sort_set;
+
+// clang-format off
+#define X(NAME, type) SORT_##NAME,
+enum { ALL_SORTS(X) SORT_COUNT };
+#undef X
+
+#define X(NAME, type) SEEN_##NAME = (sort_set)1 << SORT_##NAME,
+enum {
+    ALL_SORTS(X)
     SEEN_INTS = SEEN_INT | SEEN_NEGATIVE,
     SEEN_NUMBERS = SEEN_INTS | SEEN_FLOAT,
     SEEN_STR = SEEN_ASCII | SEEN_WIDE_STR,
+    SEEN_SETS = SEEN_SET | SEEN_FROZENSET,
+    SEEN_SCALARS = SEEN_NUMBERS | SEEN_BIG_INT | SEEN_STR | SEEN_BYTES | SEEN_BOOL | SEEN_NONE,
 };
+#undef X
+// clang-format on
+
+/* The one type that all of the sorts have, or NULL. */
+const PyTypeObject *type_of_sorts(sort_set sorts);
+/* The sorts that an instance of exactly this type can have. */
+sort_set sorts_of_type(const PyTypeObject *type);
 
 /* Whether something was seen, and nothing but `sorts`. */
-ALWAYS_INLINE bool seen_only(uint32_t seen, uint32_t sorts) { return seen && !(seen & ~sorts); }
+ALWAYS_INLINE bool seen_only(sort_set seen, sort_set sorts) { return seen && !(seen & ~sorts); }
 
 typedef enum {
     TARGET_UNKNOWN = PLAN_COUNT,
+    TARGET_PYTHON,         /* Python code that compiled code cannot call */
     TARGET_FUNCTION,       /* a Python function, of the code of `callee`; `number` counts its defaults */
     TARGET_BOUND_METHOD,   /* the same inside a method object */
     TARGET_CLASS,          /* `type`, at `version`, whose __init__ is `value`; `number` counts its defaults */
-    TARGET_SPECIAL_METHOD, /* the first operand's type, at `version`, has the function `value`; `number` is the second's
-                            */
+    TARGET_SPECIAL_METHOD, /* the first operand's type, at `version`, has the function `value`; `number` is the second's */
+    TARGET_DICT,           /* a subclass of dict, at `version`, that does this as dict does; `value` may be __missing__ */
+    TARGET_TUPLE_FIELD,    /* an attribute of a named tuple, at `version`, that is item `number` */
     TARGET_ALWAYS_TRUE,    /* a type at `version` that has no truth of its own */
     TARGET_BY_IDENTITY,    /* types at `version` and `number` that compare as `object` does */
-    TARGET_BUILTIN,        /* the intrinsic `number`, whose definition or type is `value` */
+    TARGET_BUILTIN,        /* a function with the definition `value`, which is `name` if that is immortal; `number` is its row among the intrinsics */
+    TARGET_BUILTIN_METHOD, /* the same for the immortal descriptor `value`, called on `type`, at `version` if it is a class */
+    TARGET_BUILTIN_TYPE,   /* the same for the immortal type `value` */
+    TARGET_CALLABLE,       /* anything else that is written in C */
     TARGET_GLOBAL,         /* the stamps are `version` and `number`, and the cell is `value` */
 } target_kind;
 
@@ -65,7 +102,7 @@ typedef enum {
 typedef struct {
     vm_site site;
     uint8_t kind; /* a plan_kind or a target_kind */
-    bool has_self;
+    bool has_self, is_immortal, has_finalizer;
     uint8_t binding; /* how a value in a class binds to the class */
     uint16_t size;   /* of a class's instances, with what goes before them */
     uint16_t basic_size, preheader;
@@ -78,27 +115,56 @@ typedef struct {
 
 enum { BINDS_NOT, BINDS_CLASS_METHOD, BINDS_STATIC_METHOD, BINDS_AS_METHOD, BINDS_OTHERWISE };
 
-enum { MOST_SAMPLES = 4 };
+enum { MOST_SAMPLES = 8 };
+
+/* An instruction goes down a step each time that compiled code keeps leaving at it. */
+typedef enum {
+    TRUSTED,     /* compiled for what it has met */
+    WIDENED,     /* the same, but its results outgrow a word, or it meets an unusual case */
+    GENERIC,     /* compiled to a call of the protocol */
+    INTERPRETED, /* not compiled */
+} site_standing;
 
 typedef struct {
-    uint32_t seen[3];     /* operands b, c and a; for a call, its first arguments */
+    sort_set seen[3];     /* operands b, c and a; for a call, its first arguments */
     uint32_t loop_end;    /* at the head of a loop: the last instruction that jumps back here */
     uint8_t observations; /* still to be made */
+    uint8_t runs;         /* that were observed */
+    uint8_t loud_runs;    /* of those, in which C needed the frames */
     uint8_t countdown;    /* runs left until a region is compiled from here; zero if none is wanted */
-    uint8_t sample_count, compilations;
-    bool has_run : 1, has_changed : 1; /* since a region last relied on it */
-    bool is_varied : 1;                /* it has met more than the samples can tell */
-    bool is_unreliable : 1;            /* compiled code kept leaving here, so it is left to the interpreter */
-    bool overflows : 1;                /* its results outgrow a word */
-    bool cannot_peel : 1;
+    uint8_t sample_count, compilations, standing;
+    bool has_changed : 1; /* since a region last relied on it */
+    bool is_varied : 1;   /* it has met more than the samples can tell */
     jit_sample *samples;
     jit_region *region;
 } jit_site;
 
+/* How an argument gets to a subroutine. */
+typedef enum { PASS_LENT, PASS_OWNED, PASS_INT, PASS_FLOAT } passing;
+
+/* A function compiled for one way of calling it. While a region that calls it exists, it has code. */
+typedef struct jit_subroutine {
+    struct jit_subroutine *next;
+    struct jit_profile *profile;
+    vm_handler code;
+    jit_region *region;
+    uint64_t passings; /* two bits for the function, and for each argument */
+    uint32_t flags;    /* of the frame that it stands for */
+    uint8_t result;    /* an ir_representation */
+    uint8_t compilations;
+    bool is_under_way;
+} jit_subroutine;
+
 typedef struct jit_profile {
     vm_unit *unit; /* NULL once the unit is gone or is being traced */
-    int references, inlined_count;
-    bool cannot_inline;
+    int references, dependants;
+    int length; /* of the instructions that have run */
+    jit_subroutine *subroutines;
+    vm_instruction *generator_start; /* its MAKE_GENERATOR, if it has one */
+    bool has_loops;
+    bool needs_frame;     /* it often runs an instruction that is not compiled */
+    bool needs_generator; /* the generators that it makes cannot be virtual */
+    bool returns_boxes;
     jit_site sites[];
 } jit_profile;
 
@@ -126,4 +192,4 @@ void profile_patch(jit_profile *self, vm_instruction *ip);
 /* Notes the operands of an instruction that is about to run. */
 void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame);
 
-uint32_t profile_sort_of(PyObject *value);
+sort_set profile_sort_of(PyObject *value);

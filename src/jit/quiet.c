@@ -7,16 +7,33 @@
 #include "types/list/list.h"
 #include "types/sequence.h"
 #include "types/set/set.h"
+#include "vm/generators/generator.h"
 
 enum { DEEPEST_KEY = 4, LONGEST_SEARCHED = 1 << 16 }; /* longer searches must be able to poll */
+
+void quiet_mark_types(void)
+{
+    PyTypeObject *types[] = {&PyLong_Type, &PyFloat_Type, &PyUnicode_Type, &PyBytes_Type, &PyTuple_Type, &PyList_Type, &PySet_Type,
+                             &PyFrozenSet_Type, &PyCell_Type, &PyMethod_Type, &PySlice_Type, &PyRange_Type, &PyRangeIter_Type,
+                             &PyListIter_Type, &PyListRevIter_Type, &PyTupleIter_Type, &str_ascii_iterator_type, &PyEnum_Type,
+                             &PyZip_Type, &PyMap_Type, &PyFilter_Type, &PyReversed_Type, &PyComplex_Type, &PyDictIterKey_Type,
+                             &PyDictIterValue_Type, &PyDictIterItem_Type, &PyDictKeys_Type, &PyDictValues_Type,
+                             &PyDictItems_Type, &PySetIter_Type, &PyCFunction_Type, &PyByteArray_Type, &PyBytesIter_Type,
+                             &PyUnicodeIter_Type, &PyFunction_Type, &PySuper_Type};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        types[i]->_tp_traits |= TYPE_DIES_QUIETLY;
+    PyGen_Type._tp_traits |= TYPE_DIES_QUIETLY_IF_ASKED;
+    PyCoro_Type._tp_traits |= TYPE_DIES_QUIETLY_IF_ASKED;
+    object_goes_quietly = generator_goes_quietly;
+}
 
 static bool hashes_quietly(PyObject *key, int depth)
 {
     const PyTypeObject *type = Py_TYPE(key);
-    if (type != &PyTuple_Type)
+    if (type->tp_hash != tuple_hash)
         return type == &PyLong_Type || type == &PyUnicode_Type || type->tp_hash == PyBaseObject_Type.tp_hash ||
                type == &PyFloat_Type || type == &PyBytes_Type || type == &PyBool_Type || key == Py_None;
-    for (Py_ssize_t i = 0; ((PyTupleObject *)key)->ob_hash == -1 && i < PyTuple_GET_SIZE(key); i++) {
+    for (Py_ssize_t i = 0; (size_t)((PyTupleObject *)key)->ob_hash + 1 <= 1 && i < PyTuple_GET_SIZE(key); i++) {
         if (depth == DEEPEST_KEY || !hashes_quietly(PyTuple_GET_ITEM(key, i), depth + 1))
             return false;
     }
@@ -28,35 +45,53 @@ ALWAYS_INLINE Py_hash_t quiet_hash(PyObject *key)
     return PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || hashes_quietly(key, 0) ? dict_hash(key) : -1;
 }
 
-ALWAYS_INLINE Py_ssize_t quiet_find(PyObject *dict, PyObject *key, Py_hash_t hash)
+ALWAYS_INLINE Py_ssize_t quiet_find(PyDictObject *dict, PyObject *key, Py_hash_t hash)
 {
     compares_quietly = true;
-    Py_ssize_t position = hash == -1 ? DICT_FAILED : dict_find((PyDictObject *)dict, key, hash);
+    Py_ssize_t position = hash == -1 ? DICT_FAILED : dict_find(dict, key, hash);
     compares_quietly = false;
     return position;
 }
 
-bool quiet_is_dict(PyObject *object)
+ALWAYS_INLINE PyObject **find_value(PyDictObject *dict, PyObject *key, Py_hash_t hash)
 {
-    const PyMappingMethods *own = Py_TYPE(object)->tp_as_mapping, *plain = PyDict_Type.tp_as_mapping;
-    return PyDict_CheckExact(object) || (PyDict_Check(object) && own->mp_subscript == plain->mp_subscript &&
-                                         own->mp_ass_subscript == plain->mp_ass_subscript);
+    Py_ssize_t position = quiet_find(dict, key, hash);
+    return position >= 0 ? dict_value_cell(dict, position) : position == DICT_ABSENT ? NULL : (PyObject **)QUIET_REFUSAL;
 }
 
-PyObject *quiet_dict_get(PyObject *dict, PyObject *key)
+PyObject **quiet_dict_find(PyDictObject *dict, PyObject *key) { return find_value(dict, key, quiet_hash(key)); }
+
+/* An int that lasts as long as `room`, which has space for three digits. */
+typedef union {
+    PyLongObject number;
+    char bytes[sizeof(PyLongObject) + 2 * sizeof(digit)];
+} int_room;
+
+ALWAYS_INLINE PyObject *int_in(int_room *room, int64_t value)
 {
-    Py_ssize_t position = quiet_is_dict(dict) ? quiet_find(dict, key, quiet_hash(key)) : DICT_FAILED;
-    return position >= 0             ? *dict_value_cell((PyDictObject *)dict, position)
-           : position == DICT_ABSENT ? NULL
-                                     : QUIET_REFUSAL;
+    if (int_value_is_small(value))
+        return int_small(value);
+    room->number.ob_base = (PyObject){.ob_refcnt_full = _Py_IMMORTAL_INITIAL_REFCNT, .ob_type = &PyLong_Type};
+    uintptr_t tag = value < 0 ? INT_TAG_NEGATIVE : 0;
+    digit *next = (digit *)(room->bytes + offsetof(PyLongObject, long_value.ob_digit));
+    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest; rest >>= PyLong_SHIFT, tag += INT_TAG_DIGIT)
+        *next++ = rest & PyLong_MASK;
+    room->number.long_value.lv_tag = tag;
+    return (PyObject *)room;
 }
 
-PyObject *quiet_dict_set(PyObject *object, PyObject *key, PyObject *value)
+PyObject **quiet_dict_find_int(PyDictObject *dict, int64_t key)
+{
+    int_room room;
+    PyObject *boxed = int_in(&room, key);
+    return find_value(dict, boxed, dict_hash(boxed));
+}
+
+PyObject *quiet_dict_set(PyDictObject *dict, PyObject *key, PyObject *value)
 {
     /* A dict with a stamp may be the globals of the calling code, which takes them to be unchanged. */
-    PyDictObject *dict = (PyDictObject *)object;
-    Py_hash_t hash = quiet_is_dict(object) && !dict->ma_watch && !dict->ma_layout ? quiet_hash(key) : -1;
-    Py_ssize_t position = quiet_find(object, key, hash);
+    Py_hash_t hash = !dict->ma_watch && !dict->ma_layout ? quiet_hash(key) : -1;
+    Py_ssize_t position = quiet_find(dict, key, hash);
     if (position < 0)
         return position == DICT_ABSENT && dict_append(dict, key, hash, Py_NewRef(value)) == 0 ? NULL : QUIET_REFUSAL;
     PyObject **cell = dict_value_cell(dict, position), *old = *cell;
@@ -74,30 +109,34 @@ static int search(PyObject *sequence, PyObject *item)
     return found;
 }
 
-PyObject *quiet_contains(PyObject *container, PyObject *item)
+PyObject *quiet_set_has(PyObject *set, PyObject *key)
 {
-    if (PyDict_CheckExact(container)) {
-        Py_ssize_t position = quiet_find(container, item, quiet_hash(item));
-        return answer(position == DICT_FAILED ? -1 : position >= 0);
-    }
-    int found = -1;
     compares_quietly = true;
-    if (PyAnySet_CheckExact(container))
-        found = hashes_quietly(item, 0) ? set_contains(container, item) : -1;
-    else if (PyTuple_CheckExact(container) || PyList_CheckExact(container))
-        found = search(container, item);
-    else if (PyUnicode_CheckExact(container) && PyUnicode_CheckExact(item) &&
-             PyUnicode_GET_LENGTH(container) <= LONGEST_SEARCHED)
-        found = PyUnicode_Contains(container, item);
+    int found = PyLong_CheckExact(key) || PyUnicode_CheckExact(key) || hashes_quietly(key, 0) ? set_contains(set, key) : -1;
     compares_quietly = false;
     return answer(found);
 }
 
-static int is_instance(PyObject *object, PyObject *wanted)
+PyObject *quiet_set_has_int(PyObject *set, int64_t key)
 {
-    PyTypeObject *type = Py_TYPE(object);
-    if (type == (PyTypeObject *)wanted)
-        return true;
+    int_room room;
+    return quiet_set_has(set, int_in(&room, key));
+}
+
+PyObject *quiet_contains(PyObject *sequence, PyObject *item)
+{
+    int found = -1;
+    compares_quietly = true;
+    if (PyTuple_CheckExact(sequence) || PyList_CheckExact(sequence))
+        found = search(sequence, item);
+    else if (PyUnicode_CheckExact(sequence) && PyUnicode_CheckExact(item) && PyUnicode_GET_LENGTH(sequence) <= LONGEST_SEARCHED)
+        found = PyUnicode_Contains(sequence, item);
+    compares_quietly = false;
+    return answer(found);
+}
+
+static NOINLINE int is_instance(PyTypeObject *type, PyObject *wanted)
+{
     if (!PyType_CheckExact(wanted))
         return -1;
     if (type_is_subtype(type, (PyTypeObject *)wanted))
@@ -108,13 +147,33 @@ static int is_instance(PyObject *object, PyObject *wanted)
     return is_honest ? false : -1;
 }
 
-PyObject *quiet_is_instance(PyObject *object, PyObject *types)
+/* An answer stands as long as the version of the instance's type: a base of that cannot be a new type. */
+static struct {
+    PyObject *wanted;
+    uint32_t version;
+    int answer;
+} known_answers[512];
+
+ALWAYS_INLINE int recall_is_instance(PyTypeObject *type, PyObject *wanted)
 {
-    if (!PyTuple_CheckExact(types))
-        return answer(is_instance(object, types));
+    if (type == (PyTypeObject *)wanted)
+        return true;
+    __auto_type known = &known_answers[((uintptr_t)wanted / 64 + type->tp_version_tag * 7) % COUNT_OF(known_answers)];
+    if (known->wanted == wanted && known->version == type->tp_version_tag && PyType_CheckExact(wanted))
+        return known->answer;
+    int found = is_instance(type, wanted);
+    if (type->tp_version_tag && found >= 0)
+        *known = (__typeof__(*known)){wanted, type->tp_version_tag, found};
+    return found;
+}
+
+PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted)
+{
+    if (!PyTuple_CheckExact(wanted))
+        return answer(recall_is_instance(type, wanted));
     int found = 0;
-    for (Py_ssize_t i = 0; !found && i < PyTuple_GET_SIZE(types); i++)
-        found = is_instance(object, PyTuple_GET_ITEM(types, i));
+    for (Py_ssize_t i = 0; !found && i < PyTuple_GET_SIZE(wanted); i++)
+        found = recall_is_instance(type, PyTuple_GET_ITEM(wanted, i));
     return answer(found);
 }
 
@@ -131,7 +190,7 @@ PyObject *quiet_append(PyObject *list, PyObject *item) { return answer(list_appe
 PyObject *quiet_set_add(PyObject *set, PyObject *key)
 {
     compares_quietly = true;
-    int status = PySet_CheckExact(set) && hashes_quietly(key, 0) ? set_add(set, key) : -1;
+    int status = hashes_quietly(key, 0) ? set_add(set, key) : -1;
     compares_quietly = false;
     return answer(status);
 }
@@ -141,5 +200,23 @@ PyObject *quiet_slice(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop)
     Py_ssize_t count = PySlice_AdjustIndices(Py_SIZE(sequence), &start, &stop, 1);
     if (PyTuple_CheckExact(sequence))
         return PyTuple_GetSlice(sequence, start, start + count);
+    if (PyBytes_CheckExact(sequence))
+        return count == Py_SIZE(sequence) ? Py_NewRef(sequence) : PyBytes_FromStringAndSize(PyBytes_AS_STRING(sequence) + start, count);
     return count ? str_slice(sequence, start, stop) : str_empty();
+}
+
+PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step)
+{
+    Py_ssize_t count = PySlice_AdjustIndices(Py_SIZE(list), &start, &stop, step);
+    PyListObject *span = list_with_capacity(count);
+    if (span) {
+        refs_copy_span(span->ob_item, ((PyListObject *)list)->ob_item, (subscript_span){start, step, count});
+        Py_SET_SIZE(span, count);
+    }
+    return (PyObject *)span;
+}
+
+PyObject *quiet_append_text(PyObject *text, PyObject *more)
+{
+    return str_append(&text, more) < 0 ? NULL : text;
 }

@@ -9,17 +9,20 @@
 
 #define QUIET_REFUSAL ((PyObject *)1)
 
-/* A dict, or an instance of a subclass that reads and writes the items it has as a dict does. */
-bool quiet_is_dict(PyObject *object);
+/* Tells model/quiet.h of the built-in types that die quietly. */
+void quiet_mark_types(void);
 
-/* NULL if the key is absent. */
-PyObject *quiet_dict_get(PyObject *dict, PyObject *key);
+/* Where the value is, or NULL if the key is absent. */
+PyObject **quiet_dict_find(PyDictObject *dict, PyObject *key);
+PyObject **quiet_dict_find_int(PyDictObject *dict, int64_t key);
 /* Returns the old value, which is the caller's to release, or NULL. */
-PyObject *quiet_dict_set(PyObject *dict, PyObject *key, PyObject *value);
+PyObject *quiet_dict_set(PyDictObject *dict, PyObject *key, PyObject *value);
 
-/* These two give Py_True or NULL. */
-PyObject *quiet_contains(PyObject *container, PyObject *item);
-PyObject *quiet_is_instance(PyObject *object, PyObject *types);
+/* These four give Py_True or NULL. */
+PyObject *quiet_set_has(PyObject *set, PyObject *key);
+PyObject *quiet_set_has_int(PyObject *set, int64_t key);
+PyObject *quiet_contains(PyObject *sequence, PyObject *item);
+PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted);
 
 /* Whether an instance with a managed dict has, or for all that can be told quietly might have, an attribute of its own.
  */
@@ -28,5 +31,10 @@ uintptr_t quiet_may_have_own(PyObject *object, PyObject *name);
 PyObject *quiet_append(PyObject *list, PyObject *item);
 PyObject *quiet_set_add(PyObject *set, PyObject *key);
 
-/* Of a tuple or a str: a new reference, or NULL when memory runs out. */
+/* These give a new reference, or NULL when memory runs out. */
+
+/* Of a tuple, a str or bytes. */
 PyObject *quiet_slice(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop);
+PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step);
+/* Consumes `text` unless it fails. */
+PyObject *quiet_append_text(PyObject *text, PyObject *more);

@@ -1,8 +1,11 @@
 /* jit/region.h: compiled code for the part of a function that can be reached from one instruction.
  *
- * A region is a handler like any other: it is entered by a jump and ends with one, and it runs no Python code in
- * between, so no region is ever on a stack when anything else happens. That is why nothing it has checked can change
- * under it, and why it can be freed at any time.
+ * A region is a handler like any other: it is entered by a jump and ends with one. A subroutine is a region for a whole
+ * call, which other regions call natively and which has no frame.
+ *
+ * No Python code runs above a region. When the C that one has called is about to run some, or to look at frames, the
+ * frames are rebuilt and the C is made to return past all the regions under it. That is why nothing that a region has
+ * checked can change under it, and why it can be freed at any time.
  */
 #pragma once
 
@@ -14,8 +17,9 @@ typedef enum { FOUND_IN_REGISTER, FOUND_ON_STACK, FOUND_CONSTANT } value_home;
 /* Where an exit finds the value of one slot. */
 typedef struct {
     uint16_t slot;
-    uint8_t hold : 4, representation : 2, home : 2;
-    uint32_t index; /* of the register, the word of the stack, or the constant */
+    uint8_t hold : 3, has_box : 1, representation : 2, home : 2;
+    uint8_t unused;
+    uint32_t index; /* of the register, the word of the stack, the constant or the layout */
 } exit_value;
 
 typedef struct {
@@ -31,9 +35,13 @@ typedef struct jit_region {
     struct jit_region *next, **link;
     vm_handler code;
     size_t code_size;
-    uint32_t entry; /* the index of its first instruction */
+    uint32_t entry;                    /* the index of its first instruction */
+    uint32_t stack_bytes;              /* that it takes below its return address */
+    struct jit_subroutine *subroutine; /* or NULL */
+    bool is_outdated;                  /* it is about to be compiled again */
     int frame_count;
-    ir_frame *frames;
+    ir_frame *frames; /* after the first, one for each function that it relies on */
+    ir_layout *layouts;
     VECTOR(region_exit) exits;
     VECTOR(exit_value) values;
     VECTOR(int64_t) constants;
@@ -47,20 +55,40 @@ bool machine_compile(jit_region *region);
 /* A count that rises by about one for each thousand instructions run. */
 uint32_t machine_ticks(void);
 
+/* A region that is running, and the exit that tells its state. One that is in a call has all its values on the stack,
+ * whose first word is free. */
+typedef struct {
+    jit_region *region;
+    region_exit *exit;
+    int64_t *stack;
+} activation;
+
+/* The region whose stack pointer is `stack`, and which is in a call. */
+activation machine_caller_at(void *stack);
+
+/* Makes the C that such a region has called return to region_finish, past every region. */
+void machine_abandon(int64_t *stack, bool is_whole);
+
 /* What compiled code calls. */
 
 /* Rebuilds the interpreter's frames, and returns the instruction to go on at. */
-vm_instruction *region_leave(jit_region *region, uint32_t exit, const int64_t *registers, const int64_t *stack);
+vm_instruction *region_leave(jit_region *region, uint32_t exit, const int64_t *registers, int64_t *stack);
+
+/* Ends the current frame's instruction with what its call out gave, and returns the next. */
+vm_instruction *region_finish(intptr_t result, bool is_whole);
+
+/* The virtual function or generator with these fields, which it takes over unless it fails. */
+PyObject *region_make_function(PyCodeObject *code, PyObject **fields);
+PyObject *region_make_generator(vm_unit *unit, PyObject **fields);
 
 /* Each of these gives NULL, with no exception, when memory runs out. */
+void *region_allocate(size_t size);
 PyObject *region_box_int(int64_t value);
 void *region_spare_box(void);
 
-/* Frees an object whose count is zero, and says whether that has left finalizers to run. */
-uintptr_t region_free_object(PyObject *object);
-
-/* The VM's hook, for the instruction that region_leave returns. */
+/* The VM's hooks: for the instruction that region_leave returns, and for frames_settle. */
 vm_handler region_resume(vm_frame *frame);
+void region_settle(void);
 
 /* Executable memory. */
 

@@ -124,14 +124,25 @@ static struct {
     VECTOR(PyObject *) put_off;
 } quiet;
 
+bool (*object_goes_quietly)(PyObject *self);
+
 static bool dies_quietly(PyObject *self)
 {
     const PyTypeObject *type = Py_TYPE(self);
     if (type->tp_weaklistoffset && *(PyObject **)((char *)self + type->tp_weaklistoffset))
         return false;
+    if (type->_tp_traits & TYPE_DIES_QUIETLY)
+        return true;
+    if (type->_tp_traits & TYPE_DIES_QUIETLY_IF_ASKED)
+        return object_goes_quietly(self);
+    if (type->tp_finalize || type->tp_del)
+        return false;
     if (type->_tp_traits & TYPE_IS_PLAIN)
-        return !type->tp_finalize && !type->tp_del;
-    return type == &PyDict_Type ? !((PyDictObject *)self)->ma_watch : type->_tp_traits & TYPE_DIES_QUIETLY;
+        return true;
+    while (type->_tp_traits & TYPE_IS_CLASS)
+        type = type->tp_base;
+    return PyDict_Check(self) ? !((PyDictObject *)self)->ma_watch && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) && type->tp_dealloc == PyDict_Type.tp_dealloc
+                              : type->_tp_traits & TYPE_DIES_QUIETLY;
 }
 
 ALWAYS_INLINE void dealloc_or_put_off(PyObject *self)
@@ -142,7 +153,7 @@ ALWAYS_INLINE void dealloc_or_put_off(PyObject *self)
         self->ob_refcnt = 1; /* out of memory: it is never freed */
 }
 
-bool object_dealloc_quietly(PyObject *self)
+size_t object_dealloc_quietly(PyObject *self)
 {
     uintptr_t floor = descent.floor;
     descent.floor = UINTPTR_MAX;

@@ -1,10 +1,13 @@
 /* state/thread.c: the running thread's state: its error indicator and the bounds of its stack. */
 #include "state/thread.h"
 
+#include "state/settle.h"
+
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+void *compiled_caller;
 thread_state *thread_current;
 uint32_t poll_word;
 

@@ -11,6 +11,18 @@
 
 PyObject *vm_result;
 
+NOINLINE PyObject *vm_run(vm_instruction *ip)
+{
+    while (ip) {
+        ip = ip->handler(ip, thread_current->base.current_frame);
+#ifdef __x86_64__
+        /* Compiled code does not keep these, so they are saved once here and not in every region. */
+        __asm__ volatile("" : "+a"(ip) : : "rbx", "r12", "r13", "r14", "r15", "memory");
+#endif
+    }
+    return vm_result;
+}
+
 int vm_poll(void)
 {
     if (poll_pending() & POLL_COLLECT)
@@ -29,6 +41,7 @@ ALWAYS_INLINE PyObject *run_from_c(vm_frame *frame)
 
 PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
+    frames_settle();
     if (stack_check("") < 0)
         return NULL;
     Py_ssize_t count = PyVectorcall_NARGS(nargsf);

@@ -1,6 +1,7 @@
 /* vm/interpreter.h: entering and leaving register code. */
 #pragma once
 
+#include "state/settle.h"
 #include "state/upcalls.h"
 #include "vm/frames/frame.h"
 
@@ -9,12 +10,7 @@
 extern PyObject *vm_result;
 
 /* Runs the thread's current frame, which has FRAME_FROM_C, from `ip`. If that is NULL, the frame has already left. */
-ALWAYS_INLINE PyObject *vm_run(vm_instruction *ip)
-{
-    while (ip)
-        ip = ip->handler(ip, thread_current->base.current_frame);
-    return vm_result;
-}
+PyObject *vm_run(vm_instruction *ip);
 
 /* Serves the poll word. Returns -1 if that raised. */
 int vm_poll(void);

@@ -18,6 +18,8 @@ vm_handler vm_first_handler(int op)
 const vm_compiler *vm_jit;
 int32_t vm_first_heat = INT32_MAX;
 
+void vm_settle_frames(void) { vm_jit->settle(); }
+
 void vm_unit_warm(vm_unit *unit)
 {
     unit->heat = INT32_MAX;

@@ -201,6 +201,7 @@ typedef struct {
     void (*forget)(vm_unit *unit);                              /* drops the unit's profile and code */
     vm_handler (*observe)(vm_instruction *ip, vm_frame *frame); /* for op_observed: what to run the instruction with */
     vm_handler (*resume)(vm_frame *frame);                      /* for vm_detour: what to run frame->ip with */
+    void (*settle)(void);                                       /* see state/settle.h */
 } vm_compiler;
 
 /* NULL if there is none. */

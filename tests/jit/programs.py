@@ -9,6 +9,7 @@ classes, globals, code objects and frames.
 """
 
 import random
+import re
 import subprocess
 import sys
 import warnings
@@ -17,7 +18,7 @@ import zlib
 MODES = ("off", "eager", "stress")
 
 PRELUDE = """
-import math, sys
+import collections, heapq, math, sys
 class Noisy:
     def __init__(self, name): self.name = name
     def __del__(self): log.append(("del", self.name, sys._getframe(1).f_lineno))
@@ -74,6 +75,62 @@ def counting(limit):
     for n in range(limit):
         total += n
         yield total
+def depth(n, value):
+    if n <= 0: return value
+    return depth(n - 1, value + 1) + depth(n - 2, 1)
+def halve(value, n):
+    return halve(value * 0.5, n - 1) if n else value + 0.25
+def descend(n, held, value):
+    if not n: return 100 // value if value != 3 else len(peek("held"))
+    held = Noisy(n) if n == 2 else held
+    return descend(n - 1, held, value) + n
+def find(items, wanted):
+    for index, item in enumerate(items):
+        if item >= wanted: return index, item
+    return -1, 0.5
+def total(items, start):
+    best = None
+    for item in items:
+        for n in range(2):
+            start += item * n
+        if best is None or item > best: best = item
+    return start
+def scaled(items, by): return [item * by for item in items]
+def evens(limit):
+    for n in range(limit):
+        held = Noisy(n) if n == 3 else n
+        if n % 2 == 0: yield n * 700
+def guarded(limit):
+    try:
+        yield limit
+        yield limit + 1
+    finally:
+        log.append("closed")
+def chained(limit):
+    yield from evens(limit)
+async def later(value): return value + 1
+async def summed(n, value):
+    if n <= 0: return await later(value)
+    return await summed(n - 1, value) + await later(100 // (value - 2))
+def drive(coroutine):
+    try: coroutine.send(None)
+    except StopIteration as stop: return stop.value
+def adder(by): return lambda value: value + by
+def apply(function, value): return function(value)
+class Loud:
+    def __init__(self, value): self.value = value
+    def __hash__(self): log.append(("hash", sys._getframe(1).f_lineno)); return 1
+    def __eq__(self, other): log.append(peek("c")); return self.value == other
+    def __lt__(self, other): return self.value < other
+    def __gt__(self, other): return self.value > other
+    def __bool__(self): return bool(self.value)
+    def __index__(self): poke("b", 9); return self.value & 1
+    def __iter__(self): yield self.value; yield 2
+    def __neg__(self): return 4
+    def __str__(self): return str(self.value)
+    __repr__ = __str__
+def rarely_loud(turn, value): return Loud(value) if turn > 20 and turn % 4 == 0 else value
+Pair = collections.namedtuple("Pair", "x y")
 G, H, step = 5000, 0.25, counter()
 """
 
@@ -95,6 +152,11 @@ UPHEAVALS = [
     "log.append(peek('a') + peek('x'))",
     "del p.y",
     "a = None",
+    "table.pop(1, 0)",
+    "setattr(Point, 'scale', 5)",
+    "later.__code__ = same.__code__",
+    "globals()['depth'] = pick",
+    "sys.setrecursionlimit(len(__import__('traceback').extract_stack()) + 4)",
 ]
 
 
@@ -109,12 +171,20 @@ INTEGERS = forms("""
     | abs({i}) | len(items) | min({i}, {i}) | max({i}, {i}) | pick({i}) | pick({i}, b={i}) | same({i})
     | step({i} & 3) | keep({i}) | G | p.x | enclose({i}) | ({i} if {c} else {i}) | (b := {i})
     | table.get({i} & 7, {i}) | ord(text[{i} % 5]) | data[{i} & 3] | p[0] | pair({i}, {i})[0] | int({f} % 99)
-    | set_global({i}) | p.norm()
+    | set_global({i}) | p.norm() | depth({i} & 3, {i}) | descend({i} & 3, held, {i} & 7) | find(items, {n})[0]
+    | divmod({i}, {i})[{i} & 1] | drive(summed({i} & 3, {i} & 7)) | apply(adder({i}), {i}) | apply(lambda v: v + turn, {i})
+    | sum(n * turn for n in range({i} & 3)) | max(n for n in evens(5)) | len(set(n & {i} for n in (1, 2, 3)))
+    | int(str({i} & 4095)) | len(f"{{i}}:{text}") | text.find(chr(97 + {i} % 26)) | Pair({i}, {i}).y | counts[{i} & 3]
+    | tally[text[{i} % 5]] | grid.get(({i} & 1, {i} & 1), 4) | ({i} + ({c} is True)) | len(items[{i} & 3:]) | pow({i}, 2, 99)
+    | (1, 2000)[rarely_loud(turn, {i} & 1)] | -rarely_loud(turn, {i}) | len(str(rarely_loud(turn, {i})))
+    | apply(p.move, {i} & 3).y | next(evens(3)) | len(tuple(n for n in evens({i} & 7))) | (Point({i}) + Point({i})).x
 """)
 REALS = forms("""
     ({f} + {n}) | ({n} - {f}) | ({f} * {f}) | ({n} / {n}) | -{f} | abs({f}) | math.sqrt(abs({f})) | math.sin({f})
     | float({i}) | ({f} % 7) | ({f} ** 2) | min({f}, {f}) | same({f}) | q.y | q.total | items[{i} % 3] | items[-1]
-    | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm()
+    | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm() | halve({f}, {i} & 3)
+    | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
+    | min(item * 2 for item in items) | round({f}, 2) | find(items, {n})[1]
 """)
 STATEMENTS = forms("""
     a = {i} | b = {i} | c = {i} & 0xffffff | a += {i} | c ^= {i} | x = {f} | y = {f} | x += {n} | y = x | b = a
@@ -124,18 +194,30 @@ STATEMENTS = forms("""
     | log.append((a, x)) | held = Noisy(turn) | held = None | held = {n} | held = [Noisy(1), (Noisy(2), x)]
     | p = Point({i}) | p = Child(a, b) | p = p + p | q = Packed({i}) | seen.add(({i} & 3, {i} & 3))
     | a = sum([{i} & n for n in range(3)]) | log.append({c}) | text = text[1:] + text[:1]
+    | counts[{i} & 3] += {i} | tally[text[turn % 5]] += 1 | grid[{i} & 1, {i} & 1] = {i} | table[1] = table.get(1, 0) + {i}
+    | held = ({i}, Noisy(3)) | held = evens(3) | held = guarded({i}); next(held) | held = adder({i}) | held = p.norm
+    | held = Point(Noisy(4), {f}); held.x = held.y | held = Point(1); held.y = held; held.y = 0 | del held; held = 1
+    | items[:2] = items[1::-1] | items.insert({i} & 1, items.pop()) | word += text[turn % 5] | held = word; word += "x"
+    | heapq.heappush(heap, ({i}, {i})); log.append(heapq.heappop(heap)) | seen.discard(({i} & 3, 1))
+    | table[rarely_loud(turn, 1)] = {i} | log.append({ {i} & 3: n for n in range(2)}) | a, (b, y) = {i}, ({i}, {f})
+    | a, b = Pair({i}, {i}) | log.append([*items, {i}]) | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
     {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25
     | {i} in table | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held
-    | text[turn % 5] == 'l'
+    | text[turn % 5] == 'l' | text[turn % 5] in 'aeiou' | text[turn % 5].isupper() | {i} in (1, 3, 70) | seen
+    | any(item > x for item in items) | all(n < {i} for n in evens(5)) | isinstance(held, (Point, tuple))
+    | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)
 NESTED_CONDITIONS = forms("""
     ({c} and {c}) | ({c} or {c}) | {i} < {i} <= {i} | ({i}, {i}) in seen
 """)
 LOOP_HEADS = forms("""
     c in range({i} & 3) | c in range(4, 0, -1) | y in items | c, y in enumerate(items) | y in counting(3)
-    | x, c in zip(items, (1, 2000))
+    | x, c in zip(items, (1, 2000)) | c in evens({i} & 7) | c in guarded(2) | c in chained(3) | c in reversed(range(3))
+    | y in reversed(items) | c, b in grid | (c, a), b in grid.items() | b in grid.values() | c in Loud(3) | held in text
+    | c, (x, y) in enumerate(zip(items, items[1:]), 2000) | y in (item + 1 for item in items if item > 1) | c in sorted(counts)
+    | held in zip(range(2), text, items) | c in frozenset((1, 2))
 """)
 
 
@@ -200,6 +282,7 @@ class Writer:
             "    global G, H",
             "    a, b, c, x, y, held, text = 1, 2000, 3, 0.5, 2.5, None, 'hello'",
             "    p, q, items, table, seen, data = Point(7), Packed(1.5), [1.0, 2.0, 3.0], {1: 5}, set(), bytearray(4)",
+            "    counts, tally, grid, heap, word = collections.defaultdict(int), collections.Counter(), {(0, 0): 1}, [], ''",
             "    for turn in range(40):",
         ]
         for _ in range(self.chance.randrange(1, 4)):
@@ -215,6 +298,7 @@ class Writer:
             "        if not -2**70 < G < 2**70: G = 7",
             "        if not -2**70 < p.x < 2**70: p.x = 8",
             "    log.append((a, b, c, x, y, q, items, table, sorted(seen), data, G, H, x is y))",
+            "    log.append((counts, tally, grid, word))",
         ]
         return "\n".join(self.lines)
 
@@ -224,12 +308,13 @@ def run(seed, prelude):
     log = []
     scope = {"log": log}
     exec(prelude, scope)
-    exec(Writer(seed).program(), scope)
     try:
+        exec(Writer(seed).program(), scope)  # a few have := where it is not allowed
         scope["main"]()
     except Exception as error:
         log.append(repr(error))
-    return repr(log)
+    sys.setrecursionlimit(1000)
+    return re.sub("0x[0-9a-f]+", "", repr(log))
 
 
 def print_digests(first, count):

@@ -4,8 +4,7 @@
 #include "model/descriptor.h"
 #include "model/shape.h"
 #include "types/dict/dict.h"
-
-static ir_ref number(uintptr_t bits) { return word_constant((void *)bits); }
+#include "types/method.h"
 
 address field_at(ir_ref object, int32_t offset)
 {
@@ -15,7 +14,7 @@ address field_at(ir_ref object, int32_t offset)
 
 static address attributes_word(ir_ref object, int32_t offset)
 {
-    return (address){object, 0, offset, offset < 0 ? MEMORY_SHAPE : MEMORY_FIXED};
+    return (address){object, 0, offset, offset < 0 ? MEMORY_SHAPE : MEMORY_STEADY};
 }
 
 static address shape_of(ir_ref object) { return attributes_word(object, -(int32_t)sizeof(uintptr_t)); }
@@ -38,12 +37,12 @@ static test second_test(const jit_sample *sample, ir_ref object)
 {
     if (is_about_class(sample))
         return (test){IF_EQUAL, load(FIELD(object, PyTypeObject, tp_version_tag, MEMORY_FIXED)),
-                      number(sample->site.number)};
+                      bits_constant(sample->site.number)};
     if (sample->kind == PLAN_SLOT || sample->shape)
         return (test){IF_EQUAL, load(shape_of(object)),
-                      number(sample->kind == PLAN_SLOT ? sample->site.word : sample->shape)};
+                      bits_constant(sample->kind == PLAN_SLOT ? sample->site.word : sample->shape)};
     if (sample->kind == PLAN_MANAGED_DICT)
-        return (test){IF_NO_BITS, load(shape_of(object)), number(1)};
+        return (test){IF_NO_BITS, load(shape_of(object)), bits_constant(1)};
     return ALWAYS(true);
 }
 
@@ -59,7 +58,7 @@ static bool is_single_type(const jit_site *site)
 /* Samples of one type are told apart by the second test, and those of several by the version. */
 static test matches_plan(const jit_sample *sample)
 {
-    ir_ref object = slot_object(builder.ip->b);
+    ir_ref object = slot_view(builder.ip->b);
     if (!is_single_type(builder.site))
         return has_version(object, sample->site.version);
     guard_as(EXIT_GUARD, has_version(object, sample->site.version));
@@ -68,12 +67,12 @@ static test matches_plan(const jit_sample *sample)
 
 static ir_ref checked_object(const jit_sample *sample)
 {
-    ir_ref object = slot_object(builder.ip->b);
+    ir_ref object = slot_view(builder.ip->b);
     if (!ir_is_constant(object))
         remember_type(object, sample->type);
     guard_as(EXIT_GUARD, second_test(sample, object));
     remember_load(FIELD(word_constant(sample->type), PyTypeObject, tp_version_tag, MEMORY_FIXED),
-                  number(sample->site.version));
+                  bits_constant(sample->site.version));
     return object;
 }
 
@@ -92,34 +91,42 @@ static address dict_item(const jit_sample *sample, ir_ref object, bool to_write)
 {
     ir_ref dict =
         load_optional(sample->kind == PLAN_MANAGED_DICT ? shape_of(object) : attributes_word(object, sample->size));
-    guard(IF_NOT_EQUAL, dict, number(0));
-    if (to_write) { /* neither watched nor the globals of compiled code */
-        guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_watch, MEMORY_FIXED)), number(0));
-        guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_layout, MEMORY_FIXED)), number(0));
-    }
+    guard(IF_NOT_EQUAL, dict, bits_constant(0));
+    if (to_write)
+        guard_unwatched(dict);
     ir_ref table = load(FIELD(dict, PyDictObject, ma_table, MEMORY_DICT));
     int32_t entry = (int32_t)(offsetof(dict_table, entries) + sample->site.number * sizeof(dict_entry));
-    guard(IF_BELOW, number(sample->site.number), load(FIELD(table, dict_table, end, MEMORY_DICT)));
+    guard(IF_BELOW, bits_constant(sample->site.number), load(FIELD(table, dict_table, end, MEMORY_DICT)));
     guard(IF_EQUAL, load((address){table, 0, entry + offsetof(dict_entry, key), MEMORY_DICT}),
           word_constant(sample->site.value));
-    return (address){table, 0, entry + offsetof(dict_entry, value), MEMORY_DICT};
+    return (address){table, 0, entry + offsetof(dict_entry, value), MEMORY_VALUES};
 }
 
 static bool is_near(const jit_sample *sample) { return sample->site.number < 1 << 20; }
 
 /* Loading. */
 
+static held bind_method(ir_ref function)
+{
+    ir_ref method = make_plain(&PyMethod_Type, sizeof(PyMethodObject));
+    set_field(FIELD(method, PyMethodObject, im_func, MEMORY_FIXED), borrowed(function));
+    set_field(FIELD(method, PyMethodObject, im_self, MEMORY_FIXED), slot_pass(builder.ip->b));
+    initialise(FIELD(method, PyMethodObject, im_weakreflist, MEMORY_VOLATILE), word_constant(NULL));
+    initialise(FIELD(method, PyMethodObject, vectorcall, MEMORY_VOLATILE), word_constant(method_vectorcall));
+    return as_held(method);
+}
+
 static void finish_load(ir_ref value, bool needs_self)
 {
     const vm_instruction *ip = builder.ip;
     if (!(ip->form & FORM_METHOD)) {
-        finish(borrowed(value));
+        finish(needs_self ? bind_method(value) : as_held(value));
         return;
     }
     held self = needs_self ? slot_pass(ip->b) : borrowed(word_constant(NULL));
     pop_operands();
-    set_slot(ip->a, borrowed(value));
-    set_slot(ip->a + 1, self);
+    put_slot(ip->a, as_held(value));
+    put_slot(ip->a + 1, self);
     end_instruction(builder.ip + 1);
 }
 
@@ -128,9 +135,9 @@ static void guard_unhidden(const jit_sample *sample, ir_ref object)
 {
     int32_t offset = (int32_t)sample->site.number;
     if (offset < 0)
-        guard(IF_ANY_BITS, load(attributes_word(object, offset)), number(1));
+        guard(IF_ANY_BITS, load(attributes_word(object, offset)), bits_constant(1));
     else if (offset > 0)
-        guard(IF_EQUAL, load(attributes_word(object, offset)), number(0));
+        guard(IF_EQUAL, load(attributes_word(object, offset)), bits_constant(0));
 }
 
 static bool can_load(const jit_sample *sample)
@@ -140,12 +147,13 @@ static bool can_load(const jit_sample *sample)
     case PLAN_SLOT:
     case PLAN_MEMBER:
     case PLAN_VALUE:
+    case TARGET_TUPLE_FIELD:
     case PLAN_TYPE_VALUE: return true;
     case PLAN_MANAGED_DICT:
     case PLAN_OFFSET_DICT: return is_near(sample);
-    case PLAN_METHOD: return as_method;
+    case PLAN_METHOD: return as_method || sample->binding == BINDS_AS_METHOD;
     case PLAN_UNLESS_HIDDEN: return as_method && sample->binding == BINDS_AS_METHOD && (int32_t)sample->site.number < 0;
-    case PLAN_PROPERTY: return !as_method && can_inline(sample->callee, 1);
+    case PLAN_PROPERTY: return !as_method && can_call_method(sample->callee, 1);
     case PLAN_TYPE_DESCRIPTOR:
         return sample->binding != BINDS_OTHERWISE && (as_method || sample->binding != BINDS_CLASS_METHOD);
     default: return false;
@@ -154,25 +162,31 @@ static bool can_load(const jit_sample *sample)
 
 static void compile_load(const jit_sample *sample)
 {
-    ir_ref object = checked_object(sample), found = word_constant(sample->site.value);
+    ir_ref object = checked_object(sample), found = sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value);
+    if (sample->kind == PLAN_METHOD && sample->binding == BINDS_AS_METHOD)
+        remember_type(found, &PyFunction_Type);
     switch (sample->kind) {
     case PLAN_SLOT: found = load(field_at(object, (int32_t)sample->site.number)); break;
     case PLAN_MEMBER: guard_not_null(found = load_optional(field_at(object, (int32_t)sample->site.number))); break;
+    case TARGET_TUPLE_FIELD:
+        guard(IF_BELOW, int_constant(sample->site.number), length_of(object, &PyTuple_Type));
+        found = sequence_item(object, SEEN_TUPLE, int_constant(sample->site.number)).value;
+        break;
     case PLAN_MANAGED_DICT:
     case PLAN_OFFSET_DICT: found = load(dict_item(sample, object, false)); break;
     case PLAN_METHOD:
     case PLAN_VALUE: guard_unhidden(sample, object); FALLTHROUGH;
     case PLAN_TYPE_VALUE:
         if (sample->binding == BINDS_OTHERWISE)
-            guard(IF_EQUAL, load(FIELD(type_of(found), PyTypeObject, tp_descr_get, MEMORY_FIXED)), number(0));
+            guard(IF_EQUAL, load(FIELD(type_of(found), PyTypeObject, tp_descr_get, MEMORY_FIXED)), bits_constant(0));
         break;
     case PLAN_UNLESS_HIDDEN:
-        guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, object, word_constant(sample->name), 0), number(0));
+        guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, slot_object(builder.ip->b), word_constant(sample->name), 0), bits_constant(0));
         break;
     case PLAN_PROPERTY:
         guard_not_null(found = load_optional(FIELD(found, property_object, get, MEMORY_FIXED)));
         guard_type(found, &PyFunction_Type);
-        inline_method(found, sample->callee, (int[]){builder.ip->b}, 1);
+        call_method(found, sample->callee, (int[]){builder.ip->b}, 1);
         return;
     default:
         if (sample->binding != BINDS_NOT)
@@ -189,36 +203,38 @@ bool build_load_attribute(void)
 
 /* Storing. */
 
-static bool can_store(const jit_sample *sample) { return sample->kind != PLAN_PROTOCOL && is_near(sample); }
+static bool can_store(const jit_sample *sample) { return sample->kind != PLAN_PROTOCOL && sample->kind < PLAN_COUNT && is_near(sample); }
 
 /* Only an object that had the old shape can be this one under another name. */
-static void change_shape(ir_ref object, ir_ref from, ir_ref to)
+static void forget_shape(ir_ref from)
 {
     path *self = builder.path;
     int kept = 0;
     for (int i = 0; i < self->fact_count; i++) {
         ir_ref known = self->facts[i].value;
-        if (ir_at(self->facts[i].pattern)->memory != MEMORY_SHAPE || (ir_is_constant(known) && known != from))
+        if (memory_of(self->facts[i]) != MEMORY_SHAPE || (ir_is_constant(known) && known != from))
             self->facts[kept++] = self->facts[i];
     }
     self->fact_count = kept;
-    const ir_node *origin = ir_at(object);
-    bool is_new = object >= builder.loop_first_node && origin->op == IR_ADD && ir_at(origin->in[0])->op == IR_ALLOCATE;
-    self->stored |= is_new ? 0 : 1u << MEMORY_SHAPE;
-    initialise(shape_of(object), to);
+    self->changed_at[MEMORY_SHAPE] = ++builder.clock;
 }
 
 static void compile_store(const jit_sample *sample)
 {
+    const vm_instruction *ip = builder.ip;
     ir_ref object = checked_object(sample);
     bool is_new = sample->kind == PLAN_NEW_SLOT,
          in_dict = sample->kind == PLAN_MANAGED_DICT || sample->kind == PLAN_OFFSET_DICT;
+    if (ir_is_virtual(object) && (field_index_at(field_at(object, (int32_t)sample->site.number)) < 0 || leads_to(slot_value(ip->a), object)))
+        object = slot_object(ip->b);
     address place = in_dict ? dict_item(sample, object, true) : field_at(object, (int32_t)sample->site.number);
-    if (is_new) {
-        slot_object(builder.ip->a);
-        change_shape(object, number(sample->shape), number(sample->site.word | 1));
+    if (is_new && !ir_is_virtual(object)) {
+        slot_object(ip->a);
+        forget_shape(bits_constant(sample->shape));
     }
-    finish_with_store(place, builder.ip->a, is_new);
+    if (is_new)
+        initialise(shape_of(object), bits_constant(sample->site.word | 1));
+    finish_with_store(place, ip->a, is_new);
 }
 
 bool build_store_attribute(void)
@@ -232,7 +248,7 @@ static bool is_method(const jit_sample *sample) { return sample->kind == PLAN_ME
 
 static test matches_self(const jit_sample *sample)
 {
-    return has_version(slot_object(listed_slot(2)), sample->site.version);
+    return has_version(slot_view(listed_slot(2)), sample->site.version);
 }
 
 static void compile_super(const jit_sample *sample)
@@ -241,12 +257,12 @@ static void compile_super(const jit_sample *sample)
     ir_ref start = slot_object(listed_slot(1));
     guard(IF_EQUAL, slot_object(listed_slot(0)), object_constant((PyObject *)&PySuper_Type));
     guard(IF_ANY_BITS, load(FIELD(type_of(start), PyTypeObject, tp_flags, MEMORY_FIXED)),
-          number(Py_TPFLAGS_TYPE_SUBCLASS));
-    guard(IF_EQUAL, load(FIELD(start, PyTypeObject, tp_version_tag, MEMORY_FIXED)), number(sample->site.number));
+          bits_constant(Py_TPFLAGS_TYPE_SUBCLASS));
+    guard(IF_EQUAL, load(FIELD(start, PyTypeObject, tp_version_tag, MEMORY_FIXED)), bits_constant(sample->site.number));
     held self = slot_pass(listed_slot(2));
     pop_operands();
-    set_slot(ip->a, borrowed(word_constant(sample->site.value)));
-    set_slot(ip->a + 1, self);
+    put_slot(ip->a, borrowed(word_constant(sample->site.value)));
+    put_slot(ip->a + 1, self);
     end_instruction(builder.ip + 1);
 }
 

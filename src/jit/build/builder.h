@@ -1,14 +1,15 @@
 /* jit/build/builder.h: turns register code into a graph by running it on symbols.
  *
  * The builder knows, for each slot of the frame and of the calls that it inlines, which node has the value and how it
- * is held. Counting references and boxing numbers are put off until something needs them, and most never happen.
+ * is held. Counting references, boxing numbers, making objects and writing to the frame are put off until something
+ * needs them, and most never happen.
  *
  * Invariants:
  *  - An instruction checks everything before it changes anything, so a guard leaves to the start of the instruction.
+ *    Boxing can fail, so it counts as a check.
  *  - An instruction that cannot be compiled says so before it changes anything, and the interpreter runs it.
- *  - A variable of the region's own frame that holds an object is always up to date in the frame.
- *  - Before anything is released or overwritten, each borrowed reference that no slot backs is counted.
- *  - A number gets at most one box, which then replaces it in every slot, so `is` cannot tell.
+ *  - Before anything is released or overwritten, each borrowed reference that nothing backs is counted.
+ *  - A number or a virtual object gets at most one box, which then replaces it in every slot, so `is` cannot tell.
  */
 #pragma once
 
@@ -16,8 +17,9 @@
 
 /* Kinds of memory. A store changes only loads of its own kind. */
 typedef enum {
-    MEMORY_FIXED,    /* nothing in a region changes it: types, versions, stamps, the insides of immutable objects */
+    MEMORY_FIXED,    /* only changes once the frames are settled: types, versions, the insides of immutable objects */
     MEMORY_VOLATILE, /* never remembered */
+    MEMORY_STEADY,   /* only a call out changes it: stamps, the storage of arrays */
     MEMORY_SHAPE,
     MEMORY_LIST,  /* the size and storage of a list */
     MEMORY_ITEMS, /* of lists */
@@ -25,11 +27,22 @@ typedef enum {
     MEMORY_ITERATOR,
     MEMORY_ITERATED, /* an iterator's sequence */
     MEMORY_CELL,
-    MEMORY_DICT,
+    MEMORY_DICT, /* the keys of a dict, and its table */
+    MEMORY_VALUES,
+    MEMORY_SET,
     MEMORY_GLOBALS,                     /* and the 7 after it, by address */
-    MEMORY_FIELDS = MEMORY_GLOBALS + 8, /* and the 13 after it, by offset */
+    MEMORY_FIELDS = MEMORY_GLOBALS + 8, /* and the 10 after it, by offset */
     MEMORY_KINDS = 32,
 } memory_kind;
+
+/* Sets of those, for calls. One that changes anything may also free anything. */
+enum {
+    CHANGES_NOTHING = 0,
+    CHANGES_ITERATORS = 1 << MEMORY_ITERATOR | 1 << MEMORY_ITERATED,
+    CHANGES_LISTS = CHANGES_ITERATORS | 1 << MEMORY_LIST | 1 << MEMORY_ITEMS,
+    CHANGES_SETS = CHANGES_ITERATORS | 1 << MEMORY_SET,
+    CHANGES_ANYTHING = -(1 << MEMORY_STEADY),
+};
 
 typedef struct {
     ir_ref base, index;
@@ -41,21 +54,34 @@ typedef struct {
 typedef struct {
     ir_ref value;
     uint8_t hold;
-    bool is_written; /* since the head of the loop */
+    uint8_t memory : 5; /* of a field */
+    bool has_box : 1;   /* as in ir_entry */
 } held;
 
 /* A node like `pattern` would give `value`. */
 typedef struct {
+    uint32_t key; /* a hash of the pattern, above its kind of memory */
     ir_ref pattern, value;
 } fact;
 
-enum { MOST_SLOTS = 256, MOST_FACTS = 96, MOST_DYING = 64, MOST_INLINE_DEPTH = 5 };
+enum {
+    ROOT_BASE = FIELD_SLOTS + 1,
+    MOST_SLOTS = ROOT_BASE + 256,
+    MOST_FIELDS = 22, /* of one virtual object */
+    MOST_FACTS = 96,
+    MOST_DYING = 96,
+    MOST_ARGUMENTS = 24,
+    MOST_INLINE_DEPTH = 6,
+    NODE_BUDGET = IR_MOST_NODES / 2,
+};
 
 /* What holds along one path. */
 typedef struct path {
     struct path *next;
     int block;
-    uint32_t stored; /* the kinds of memory changed since the head of the loop */
+    bool is_dead; /* a guard that always fails has ended it, and the rest of the instruction is built for nothing */
+    uint64_t fields_used;
+    uint16_t changed_at[MEMORY_KINDS]; /* by the builder's clock */
     int fact_count;
     fact facts[MOST_FACTS];
     held slots[MOST_SLOTS];
@@ -73,7 +99,9 @@ typedef struct scope {
     vm_unit *unit;
     int frame; /* in graph.frames */
     int base, end, depth;
+    bool has_frame;
     path **waiting; /* for each instruction, the paths that lead to it */
+    int rewinds;    /* paths that wait at the head of a loop which was entered in the middle */
     open_loop *loop;
 } scope;
 
@@ -82,21 +110,31 @@ typedef struct {
     scope *scope;
     vm_instruction *ip;
     jit_site *site;
+    jit_subroutine *subroutine; /* that is being built, or NULL */
+    wanted_subroutines *wanted;
     ir_ref frame;
     int snapshot; /* of the present state before `ip`, if one has been taken */
-    ir_ref dying[MOST_DYING];
+    held dying[MOST_DYING];
     int dying_count;
-    ir_ref loop_first_node;
+    int first_slot; /* no field lies below it */
+    int clock;
+    int attempt;
     int work;          /* instructions compiled */
-    bool must_restart; /* an assumption was wrong, and a site has been marked */
+    bool finalizers_may_be_due;
+    bool must_restart; /* an assumption was wrong, and has been noted */
+    bool must_repeat;  /* the same for a loop; building goes on, to find out about the others */
 } graph_builder;
 
 extern graph_builder builder;
+
+/* Indices count across all scopes, and slots from the base of the present one. */
+#define EACH_INDEX(index) for (int index = builder.first_slot; index < builder.scope->end; index++)
 
 /* nodes.c: emitting nodes, without repeating what is known. */
 
 ir_ref emit(ir_node node);
 ir_ref word_constant(const void *bits);
+ir_ref bits_constant(uintptr_t bits);
 ir_ref int_constant(int64_t value);
 ir_ref float_constant(double value);
 /* For a constant of the code or a static object. */
@@ -106,7 +144,9 @@ PyObject *known_object(ir_ref value);
 
 #define FIELD(base, type, member, memory) \
     ((address){base, 0, offsetof(type, member), memory, sizeof(((type *)0)->member)})
+#define SCRATCH(index) ((address){0, 0, (index) * (int32_t)sizeof(void *), MEMORY_VOLATILE})
 
+/* What is loaded from a virtual object may be a number or virtual itself. */
 ir_ref load(address from);
 ir_ref load_as(ir_representation representation, address from);
 /* A reference that may be NULL. */
@@ -114,17 +154,21 @@ ir_ref load_optional(address from);
 void store(address to, ir_ref value);
 /* A store to memory that no earlier load can have read. */
 void initialise(address to, ir_ref value);
-/* Drops what is known about a kind of memory. */
+/* Drops what is known about a kind of memory, or a set of them. */
 void forget_memory(memory_kind memory);
+void forget_memories(uint32_t kinds);
 void remember_load(address from, ir_ref value);
 void remember(ir_node pattern, ir_ref value);
 ir_ref recall(ir_node pattern);
 ir_node node_at(ir_op op, address place);
-bool facts_are_alike(ir_ref a, ir_ref b);
+bool facts_are_alike(fact a, fact b);
+ALWAYS_INLINE memory_kind memory_of(fact known) { return known.key % MEMORY_KINDS; }
 
 /* For addresses and other words that cannot overflow. */
 ir_ref compute(ir_op op, ir_ref left, ir_ref right);
 ir_ref call_c(ir_representation result, const void *function, ir_ref first, ir_ref second, ir_ref third);
+/* Puts values side by side on the machine's stack, and returns the address of the one at `first`. */
+ir_ref gather(const ir_ref *values, int count, int first);
 
 typedef struct {
     ir_condition condition;
@@ -134,6 +178,7 @@ typedef struct {
 #define ALWAYS(truth) ((test){(truth) ? IF_EQUAL : IF_NOT_EQUAL, int_constant(0), int_constant(0)})
 
 static inline test negated(test self) { return (test){self.condition ^ 1, self.left, self.right}; }
+static inline test is_null(ir_ref value) { return (test){IF_EQUAL, value, word_constant(NULL)}; }
 
 /* 1 or 0 if the outcome is known, else -1. */
 int test_outcome(test self);
@@ -148,21 +193,33 @@ ir_ref type_of(ir_ref object);
 PyTypeObject *known_type(ir_ref value);
 void guard_type(ir_ref object, const PyTypeObject *type);
 void guard_not_null(ir_ref object);
+bool may_be_null(ir_ref object);
 void remember_type(ir_ref object, const PyTypeObject *type);
 test has_version(ir_ref object, uint32_t version);
 
-/* slots.c: who holds what. Slots are numbered as in the present scope. */
+/* slots.c: who holds what. */
 
-held *slot_at(int slot);
+ALWAYS_INLINE held *held_at(int index) { return &builder.path->slots[index]; }
+ALWAYS_INLINE held *slot_at(int slot) { return held_at(builder.scope->base + slot); }
+ALWAYS_INLINE void state_changed(void) { builder.snapshot = 0; }
 bool slot_is_variable(int slot);
-/* The value, which may be unboxed. */
+bool slot_is_consumed(int slot);
+/* Whether it is a variable of the region's own frame. */
+bool index_is_own_variable(int index);
+/* The value, which may be unboxed or virtual. */
 ir_ref slot_value(int slot);
+/* The same for a variable that may be unbound. */
+ir_ref slot_optional_value(int slot);
 /* The value as a reference, boxed if need be. It stays held as it was. */
 ir_ref slot_object(int slot);
+/* The same, but a virtual object stays so: for loading from and storing to. */
+ir_ref slot_view(int slot);
 /* Takes a reference out for keeping, which cannot fail once slot_object has been called. */
 ir_ref slot_take(int slot);
 /* The same without boxing or counting: an operand moves, and any other slot lends. */
 held slot_pass(int slot);
+/* Empties a variable or a field, and returns what it had. */
+held take_at(int index);
 
 /* Operand c, or the constant. */
 ir_ref second_value(void);
@@ -171,20 +228,28 @@ int listed_slot(int index);
 
 held borrowed(ir_ref value);
 held owned(ir_ref value);
-/* Unboxed if the node is a number, else borrowed. */
+/* Unboxed or virtual if the node is, else borrowed. */
 held as_held(ir_ref value);
 void retain(ir_ref object);
+/* For where no finalizer can be due, or those that are can wait. */
+void release_quietly(ir_ref object);
 /* The reference, counted if it was only borrowed. */
 ir_ref counted(held object);
+void own_at(int index);
+/* Whether something that cannot change keeps a borrowed object alive. */
+bool is_backed(ir_ref object, bool globals_change);
+/* Counts the borrowed references that only changeable memory keeps alive. */
+void secure(bool globals_change);
 
 /* Notes that the instruction's temporary operands are its to release. */
 void claim_operands(void);
 /* Drops the operands; those that were owned are released when the instruction ends. */
 void pop_operands(void);
 void mark_dying(held value);
-void set_slot(int slot, held value);
+void put_slot(int slot, held value);
 /* Stores as the instruction's form says. */
 void deliver_result(held result);
+/* If finalizers are then due, the region leaves to `next`; without that, they wait. */
 void release_dying(vm_instruction *next);
 /* Releases the dying, and goes on at `next`. */
 void end_instruction(vm_instruction *next);
@@ -192,44 +257,81 @@ void end_instruction(vm_instruction *next);
 bool finish(held result);
 bool finish_without_result(void);
 
-/* Puts a slot's value at an address in the heap and ends the instruction. */
+/* Puts a slot's value at an address in the heap or a virtual object, and ends the instruction. */
 bool finish_with_store(address to, int slot, bool is_new);
 
 int snapshot_before(ir_exit_kind kind);
-void state_changed(void);
+int snapshot_at(vm_instruction *resume, ir_exit_kind kind);
 
-/* Brings one of the region's own slots up to date in its frame. */
-void flush_slot(int slot);
-/* For merges, where slots are numbered across all scopes. */
+/* boxes.c: giving numbers and virtual objects their boxes. */
+
 void box_at(int index);
-void box_everywhere(ir_ref number);
-void own_at(int index);
+/* For a new virtual object that no slot has yet, and whose fields are constants. */
+ir_ref make_real_object(ir_ref object);
 bool is_held_twice(ir_ref number);
+bool is_small_constant(ir_ref number);
+void remember_box(ir_ref box, ir_ref number);
+/* Releases the outdated number that the frame has for a variable. */
+void drop_outdated(int index);
+/* Brings one of the region's own slots up to date in its frame. */
+void flush_at(int index);
 
-/* flow.c: paths, merges and loops. */
+/* virtuals.c: objects that are not made until something needs them. */
+
+/* Its fields are empty. There is always room for MOST_FIELDS of them at the start of an instruction. */
+ir_ref make_virtual(ir_layout layout);
+/* For a built-in type with the given struct. */
+ir_ref make_plain(const PyTypeObject *type, size_t size);
+void make_room_for_fields(void);
+int field_index(ir_ref object, int field);
+/* The index of the field at an address, or -1 if the object keeps none there. */
+int field_index_at(address place);
+void set_field(address place, held value);
+void set_field_at(int index, held value, memory_kind memory);
+/* Whether `value` is the virtual object `target`, or holds it. */
+bool leads_to(ir_ref value, ir_ref target);
+/* Takes the fields out of one that has died, in the order in which it would release them. Returns their number. */
+int take_fields(ir_ref object, held *fields);
+/* Moves the fields of one to where those of `wanted` are, if it is alike and that place is free. */
+void relocate(ir_ref object, ir_ref wanted);
+
+/* flow.c: paths. */
 
 path *fork_path(void);
+void switch_to(path *other);
+void end_path(ir_node terminator);
+void visit(vm_instruction *ip);
 /* Ends the present path with a jump to an instruction of the present scope. */
 void go_to(vm_instruction *target);
 /* Goes on where the test holds, and returns the path where it does not. Either may be NULL. */
 path *branch(test self);
-void switch_to(path *other);
 /* Ends a test instruction whose question has the answer `truth`. */
 bool finish_test(test truth);
-/* Compiles the body of a scope whose slots are set, and leaves no present path. */
+void build_span(size_t first, size_t last, bool starts_loop);
+/* Compiles the body of a scope whose slots are set, and leaves no present path. A generator is sent None at `entry`. */
 void build_scope(scope *self, vm_instruction *entry);
 /* Ends the present path with an exit to the present instruction. */
 void leave_region(ir_exit_kind kind);
 /* Ends it with a jump to the handler of an instruction; the frames are up to date. */
 void dispatch(ir_ref instruction, ir_ref frame);
+void leave_instruction_to_interpreter(void);
+void continue_in_another_region(vm_instruction *ip);
 /* Asks for a region at an instruction where the interpreter will go on. */
 void add_successor(vm_instruction *ip);
+void restart(void);
 bool has_run(vm_instruction *ip);
 
 /* Compiles a case for each sample that `matches` picks out; the last is guarded. */
 bool for_each_sample(test (*matches)(const jit_sample *), void (*compile)(const jit_sample *));
 
-/* The instructions. Each returns false if it is left to the interpreter. */
+/* joins.c: where paths meet. */
+
+/* Makes the paths of a list into the present one. */
+void merge(path *list);
+void build_loop(vm_instruction *head, size_t last);
+void forget_loop_hints(void);
+
+/* The instructions. Each returns false if it has no special code for what the instruction has met. */
 
 bool build_instruction(void);
 bool build_load_global(void);
@@ -246,72 +348,154 @@ bool build_identity(void);
 bool build_membership(void);
 bool build_get_item(void);
 bool build_set_item(void);
+bool build_map_add(void);
+bool build_set_add(void);
 bool build_get_slice(void);
+bool build_set_slice(void);
+bool build_slice(void);
 bool build_sequence(void);
 bool build_unpack(void);
 bool build_append(void);
 bool build_get_iterator(void);
-bool build_get_delegate(bool awaits);
 bool build_iterate(void);
 bool build_call(void);
+bool build_native_call(void);
 bool build_return(void);
+bool build_make_function(void);
+bool build_function_attribute(void);
+bool build_make_generator(void);
+bool build_get_delegate(bool awaits);
+bool build_resume(void);
+bool build_yield(void);
+/* Through the protocol, whatever it has met. */
+bool build_generically(void);
 
 /* variables.c */
 
 void guard_no_poll(void);
 /* A small int is held unboxed. */
 held constant_operand(PyObject *constant);
+ir_ref running_function(void);
+/* Where the global that the instruction has met is kept. */
+bool find_global(address *cell);
 
-/* loops.c */
+/* generic.c */
+
+typedef struct {
+    const void *function;
+    uint32_t changes;
+    bool gives_status;
+    ir_ref arguments[IR_INPUTS];
+} outcall;
+
+/* Calls C on behalf of the instruction, whose operands are boxed; region_finish says what it must return. Leaves if
+ * that raises. */
+ir_ref call_out(outcall call);
+bool is_loud(const jit_site *site);
+
+/* iterators.c */
 
 ir_ref make_range_iterator(ir_ref first, ir_ref step, ir_ref count);
+ir_ref make_sequence_iterator(const PyTypeObject *type, held sequence, ir_ref index);
+/* One of the range_words of a range. */
+ir_ref range_word(ir_ref range, size_t offset);
+/* Whether there is a virtual iterator for the sort, and that iterator. Checking is a guard, and making is not. */
+bool check_iterable(int slot, sort_set sort);
+held make_iterator(int slot, sort_set sort);
 
 /* numbers.c */
 
 /* What is known of a value's sort, or else what has been seen. */
-uint32_t sort_of(ir_ref value, uint32_t seen);
+sort_set sort_of(ir_ref value, sort_set seen);
 ir_ref unbox_int(ir_ref value);
 /* An int is converted, and must be small enough for that to be exact. */
-ir_ref unbox_float(ir_ref value, uint32_t seen);
+ir_ref unbox_float(ir_ref value, sort_set seen);
 void guard_magnitude(ir_ref number, int magnitude);
 ir_ref with_magnitude(ir_ref number, int magnitude);
 ir_ref negative_of(ir_ref number);
+ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right);
 /* False if the operands are not both numbers. */
-bool compare_numbers(int operation, ir_ref left, uint32_t left_seen, ir_ref right, uint32_t right_seen, test *outcome);
+bool compare_numbers(int operation, ir_ref left, sort_set left_seen, ir_ref right, sort_set right_seen, test *outcome);
 
-/* containers.c */
+/* sequences.c */
 
-/* The exact type for a single sort that keeps its length where a tuple does, or NULL. */
-const PyTypeObject *sized_type(uint32_t sort);
+/* The exact type for a single sort whose length is a field, or NULL. */
+const PyTypeObject *sized_type(sort_set sort);
 ir_ref length_of(ir_ref object, const PyTypeObject *type);
-ir_ref allocate_object(size_t size, size_t preheader, ir_ref type, bool is_tracked);
 /* For a sequence of one sort, and an index that is in range. */
-held sequence_item(ir_ref sequence, uint32_t sort, ir_ref index);
+held sequence_item(ir_ref sequence, sort_set sort, ir_ref index);
 /* Ends the instruction. */
 void append_to_list(ir_ref list, int slot);
-/* Stores the items of an unpacking, the first first. */
-void deliver_unpacked(vm_instruction *unpack, const held *items);
-void guard_sort(ir_ref sequence, uint32_t sort);
+void guard_sort(ir_ref sequence, sort_set sort);
+/* The immortal str for a Latin-1 code, and the code of a value that is known to be one, or zero. */
+ir_ref character_of(ir_ref code);
+ir_ref known_character(ir_ref value);
+held make_tuple(const held *items, int count);
+
+/* tables.c */
+
 /* Calls a function of jit/quiet.h, and leaves if it refuses. */
 ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref third);
-bool is_quiet_key(uint32_t seen);
-/* The value (borrowed) for a key, or NULL. */
-ir_ref look_up_key(ir_ref dict, ir_ref key);
+bool is_quiet_key(sort_set seen);
+/* Where the value for a key is, or NULL. The key is a slot, or -1 for the instruction's constant. */
+ir_ref look_up_key(ir_ref dict, int key);
+address value_at(ir_ref place);
+void guard_unwatched(ir_ref dict);
+bool build_get_value(void);
+bool build_set_value(void);
+/* Whether an int is among those from 0 to 127 that have a bit. */
+test is_in_mask(ir_ref code, const uint64_t mask[2]);
+void add_to_set(ir_ref set, int key);
 
 /* calls.c */
 
-/* Whether a function with this profile can be inlined here, for `count` arguments. */
-bool can_inline(const jit_profile *callee, int count);
-void guard_code(ir_ref function, const jit_profile *callee);
-/* Ends the instruction with a call of a special method or a getter, whose arguments are in `slots`; -1 is operand c. */
-void inline_method(ir_ref function, jit_profile *callee, const int *slots, int count);
+typedef enum { CALL_NOT, CALL_PUSHED, CALL_INLINED, CALL_NATIVELY } call_manner;
+
+bool has_room_to_inline(const jit_profile *callee, int length);
+call_manner manner_of_calling(const jit_profile *callee);
+/* Whether a special method or a getter with `count` parameters can be called here. */
+bool can_call_method(const jit_profile *callee, int count);
+/* Ends the instruction with such a call, whose arguments are in `slots`; -1 is operand c. */
+void call_method(ir_ref function, jit_profile *callee, const int *slots, int count);
 bool build_special_method(void);
 void guard_self(bool has_self);
+
+/* scopes.c */
+
+int slot_count(const vm_unit *unit);
+void guard_depth(void);
+/* Goes on in the callee, whose returns deliver the result. `values` fill its first slots. */
+void inline_scope(jit_profile *callee, held function, const held *values, int count, vm_instruction *entry,
+                  uint32_t flags);
+/* Runs `conclude` in the caller of the present scope, at the call. */
+void conclude_in_caller(void (*conclude)(held result, const ir_frame *callee), held result);
+/* Ends a call or a resumption whose callee has returned. */
+void conclude_call(held result, const ir_frame *callee);
+
+/* subroutines.c */
+
+/* Boxes an argument if the subroutine could not take it as it is. */
+void prepare_argument(const jit_profile *callee, int index, bool stays);
+void call_subroutine(jit_profile *callee, held function, const held *arguments, uint32_t flags);
+void receive_arguments(void);
+void guard_subroutine_entry(void);
+/* Checks what RETURN gives against the subroutine's kind of result, and then converts it. */
+bool prepare_subroutine_result(void);
+ir_ref subroutine_result(held result);
+
+/* generators.c */
+
+/* Ends an ITERATE or SEND whose generator has returned. */
+void conclude_resumption(held result, jit_profile *callee);
+/* Whether a virtual generator would go without running or saying anything. */
+bool generator_dies_quietly(ir_ref object);
 
 /* frames.c */
 
 ir_ref thread_pointer(void);
 address frame_slot(ir_ref frame, int slot);
+void count_depth(int change);
+test finalizers_are_due(void);
 /* Leaves unless a frame for the unit can be pushed, and returns where it would be. */
 ir_ref check_room_for(const vm_unit *unit);
 /* Ends the region with a call. The arguments are boxed, and nothing is dying. */

@@ -1,157 +1,124 @@
-/* jit/build/calls.c: inlines calls of Python functions, methods, classes and special methods.
- *
- * An inlined call has no frame: its variables are slots of the builder, and an exit pushes the frame that the
- * interpreter would have had. A function is inlined only if all of it that has run can be compiled.
- */
+/* jit/build/calls.c: calls of Python functions, methods, classes and special methods. */
 #include "jit/build/builder.h"
-#include "jit/intrinsics.h"
 #include "vm/frames/frame.h"
 
-enum { CALLABLE, SELF, FIRST_ARGUMENT, MOST_INLINED_SLOTS = 40, INLINING_BUDGET = IR_MOST_NODES / 3 };
+enum {
+    MOST_INLINED_SLOTS = 40,
+    LONGEST_INLINED = 100, /* in instructions that have run */
+    LONGEST_INLINED_LOOP = 40,
+    LONGEST_INLINED_IN_ITSELF = 16,
+    INLINING_BUDGET = IR_MOST_NODES / 4,
+};
 
-static int slot_count(const vm_unit *unit) { return (int)((unit->frame_size - sizeof(vm_frame)) / sizeof(PyObject *)); }
-
-static bool has_room_for(const jit_profile *callee)
+bool has_room_to_inline(const jit_profile *callee, int length)
 {
-    if (!callee || !callee->unit || callee->cannot_inline || !callee->sites[0].has_run)
-        return false;
     int size = slot_count(callee->unit), nesting = 0;
     for (const scope *each = builder.scope; each; each = each->caller)
         nesting += each->profile == callee;
-    /* The budget is checked only at the top, so that a callee is not blamed for where it is called from. */
-    bool fits = builder.scope->caller || graph.node_count < INLINING_BUDGET;
-    return fits && !nesting && size <= MOST_INLINED_SLOTS && builder.scope->end + size + 1 < MOST_SLOTS &&
+    int longest = nesting ? (nesting == 1 && !callee->has_loops ? LONGEST_INLINED_IN_ITSELF : 0)
+                  : callee->has_loops && !callee->generator_start ? LONGEST_INLINED_LOOP
+                                                                  : LONGEST_INLINED;
+    return length <= longest && (graph.node_count < INLINING_BUDGET || (length <= 8 && graph.node_count < NODE_BUDGET)) &&
+           size <= MOST_INLINED_SLOTS && builder.scope->end + size + 1 < MOST_SLOTS &&
            builder.scope->depth < MOST_INLINE_DEPTH;
 }
 
-bool can_inline(const jit_profile *callee, int count)
+call_manner manner_of_calling(const jit_profile *callee)
 {
-    return has_room_for(callee) && callee->unit->plain_arguments == count;
+    if (!callee || !callee->unit || callee->unit->plain_arguments > MOST_ARGUMENTS)
+        return CALL_NOT;
+    call_manner with_frame =
+        builder.scope->has_frame && callee->unit->variable_count <= MOST_INLINED_SLOTS ? CALL_PUSHED : CALL_NOT;
+    if (!callee->sites[0].runs)
+        return with_frame;
+    if (callee->generator_start) /* all that the call runs is the making of the generator */
+        return !callee->needs_generator && GENERATOR_FIELD_SLOTS + slot_count(callee->unit) <= MOST_FIELDS &&
+                       has_room_to_inline(callee, 0)
+                   ? CALL_INLINED
+                   : with_frame;
+    return callee->needs_frame ? with_frame : has_room_to_inline(callee, callee->length) ? CALL_INLINED : CALL_NATIVELY;
 }
 
 static test has_code(ir_ref function, const jit_profile *callee)
 {
+    if (ir_is_virtual(function))
+        return ALWAYS(ir_layout_of(function)->detail == callee->unit->code);
     return (test){IF_EQUAL, load(FIELD(function, function_object, unit, MEMORY_FIXED)), word_constant(callee->unit)};
 }
 
-static void guard_depth(void)
+/* The instruction's operands have been dealt with. */
+static void enter(call_manner manner, jit_profile *callee, held function, const held *arguments, uint32_t flags)
 {
-    ir_ref remaining = load(FIELD(thread_pointer(), PyThreadState, py_recursion_remaining, MEMORY_FIXED));
-    /* The count is loaded without its sign. */
-    ir_node pattern = {IR_SUBTRACT, .in = {remaining}};
-    ir_ref spare = recall(pattern);
-    if (!spare)
-        remember(pattern, spare = compute(IR_SUBTRACT, remaining, int_constant(MOST_INLINE_DEPTH + 1)));
-    guard_as(EXIT_PAUSE, (test){IF_BELOW, spare, int_constant(INT32_MAX - MOST_INLINE_DEPTH)});
-}
-
-void guard_code(ir_ref function, const jit_profile *callee)
-{
-    guard_as(EXIT_GUARD, has_code(function, callee));
-    guard_depth();
-}
-
-/* Goes on in the callee, whose returns deliver the result. The instruction's operands have been dealt with. */
-static void enter(jit_profile *callee, held function, const held *arguments, uint32_t flags)
-{
-    scope *caller = builder.scope;
-    scope inner = {
-        caller, callee, callee->unit, IR_APPEND(frames, frame_count), caller->end + 1, .depth = caller->depth + 1};
-    vm_instruction *ip = builder.ip;
-    inner.end = inner.base + slot_count(callee->unit);
-    graph.frames[inner.frame] = (ir_frame){callee, ip, caller->frame, inner.base, flags};
-    held *slots = builder.path->slots + inner.base;
-    slots[-1] = function;
-    for (int i = 0; i < inner.end - inner.base; i++)
-        slots[i] = i < callee->unit->plain_arguments ? arguments[i] : (held){0};
-    /* What is left dying, such as a bound method, goes before the callee's first instruction. */
-    builder.scope = &inner;
-    builder.ip = callee->unit->instructions;
-    release_dying(builder.ip);
-    build_scope(&inner, builder.ip);
-    builder.ip = ip;
-    builder.site = profile_site(caller->profile, ip);
-}
-
-bool build_return(void)
-{
-    scope *inner = builder.scope;
-
-    vm_instruction *ip = builder.ip;
-    const ir_frame *layout = &graph.frames[inner->frame];
-    ir_ref value = ip->form & FORM_CONSTANT ? object_constant(ip->constant) : slot_value(ip->b);
-    if (layout->flags && ir_at(value)->representation == AS_WORD) {
-        bool initialises = layout->flags & FRAME_INITIALISES;
-        guard(initialises ? IF_EQUAL : IF_NOT_EQUAL, value, object_constant(initialises ? Py_None : Py_NotImplemented));
-    } else if (layout->flags & FRAME_INITIALISES) {
-        guard_as(EXIT_GUARD, ALWAYS(false));
-    }
-    held result = ip->form & FORM_CONSTANT ? constant_operand(ip->constant) : slot_pass(ip->b);
-    if (!(ip->form & FORM_CONSTANT) && slot_at(ip->b)->hold == HOLD_OWNED) {
-        result = *slot_at(ip->b);
-        *slot_at(ip->b) = (held){0};
-    }
-    for (uint32_t i = 0; i < inner->unit->variable_count; i++)
-        mark_dying(*slot_at((int)i));
-    mark_dying(*slot_at(-1));
-
-    builder.scope = inner->caller;
-    builder.ip = layout->call;
-    state_changed();
-    if (layout->flags & FRAME_INITIALISES) {
-        mark_dying(result);
-        result = slot_pass(builder.ip->b);
-    }
-    finish(result);
-    builder.scope = inner;
-    builder.ip = ip;
-    return true;
+    if (manner == CALL_INLINED)
+        inline_scope(callee, function, arguments, callee->unit->plain_arguments, callee->unit->instructions, flags);
+    else
+        call_subroutine(callee, function, arguments, flags);
 }
 
 /* Special methods and getters. */
 
-void inline_method(ir_ref function, jit_profile *callee, const int *slots, int count)
+bool can_call_method(const jit_profile *callee, int count)
+{
+    return manner_of_calling(callee) >= CALL_INLINED && callee->unit->plain_arguments == count;
+}
+
+void call_method(ir_ref function, jit_profile *callee, const int *slots, int count)
 {
     const vm_instruction *ip = builder.ip;
-    guard_code(function, callee);
+    call_manner manner = manner_of_calling(callee);
+    if (manner < CALL_INLINED) { /* an earlier case has used up the budget */
+        leave_region(EXIT_GUARD);
+        return;
+    }
+    guard_as(EXIT_GUARD, has_code(function, callee));
+    guard_depth();
     /* An operator keeps its operands until it has returned, in case the other one must be asked. */
     bool is_operator = ip->op == VM_BINARY;
+    int sources[3];
+    for (int i = 0; i < count; i++) {
+        sources[i] = slots[i] >= 0 ? slots[i] : ip->form & FORM_CONSTANT ? -1 : ip->c;
+        if (manner == CALL_NATIVELY && sources[i] >= 0)
+            prepare_argument(callee, builder.scope->base + sources[i], is_operator || !slot_is_consumed(sources[i]));
+    }
     held arguments[3];
     for (int i = 0; i < count; i++) {
-        int slot = slots[i] < 0 ? ip->c : slots[i];
-        arguments[i] = slots[i] < 0 && (ip->form & FORM_CONSTANT) ? constant_operand(ip->constant)
-                       : is_operator                              ? as_held(slot_value(slot))
-                                                                  : slot_pass(slot);
+        arguments[i] = sources[i] >= 0          ? (is_operator ? as_held(slot_value(sources[i])) : slot_pass(sources[i]))
+                       : manner == CALL_INLINED ? constant_operand(ip->constant)
+                                                : borrowed(object_constant(ip->constant));
     }
     if (!is_operator)
         pop_operands();
-    enter(callee, borrowed(function), arguments, is_operator ? FRAME_OPERATES : 0);
+    enter(manner, callee, borrowed(function), arguments, is_operator ? FRAME_OPERATES : 0);
 }
 
-static test matches_first(const jit_sample *sample)
+static int special_argument_count(void)
 {
-    return has_version(slot_object(builder.ip->b), sample->site.version);
+    int op = builder.ip->op;
+    return op == VM_SET_ITEM ? 3 : op == VM_GET_ITEM || op == VM_BINARY ? 2 : 1;
 }
+
+static int receiver_slot(void) { return builder.ip->op >= VM_ROUTINE ? listed_slot(0) : builder.ip->b; }
+
+static test matches_first(const jit_sample *sample) { return has_version(slot_view(receiver_slot()), sample->site.version); }
 
 static void compile_special(const jit_sample *sample)
 {
-    const vm_instruction *ip = builder.ip;
     if (sample->site.number)
         guard_as(EXIT_GUARD, has_version(second_value(), sample->site.number));
-    int slots[] = {ip->b, -1, ip->a};
-    inline_method(word_constant(sample->site.value), sample->callee, slots, ip->op == VM_SET_ITEM ? 3 : 2);
+    call_method(word_constant(sample->site.value), sample->callee, (int[]){receiver_slot(), -1, builder.ip->a},
+                special_argument_count());
 }
 
 bool build_special_method(void)
 {
     const jit_site *site = builder.site;
     for (int i = 0; i < site->sample_count; i++) {
-        if (site->samples[i].kind != TARGET_SPECIAL_METHOD ||
-            !can_inline(site->samples[i].callee, builder.ip->op == VM_SET_ITEM ? 3 : 2))
+        const jit_sample *sample = &site->samples[i];
+        if (sample->kind != TARGET_SPECIAL_METHOD || !can_call_method(sample->callee, special_argument_count()))
             return false;
     }
-    return site->seen[0] == SEEN_OTHER && site->sample_count && !site->is_varied &&
-           for_each_sample(matches_first, compile_special);
+    return seen_only(site->seen[0], SEEN_OTHER | SEEN_TUPLE_SUBCLASS | SEEN_DICT_SUBCLASS) && site->sample_count &&
+           !site->is_varied && for_each_sample(matches_first, compile_special);
 }
 
 /* Calls. */
@@ -160,7 +127,8 @@ enum { FROM_NOWHERE = -1, FROM_FIRST = -2, FROM_DEFAULTS = -3 };
 
 /* For each parameter, the operand that fills it. */
 typedef struct {
-    int sources[MOST_INLINED_SLOTS];
+    call_manner manner;
+    int sources[MOST_ARGUMENTS];
     bool uses_defaults;
 } binding;
 
@@ -173,19 +141,10 @@ static int find_parameter(const PyCodeObject *code, PyObject *name)
     return -1;
 }
 
-/* A call that is not inlined ends the region, so it must leave nothing to release. */
-static bool can_push(const jit_sample *sample)
-{
-    const vm_unit *unit = sample->callee ? sample->callee->unit : NULL;
-    return unit && !builder.scope->caller && unit->plain_arguments <= MOST_INLINED_SLOTS &&
-           unit->variable_count <= MOST_INLINED_SLOTS &&
-           (sample->kind != TARGET_BOUND_METHOD || slot_at(listed_slot(CALLABLE))->hold != HOLD_OWNED);
-}
-
 static bool bind(const jit_sample *sample, binding *result)
 {
     const vm_instruction *ip = builder.ip;
-    if (!has_room_for(sample->callee) && !can_push(sample))
+    if ((result->manner = manner_of_calling(sample->callee)) == CALL_NOT)
         return false;
     const PyCodeObject *code = sample->callee->unit->code;
     PyObject *names = ip->op == VM_CALL_KEYWORDS ? known_object(slot_value(listed_slot(ip->c - 1))) : NULL;
@@ -221,24 +180,23 @@ static bool bind(const jit_sample *sample, binding *result)
 
 static ir_ref make_instance(const jit_sample *sample)
 {
-    ir_ref type = word_constant(sample->type), nothing = word_constant(NULL);
-    ir_ref instance = allocate_object(ROUND_UP(sample->size, HEAP_ALIGN), sample->preheader, type, true);
-    retain(type);
+    int words = (sample->size - (int)sizeof(PyObject)) / (int)sizeof(void *);
+    ir_ref instance = make_virtual((ir_layout){sample->type, .size = ROUND_UP(sample->size, HEAP_ALIGN),
+                                               .preheader = sample->preheader, .count = Py_MIN(words, MOST_FIELDS),
+                                               .is_tracked = true, .is_class = true});
     if (sample->preheader) {
-        initialise((address){instance, 0, -(int32_t)sample->preheader, MEMORY_VOLATILE}, nothing);
-        initialise((address){instance, 0, -(int32_t)sizeof(uintptr_t), MEMORY_SHAPE},
-                   word_constant((void *)sample->shape));
+        initialise((address){instance, 0, -(int32_t)sample->preheader, MEMORY_VOLATILE}, word_constant(NULL));
+        initialise((address){instance, 0, -(int32_t)sizeof(uintptr_t), MEMORY_SHAPE}, bits_constant(sample->shape));
     }
     for (int32_t offset = sizeof(PyObject); offset < sample->basic_size; offset += sizeof(PyObject *))
-        initialise(field_at(instance, offset), nothing);
-    remember_load(FIELD(type, PyTypeObject, tp_version_tag, MEMORY_FIXED),
-                  word_constant((void *)(uintptr_t)sample->site.version));
+        set_field(field_at(instance, offset), borrowed(word_constant(NULL)));
     return instance;
 }
 
 /* The function that a sample's callable comes down to, once its type is known to be right. */
-static ir_ref function_of(const jit_sample *sample, ir_ref callable)
+static ir_ref function_of(const jit_sample *sample)
 {
+    ir_ref callable = slot_view(listed_slot(CALLABLE));
     if (sample->kind == TARGET_CLASS)
         return word_constant(sample->site.value);
     guard_type(callable, sample->kind == TARGET_FUNCTION ? &PyFunction_Type : &PyMethod_Type);
@@ -251,10 +209,9 @@ static ir_ref function_of(const jit_sample *sample, ir_ref callable)
 
 static test matches_callee(const jit_sample *sample)
 {
-    ir_ref callable = slot_object(listed_slot(CALLABLE));
     if (sample->kind == TARGET_CLASS)
-        return (test){IF_EQUAL, callable, word_constant(sample->type)};
-    return has_code(function_of(sample, callable), sample->callee);
+        return (test){IF_EQUAL, slot_view(listed_slot(CALLABLE)), word_constant(sample->type)};
+    return has_code(function_of(sample), sample->callee);
 }
 
 void guard_self(bool has_self)
@@ -263,59 +220,85 @@ void guard_self(bool has_self)
     if (has_self)
         guard_not_null(self);
     else
-        guard_as(EXIT_GUARD,
-                 ir_at(self)->representation == AS_WORD ? (test){IF_EQUAL, self, word_constant(NULL)} : ALWAYS(false));
+        guard_as(EXIT_GUARD, is_null(self));
+}
+
+static void guard_class(const jit_sample *sample)
+{
+    /* Another object may have the address of a class that has died. */
+    ir_ref type = word_constant(sample->type);
+    guard_as(EXIT_GUARD, has_version(type, sample->meta_version));
+    guard(IF_EQUAL, load(FIELD(type, PyTypeObject, tp_version_tag, MEMORY_FIXED)), bits_constant(sample->site.version));
+}
+
+/* Boxes what cannot be passed as it is to a call that is not inlined. */
+static void box_operands(const jit_sample *sample, const binding *bound)
+{
+    slot_object(listed_slot(CALLABLE));
+    for (int i = ROOT_BASE; bound->manner == CALL_PUSHED && i < builder.scope->end; i++)
+        box_at(i);
+    for (int i = 0; bound->manner == CALL_NATIVELY && i < sample->callee->unit->plain_arguments; i++) {
+        int slot = bound->sources[i] < 0 ? -1 : listed_slot(bound->sources[i]);
+        if (slot >= 0)
+            prepare_argument(sample->callee, builder.scope->base + slot, !slot_is_consumed(slot));
+    }
 }
 
 static void compile_call(const jit_sample *sample)
 {
     binding bound;
-    bool is_inlined = has_room_for(sample->callee);
     if (!bind(sample, &bound)) { /* an earlier case has used up the budget */
         leave_region(EXIT_GUARD);
         return;
     }
-    ir_ref callable = slot_object(listed_slot(CALLABLE)), function = function_of(sample, callable), defaults = 0;
+    const vm_unit *unit = sample->callee->unit;
+    bool is_class = sample->kind == TARGET_CLASS, is_inlined = bound.manner == CALL_INLINED;
     guard_self(sample->has_self);
-    if (sample->kind == TARGET_CLASS) {
-        /* Another object may have the address of a class that has died. */
-        guard_as(EXIT_GUARD, has_version(callable, sample->meta_version));
-        guard(IF_EQUAL, load(FIELD(callable, PyTypeObject, tp_version_tag, MEMORY_FIXED)),
-              word_constant((void *)(uintptr_t)sample->site.version));
-    }
-    guard_code(function, sample->callee);
+    if (is_class)
+        guard_class(sample);
+    guard_as(EXIT_GUARD, has_code(function_of(sample), sample->callee));
+    ir_ref frame = bound.manner == CALL_PUSHED ? check_room_for(unit) : 0;
+    if (!frame)
+        guard_depth();
+    if (!is_inlined)
+        box_operands(sample, &bound);
+    ir_ref callable = slot_view(listed_slot(CALLABLE)), function = function_of(sample), defaults = 0;
     if (bound.uses_defaults) {
         guard_not_null(defaults = load_optional(FIELD(function, PyFunctionObject, func_defaults, MEMORY_FIXED)));
         guard(IF_EQUAL, length_of(defaults, &PyTuple_Type), int_constant(sample->site.number));
     }
-    ir_ref frame = is_inlined ? 0 : check_room_for(sample->callee->unit);
-    for (int i = 0; frame && i < builder.scope->end; i++) /* whatever could fail comes before the first change */
-        box_at(i);
-    ir_ref first = sample->kind == TARGET_CLASS          ? make_instance(sample)
-                   : sample->kind == TARGET_BOUND_METHOD ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
-                                                         : 0;
-    held arguments[MOST_INLINED_SLOTS];
-    int count = sample->callee->unit->plain_arguments;
-    for (int i = 0; i < count; i++) {
+    if (builder.path->is_dead)
+        return;
+    ir_ref first = sample->kind == TARGET_BOUND_METHOD ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
+                   : !is_class                         ? 0
+                   : is_inlined && !sample->has_finalizer ? make_instance(sample)
+                                                          : make_real_object(make_instance(sample));
+    held arguments[MOST_ARGUMENTS];
+    for (int i = 0, count = unit->plain_arguments; i < count; i++) {
         int source = bound.sources[i];
-        arguments[i] = source == FROM_FIRST ? borrowed(first)
+        arguments[i] = source == FROM_FIRST ? as_held(first)
                        : source == FROM_DEFAULTS
                            ? sequence_item(defaults, SEEN_TUPLE, int_constant(i - count + (int)sample->site.number))
                            : slot_pass(listed_slot(source));
     }
-    held held_function = function == callable ? slot_pass(listed_slot(CALLABLE)) : borrowed(function);
-    uint32_t flags = sample->kind == TARGET_CLASS ? FRAME_INITIALISES : 0;
+    held held_function = function == callable ? slot_pass(listed_slot(CALLABLE)) : as_held(function);
     pop_operands();
-    if (sample->kind == TARGET_CLASS)
-        set_slot(builder.ip->b, owned(first));
-    if (!frame) {
-        enter(sample->callee, held_function, arguments, flags);
-        return;
+    if (is_class)
+        put_slot(builder.ip->b, ir_is_virtual(first) ? as_held(first) : owned(first));
+    if (!is_inlined && builder.dying_count) {
+        /* A bound method, whose parts are counted first; or a class or the names of keywords, which others hold too. */
+        held_function = owned(counted(held_function));
+        for (int i = 0; sample->kind == TARGET_BOUND_METHOD && i < unit->plain_arguments; i++)
+            arguments[i] = arguments[i].hold == HOLD_BORROWED ? owned(counted(arguments[i])) : arguments[i];
+        while (builder.dying_count)
+            release_quietly(builder.dying[--builder.dying_count].value);
+        state_changed();
     }
-    /* What is left is a class, which its instance holds too, or the names of the keywords, which the code does. */
-    while (builder.dying_count)
-        emit((ir_node){IR_RELEASE, .in = {builder.dying[--builder.dying_count]}});
-    push_frame(frame, sample->callee, held_function, arguments, flags);
+    uint32_t flags = is_class ? FRAME_INITIALISES : 0;
+    if (frame)
+        push_frame(frame, sample->callee, held_function, arguments, flags);
+    else
+        enter(bound.manner, sample->callee, held_function, arguments, flags);
 }
 
 bool build_call(void)
@@ -323,13 +306,19 @@ bool build_call(void)
     const jit_site *site = builder.site;
     if (!site->sample_count || site->is_varied)
         return false;
-    if (site->samples->kind == TARGET_BUILTIN)
-        return build_intrinsic();
+    if (site->samples->kind >= TARGET_BUILTIN)
+        return build_native_call();
     binding bound;
     for (int i = 0; i < site->sample_count; i++) {
         const jit_sample *sample = &site->samples[i];
         if (sample->kind != site->samples->kind || sample->has_self != site->samples->has_self || !bind(sample, &bound))
             return false;
+    }
+    /* Freeing a bound method may run the callback of a weak reference, which needs a frame to leave to. */
+    ir_ref callable = slot_value(listed_slot(CALLABLE));
+    if (site->samples->kind == TARGET_BOUND_METHOD && !ir_is_virtual(callable)) {
+        guard_type(callable, &PyMethod_Type);
+        guard_as(EXIT_GUARD, is_null(load(FIELD(callable, PyMethodObject, im_weakreflist, MEMORY_VOLATILE))));
     }
     return for_each_sample(matches_callee, compile_call);
 }

@@ -16,7 +16,7 @@ address frame_slot(ir_ref frame, int slot)
     return (address){frame, 0, offsetof(vm_frame, slots) + slot * sizeof(PyObject *), MEMORY_VOLATILE};
 }
 
-static void count_depth(int change)
+void count_depth(int change)
 {
     initialise(THREAD(py_recursion_remaining),
                compute(IR_ADD, load(THREAD(py_recursion_remaining)), int_constant(change)));
@@ -48,13 +48,14 @@ void push_frame(ir_ref frame, jit_profile *callee, held function, const held *ar
     initialise(IN_FRAME(frame, locals), nothing);
     initialise(IN_FRAME(frame, object), nothing);
     initialise(IN_FRAME(frame, flags), int_constant(flags));
-    for (int i = 0; i < builder.scope->end; i++)
-        flush_slot(i);
+    for (int i = ROOT_BASE; i < builder.scope->end; i++)
+        flush_at(i);
     initialise(IN_FRAME(builder.frame, ip), word_constant(builder.ip));
     initialise(THREAD(datastack_top), compute(IR_ADD, frame, int_constant(unit->frame_size)));
     initialise(THREAD(current_frame), frame);
     count_depth(-1);
     add_successor(builder.ip + 1);
+    builder.work += 2;
     dispatch(word_constant(unit->instructions), frame);
 }
 
@@ -66,20 +67,16 @@ static vm_instruction *finish_deallocs(vm_instruction *unused, vm_frame *frame)
     return frame->ip + 1;
 }
 
-static void release_quietly(ir_ref object)
+test finalizers_are_due(void)
 {
-    if (!(ir_at(object)->flags & IR_IMMORTAL))
-        emit((ir_node){IR_RELEASE, .in = {object}});
+    return negated(is_null(load((address){word_constant(object_deallocs_put_off()), 0, 0, MEMORY_VOLATILE})));
 }
 
 static void go_on_in_caller(ir_ref caller, ir_ref call)
 {
     static vm_instruction with_finalizers = {finish_deallocs};
-    test are_due = {IF_NOT_EQUAL, load((address){word_constant(object_deallocs_put_off()), 0, 0, MEMORY_VOLATILE}),
-                    word_constant(NULL)};
-    dispatch(select_if(are_due, word_constant(&with_finalizers),
-                       compute(IR_ADD, call, int_constant(sizeof(vm_instruction)))),
-             caller);
+    ir_ref next = compute(IR_ADD, call, int_constant(sizeof(vm_instruction)));
+    dispatch(select_if(finalizers_are_due(), word_constant(&with_finalizers), next), caller);
 }
 
 static address caller_slot(ir_ref caller, ir_ref index)
@@ -108,23 +105,17 @@ bool build_own_return(void)
 {
     const vm_instruction *ip = builder.ip;
     const vm_unit *unit = builder.scope->unit;
-    uint32_t flags = builder.site->seen[0] & ~SEEN_RETURN;
+    uint32_t flags = (uint32_t)builder.site->seen[0];
     bool is_constant = ip->form & FORM_CONSTANT;
     if (flags && !(flags == FRAME_INITIALISES && is_constant && ip->constant == Py_None))
         return false;
-    guard(IF_EQUAL, load(FIELD(builder.frame, vm_frame, flags, MEMORY_FIXED)), word_constant((void *)(uintptr_t)flags));
-    ir_ref value = is_constant ? object_constant(ip->constant) : slot_object(ip->b);
-    if (is_constant)
-        retain(value);
-    else if (!slot_is_variable(ip->b))
-        slot_take(ip->b);
-    for (int i = 0; i < (int)unit->variable_count; i++) {
-        const held *variable = slot_at(i);
-        if (is_constant || i != ip->b)
-            release_quietly(variable->hold == HOLD_IN_FRAME && variable->value
-                                ? variable->value
-                                : load_optional(frame_slot(builder.frame, i)));
-    }
+    guard(IF_EQUAL, load(FIELD(builder.frame, vm_frame, flags, MEMORY_FIXED)), bits_constant(flags));
+    if (!is_constant)
+        slot_object(ip->b);
+    ir_ref value = counted(is_constant ? borrowed(object_constant(ip->constant)) : take_at(ROOT_BASE + ip->b));
+    for (int i = 0; i < (int)unit->variable_count; i++)
+        mark_dying(take_at(ROOT_BASE + i));
+    release_dying(NULL);
     release_quietly(load(FIELD(builder.frame, vm_frame, function, MEMORY_FIXED)));
     release_quietly(word_constant(unit->code));
     ir_ref caller = load(IN_FRAME(builder.frame, previous)), call = load(IN_FRAME(caller, ip));

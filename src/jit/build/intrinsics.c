@@ -3,20 +3,20 @@
 
 #include "jit/build/builder.h"
 #include "jit/quiet.h"
-#include "model/type.h"
+#include "types/dict/table.h"
+#include "types/exception/exception.h"
+#include "types/iterator/iterator.h"
 #include "types/range.h"
+#include "types/str/str.h"
 
 #include <math.h>
-
-enum { CALLABLE, SELF, FIRST_ARGUMENT };
 
 static int argument_count(void) { return builder.ip->c - FIRST_ARGUMENT; }
 static int argument_slot(int index) { return listed_slot(FIRST_ARGUMENT + index); }
 static ir_ref argument(int index) { return slot_value(argument_slot(index)); }
-static uint32_t argument_sort(int index) { return sort_of(argument(index), builder.site->seen[index]); }
+static sort_set argument_sort(int index) { return sort_of(argument(index), builder.site->seen[index]); }
 static bool is_int(int index) { return seen_only(argument_sort(index), SEEN_INTS); }
 static bool is_number(int index) { return seen_only(argument_sort(index), SEEN_NUMBERS); }
-static ir_ref self_object(void) { return slot_object(builder.ip->b + SELF); }
 static bool finish_none(void) { return finish(borrowed(object_constant(Py_None))); }
 
 static ir_ref magnitude_of_float(ir_ref number)
@@ -28,10 +28,12 @@ static ir_ref magnitude_of_float(ir_ref number)
 
 static bool build_len(const void *unused)
 {
-    const PyTypeObject *type = sized_type(argument_sort(0));
-    if (type)
-        guard_type(argument(0), type);
-    return type && finish(as_held(length_of(slot_object(argument_slot(0)), type)));
+    sort_set sort = argument_sort(0);
+    if (!sized_type(sort) && sort != SEEN_RANGE)
+        return false;
+    ir_ref object = slot_view(argument_slot(0));
+    guard_sort(object, sort & SEEN_STR ? SEEN_STR : sort);
+    return finish(as_held(sort == SEEN_RANGE ? range_word(object, offsetof(range_words, remaining)) : length_of(object, sized_type(sort))));
 }
 
 static bool build_abs(const void *unused)
@@ -64,20 +66,52 @@ static bool build_extreme(const void *comparison)
 
 static bool build_isinstance(const void *unused)
 {
-    slot_object(argument_slot(0));
-    ir_ref types = slot_object(argument_slot(1));
-    ir_ref answer = call_quietly(quiet_is_instance, slot_object(argument_slot(0)), types, 0);
-    return finish(borrowed(bool_of((test){IF_NOT_EQUAL, answer, word_constant(NULL)})));
+    ir_ref type = type_of(argument(0)), wanted = slot_view(argument_slot(1)), answer = word_constant(NULL);
+    bool is_listed = ir_is_virtual(wanted) && known_type(wanted) == &PyTuple_Type;
+    int count = is_listed ? (int)ir_at(length_of(wanted, &PyTuple_Type))->bits : 1;
+    for (int i = 0; i < count; i++) {
+        ir_ref one = is_listed ? sequence_item(wanted, SEEN_TUPLE, int_constant(i)).value : wanted;
+        if (as_held(one).hold != HOLD_BORROWED)
+            return false;
+        ir_node pattern = {IR_CALL, .in = {type, one}};
+        ir_ref found = recall(pattern);
+        if (!found)
+            remember(pattern, found = call_quietly(quiet_is_instance, type, one, 0));
+        answer = i ? compute(IR_OR, answer, found) : found;
+    }
+    return finish(borrowed(bool_of(negated(is_null(answer)))));
 }
 
 static bool build_ord(const void *unused)
 {
-    if (argument_sort(0) != SEEN_ASCII)
+    sort_set sort = argument_sort(0);
+    if (known_character(argument(0)))
+        return finish(as_held(known_character(argument(0))));
+    if (sort != SEEN_ASCII && sort != SEEN_BYTES)
         return false;
     ir_ref text = slot_object(argument_slot(0));
-    guard_sort(text, SEEN_ASCII);
-    guard(IF_EQUAL, length_of(text, &PyUnicode_Type), int_constant(1));
-    return finish(as_held(load_as(AS_INT, (address){text, 0, sizeof(PyASCIIObject), MEMORY_FIXED, 1})));
+    guard_sort(text, sort);
+    guard(IF_EQUAL, length_of(text, sized_type(sort)), int_constant(1));
+    held first = sequence_item(text, sort, int_constant(0));
+    return finish(sort == SEEN_BYTES ? first : as_held(known_character(first.value)));
+}
+
+static bool build_chr(const void *unused)
+{
+    if (!is_int(0))
+        return false;
+    guard(IF_BELOW, unbox_int(argument(0)), int_constant(128));
+    return finish(borrowed(character_of(unbox_int(argument(0)))));
+}
+
+static bool build_divmod(const void *unused)
+{
+    if (!is_int(0) || !is_int(1))
+        return false;
+    ir_ref left = unbox_int(argument(0)), right = unbox_int(argument(1));
+    ir_ref quotient = binary_on_ints(NB_FLOOR_DIVIDE, left, right);
+    held both[] = {as_held(quotient), as_held(compute(IR_SUBTRACT, left, compute(IR_MULTIPLY, quotient, right)))};
+    return finish(make_tuple(both, 2));
 }
 
 static ir_ref truncate_float(ir_ref number)
@@ -107,24 +141,21 @@ static bool build_float(const void *unused)
 
 static bool build_type(const void *unused) { return finish(borrowed(type_of(argument(0)))); }
 
-/* A range that is only looped over is never made. */
+/* Iterables. */
+
 static bool build_range(const void *unused)
 {
     enum { SAFE_MAGNITUDE = 61 };
-    vm_instruction *ip = builder.ip, *next = ip + 1;
     int count = argument_count();
-    if (ip->form & (FORM_TO_VARIABLE | FORM_DISCARD) || next->op != VM_GET_ITERATOR || next->b != ip->a ||
-        next->form % FORM_MISS != FORM_B_OWNED)
-        return false;
     for (int i = 0; i < count; i++) {
         if (!is_int(i))
             return false;
     }
     ir_ref start = count > 1 ? unbox_int(argument(0)) : int_constant(0), stop = unbox_int(argument(count > 1));
-    ir_ref step = count > 2 ? unbox_int(argument(2)) : int_constant(1);
+    ir_ref step = count > 2 ? unbox_int(argument(2)) : int_constant(1), length;
     guard_magnitude(start, SAFE_MAGNITUDE);
     guard_magnitude(stop, SAFE_MAGNITUDE);
-    ir_ref length;
+    guard_magnitude(step, SAFE_MAGNITUDE);
     if (step == int_constant(1) || step == int_constant(-1)) {
         length = step == int_constant(1) ? compute(IR_SUBTRACT, stop, start) : compute(IR_SUBTRACT, start, stop);
         length = select_if((test){IF_LESS, length, int_constant(0)}, int_constant(0), length);
@@ -132,11 +163,72 @@ static bool build_range(const void *unused)
         guard(IF_NOT_EQUAL, step, int_constant(0));
         length = call_c(AS_INT, range_count, start, stop, step);
     }
-    ir_ref iterator = make_range_iterator(start, step, length);
-    pop_operands();
-    set_slot(next->a, owned(iterator));
-    end_instruction(next + 1);
-    return true;
+    ir_ref range = make_plain(&PyRange_Type, sizeof(range_object));
+    initialise(FIELD(range, range_object, words.next, MEMORY_FIXED), start);
+    initialise(FIELD(range, range_object, words.step, MEMORY_FIXED), step);
+    initialise(FIELD(range, range_object, words.remaining, MEMORY_FIXED), length);
+    set_field(FIELD(range, range_object, start, MEMORY_FIXED), count > 1 ? slot_pass(argument_slot(0)) : as_held(start));
+    set_field(FIELD(range, range_object, stop, MEMORY_FIXED), slot_pass(argument_slot(count > 1)));
+    set_field(FIELD(range, range_object, step, MEMORY_FIXED), count > 2 ? slot_pass(argument_slot(2)) : as_held(step));
+    initialise(FIELD(range, range_object, big_length, MEMORY_FIXED), word_constant(NULL));
+    return finish(as_held(range));
+}
+
+static bool build_reversed(const void *unused)
+{
+    int slot = argument_slot(0);
+    sort_set sort = argument_sort(0);
+    if ((sort != SEEN_LIST && !(sort == SEEN_RANGE && ir_is_virtual(argument(0)))) || !check_iterable(slot, sort))
+        return false;
+    ir_ref self = argument(0);
+    ir_ref length = sort == SEEN_LIST ? length_of(self, &PyList_Type) : range_word(self, offsetof(range_words, remaining));
+    ir_ref last = compute(IR_SUBTRACT, length, int_constant(1));
+    if (sort == SEEN_LIST)
+        return finish(as_held(make_sequence_iterator(&PyListRevIter_Type, slot_pass(slot), last)));
+    ir_ref step = range_word(self, offsetof(range_words, step));
+    ir_ref first = compute(IR_ADD, range_word(self, offsetof(range_words, next)), compute(IR_MULTIPLY, last, step));
+    return finish(as_held(make_range_iterator(first, compute(IR_SUBTRACT, int_constant(0), step), length)));
+}
+
+static bool build_iter(const void *unused)
+{
+    sort_set sort = argument_sort(0);
+    return check_iterable(argument_slot(0), sort) && finish(make_iterator(argument_slot(0), sort));
+}
+
+static bool build_enumerate(const void *unused)
+{
+    sort_set sort = argument_sort(0);
+    if ((argument_count() > 1 && !is_int(1)) || !check_iterable(argument_slot(0), sort))
+        return false;
+    ir_ref first = argument_count() > 1 ? unbox_int(argument(1)) : int_constant(0);
+    guard_magnitude(first, 62);
+    held inner = make_iterator(argument_slot(0), sort);
+    ir_ref self = make_plain(&PyEnum_Type, sizeof(enumerate_object));
+    initialise(FIELD(self, enumerate_object, index, MEMORY_ITERATOR), first);
+    set_field(FIELD(self, enumerate_object, iterator, MEMORY_FIXED), inner);
+    initialise(FIELD(self, enumerate_object, pair, MEMORY_VOLATILE), word_constant(NULL));
+    initialise(FIELD(self, enumerate_object, big_index, MEMORY_VOLATILE), word_constant(NULL));
+    return finish(as_held(self));
+}
+
+static bool build_zip(const void *unused)
+{
+    int count = argument_count();
+    sort_set sorts[3];
+    held iterators[3];
+    for (int i = 0; i < count; i++) {
+        if (!check_iterable(argument_slot(i), sorts[i] = argument_sort(i)))
+            return false;
+    }
+    for (int i = 0; i < count; i++)
+        iterators[i] = make_iterator(argument_slot(i), sorts[i]);
+    held all = make_tuple(iterators, count);
+    ir_ref self = make_plain(&PyZip_Type, sizeof(zip_object));
+    set_field(FIELD(self, zip_object, iterators, MEMORY_FIXED), all);
+    initialise(FIELD(self, zip_object, result, MEMORY_VOLATILE), word_constant(NULL));
+    initialise(FIELD(self, zip_object, strict, MEMORY_FIXED), word_constant(NULL));
+    return finish(as_held(self));
 }
 
 /* math. A result that is not finite may stand for an error. */
@@ -168,30 +260,17 @@ static bool build_floor(const void *unused)
     return finish(as_held(select_if(went_up, compute(IR_SUBTRACT, whole, int_constant(1)), whole)));
 }
 
-/* A function of no arguments that only draws a float from its object. */
-static bool build_random(const void *unused)
-{
-    const PyMethodDef *definition = (PyMethodDef *)builder.site->samples->site.value;
-    ir_ref generator = load(FIELD(slot_object(listed_slot(CALLABLE)), PyCFunctionObject, m_self, MEMORY_FIXED));
-    ir_ref number = call_c(AS_WORD, definition->ml_meth, generator, word_constant(NULL), 0);
-    guard_not_null(number);
-    remember_type(number, &PyFloat_Type);
-    return finish(owned(number));
-}
-
 /* Methods. */
 
 static bool build_list_append(const void *unused)
 {
-    append_to_list(self_object(), argument_slot(0));
+    append_to_list(native_receiver(), argument_slot(0));
     return true;
 }
 
 static bool build_list_pop(const void *unused)
 {
-    ir_ref list = self_object();
-    guard_type(list, &PyList_Type);
-    ir_ref last = compute(IR_SUBTRACT, length_of(list, &PyList_Type), int_constant(1));
+    ir_ref list = native_receiver(), last = compute(IR_SUBTRACT, length_of(list, &PyList_Type), int_constant(1));
     guard(IF_NOT_LESS, last, int_constant(0));
     /* A list that has shrunk far gives back its memory, which is left to the method. */
     ir_ref capacity = load_as(AS_INT, FIELD(list, PyListObject, allocated, MEMORY_LIST));
@@ -206,116 +285,106 @@ static bool build_dict_get(const void *unused)
 {
     if (!is_quiet_key(argument_sort(0)))
         return false;
-    guard_type(self_object(), &PyDict_Type);
-    ir_ref key = slot_object(argument_slot(0)), value = look_up_key(self_object(), key);
-    path *absent = branch((test){IF_NOT_EQUAL, value, word_constant(NULL)});
+    ir_ref place = look_up_key(native_receiver(), argument_slot(0));
+    path *absent = branch(negated(is_null(place)));
     if (builder.path)
-        finish(borrowed(value));
+        finish(borrowed(load(value_at(place))));
     switch_to(absent);
     return !absent || (argument_count() == 2 ? finish(slot_pass(argument_slot(1))) : finish_none());
 }
 
-static bool build_set_add(const void *unused)
+static bool build_view(const void *type)
+{
+    ir_ref dict = native_receiver(), view = make_plain(type, sizeof(dict_view));
+    set_field(FIELD(view, dict_view, dict, MEMORY_FIXED), borrowed(dict));
+    return finish(as_held(view));
+}
+
+static bool build_add(const void *unused)
 {
     if (!is_quiet_key(argument_sort(0)))
         return false;
-    ir_ref key = slot_object(argument_slot(0));
-    call_quietly(quiet_set_add, self_object(), key, 0);
+    add_to_set(native_receiver(), argument_slot(0));
     return finish_none();
 }
 
-typedef struct {
-    const char *owner, *name; /* a module or a type; no owner for a type itself */
-    int least, most;
-    bool (*build)(const void *detail);
-    const void *detail;
-} intrinsic;
+/* A test of an ASCII character that is known to be one, by a table of what the method says. */
+static bool build_character_test(const void *name)
+{
+    ir_ref code = known_character(native_receiver());
+    uint64_t mask[2] = {0};
+    for (int i = 0; code && i < 128; i++) {
+        OWNED PyObject *answer = PyObject_CallMethod(str_latin1(i), name, NULL);
+        mask[i / 64] |= (uint64_t)(answer == Py_True) << i % 64;
+    }
+    return code && !ir_is_constant(code) && !error_discard(PyExc_MemoryError) && finish(borrowed(bool_of(is_in_mask(code, mask))));
+}
 
-static const intrinsic intrinsics[] = {
-    {"builtins", "len", 1, 1, build_len},
-    {"builtins", "abs", 1, 1, build_abs},
-    {"builtins", "min", 2, 2, build_extreme, (void *)Py_LT},
-    {"builtins", "max", 2, 2, build_extreme, (void *)Py_GT},
-    {"builtins", "isinstance", 2, 2, build_isinstance},
-    {"builtins", "ord", 1, 1, build_ord},
-    {NULL, "int", 1, 1, build_int},
-    {NULL, "float", 1, 1, build_float},
-    {NULL, "type", 1, 1, build_type},
-    {NULL, "range", 1, 3, build_range},
-    {"math", "sqrt", 1, 1, build_sqrt},
-    {"math", "floor", 1, 1, build_floor},
-    {"math", "sin", 1, 1, build_libm, sin},
-    {"math", "cos", 1, 1, build_libm, cos},
-    {"math", "tan", 1, 1, build_libm, tan},
-    {"math", "atan", 1, 1, build_libm, atan},
-    {"math", "tanh", 1, 1, build_libm, tanh},
-    {"math", "exp", 1, 1, build_libm, exp},
-    {"math", "log", 1, 1, build_libm, log},
-    {"math", "fabs", 1, 1, build_libm, fabs},
-    {"_random.Random", "random", 0, 0, build_random},
-    {"list", "append", 1, 1, build_list_append},
-    {"list", "pop", 0, 0, build_list_pop},
-    {"dict", "get", 1, 2, build_dict_get},
-    {"set", "add", 1, 1, build_set_add},
+#define READS(owner, name) {owner, name, CHANGES_NOTHING}
+#define ITERATES(owner, name) {owner, name, CHANGES_ITERATORS}
+#define LIBM(name) {"math", #name, CHANGES_NOTHING, build_libm, 1, 1, name}
+#define CHARACTER_TEST(name) {"str", name, CHANGES_NOTHING, build_character_test, 0, 0, name}
+
+const intrinsic intrinsics[] = {
+    {"?", NULL, CHANGES_ANYTHING},
+    {"builtins", "len", CHANGES_NOTHING, build_len, 1, 1},
+    {"builtins", "abs", CHANGES_NOTHING, build_abs, 1, 1},
+    {"builtins", "min", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_LT},
+    {"builtins", "max", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_GT},
+    {"builtins", "isinstance", CHANGES_NOTHING, build_isinstance, 2, 2},
+    {"builtins", "ord", CHANGES_NOTHING, build_ord, 1, 1},
+    {"builtins", "chr", CHANGES_NOTHING, build_chr, 1, 1},
+    {"builtins", "divmod", CHANGES_NOTHING, build_divmod, 2, 2},
+    {"builtins", "iter", CHANGES_NOTHING, build_iter, 1, 1},
+    READS("builtins", "bin"), READS("builtins", "callable"), READS("builtins", "format"), READS("builtins", "hash"),
+    READS("builtins", "hex"), READS("builtins", "id"), READS("builtins", "issubclass"), READS("builtins", "pow"),
+    READS("builtins", "repr"), READS("builtins", "round"),
+    ITERATES("builtins", "all"), ITERATES("builtins", "any"), ITERATES("builtins", "next"), ITERATES("builtins", "sorted"),
+    ITERATES("builtins", "sum"),
+    {"", "int", CHANGES_NOTHING, build_int, 1, 1},
+    {"", "float", CHANGES_NOTHING, build_float, 1, 1},
+    {"", "type", CHANGES_ANYTHING, build_type, 1, 1},
+    {"", "range", CHANGES_NOTHING, build_range, 1, 3},
+    {"", "reversed", CHANGES_NOTHING, build_reversed, 1, 1},
+    {"", "enumerate", CHANGES_NOTHING, build_enumerate, 1, 2},
+    {"", "zip", CHANGES_NOTHING, build_zip, 2, 3},
+    READS("", "bool"), READS("", "complex"), READS("", "str"),
+    ITERATES("", "bytes"), ITERATES("", "frozenset"), ITERATES("", "list"), ITERATES("", "set"), ITERATES("", "tuple"),
+    {"math", "sqrt", CHANGES_NOTHING, build_sqrt, 1, 1},
+    {"math", "floor", CHANGES_NOTHING, build_floor, 1, 1},
+    LIBM(sin), LIBM(cos), LIBM(tan), LIBM(atan), LIBM(tanh), LIBM(exp), LIBM(log), LIBM(fabs),
+    ITERATES("math", "dist"), ITERATES("math", "fsum"), ITERATES("math", "prod"), ITERATES("math", "sumprod"),
+    READS("math", NULL),
+    READS("_random.Random", "random"),
+    READS("_random.Random", "getrandbits"),
+    {"list", "append", CHANGES_LISTS, build_list_append, 1, 1},
+    {"list", "pop", CHANGES_LISTS, build_list_pop, 0, 0},
+    READS("list", "copy"), READS("list", "count"), READS("list", "index"),
+    {"list", NULL, CHANGES_LISTS},
+    {"_heapq", NULL, CHANGES_LISTS},
+    READS("_bisect", "bisect_left"), READS("_bisect", "bisect_right"),
+    {"dict", "get", CHANGES_NOTHING, build_dict_get, 1, 2},
+    {"dict", "keys", CHANGES_NOTHING, build_view, 0, 0, &PyDictKeys_Type},
+    {"dict", "values", CHANGES_NOTHING, build_view, 0, 0, &PyDictValues_Type},
+    {"dict", "items", CHANGES_NOTHING, build_view, 0, 0, &PyDictItems_Type},
+    READS("dict", "copy"),
+    {"set", "add", CHANGES_SETS, build_add, 1, 1},
+    {"set", NULL, CHANGES_SETS},
+    ITERATES("frozenset", NULL), ITERATES("collections.deque", NULL),
+    CHARACTER_TEST("isalnum"), CHARACTER_TEST("isalpha"), CHARACTER_TEST("isdigit"), CHARACTER_TEST("islower"),
+    CHARACTER_TEST("isspace"), CHARACTER_TEST("isupper"),
+    ITERATES("str", "join"), ITERATES("bytes", "join"), {"str", "format", CHANGES_ANYTHING}, {"str", "format_map", CHANGES_ANYTHING},
+    {"str", "translate", CHANGES_ANYTHING},
+    READS("str", NULL), READS("bytes", NULL), READS("int", "bit_count"), READS("int", "bit_length"), READS("float", NULL),
+    READS("tuple", NULL), READS("re.Match", NULL), READS("re.Pattern", NULL),
 };
 
-static bool is_native_type(const PyTypeObject *type)
+uint32_t intrinsic_find(const char *owner, const char *name)
 {
-    return type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE || !(type->_tp_traits & TYPE_IS_CLASS);
-}
-
-/* The module or the type that a built-in function belongs to. */
-static const char *owner_of(PyObject *self)
-{
-    if (self && PyModule_CheckExact(self))
-        return PyModule_GetDef(self) ? PyModule_GetDef(self)->m_name : "";
-    const PyTypeObject *type = self ? Py_TYPE(self) : &PyBaseObject_Type;
-    while (!is_native_type(type))
-        type = type->tp_base;
-    return type->tp_name;
-}
-
-void intrinsic_recognise(jit_sample *sample, PyObject *callable)
-{
-    const char *owner = NULL, *name;
-    const void *identity = callable;
-    if (PyCFunction_CheckExact(callable) && !sample->has_self) {
-        identity = ((PyCFunctionObject *)callable)->m_ml;
-        name = ((const PyMethodDef *)identity)->ml_name;
-        owner = owner_of(((PyCFunctionObject *)callable)->m_self);
-    } else if (Py_IS_TYPE(callable, &PyMethodDescr_Type) && sample->has_self &&
-               _Py_IsImmortal(((PyDescrObject *)callable)->d_type)) {
-        name = ((PyMethodDescrObject *)callable)->d_method->ml_name;
-        owner = ((PyDescrObject *)callable)->d_type->tp_name;
-    } else if (PyType_CheckExact(callable) && _Py_IsImmortal(callable) && !sample->has_self) {
-        name = ((PyTypeObject *)callable)->tp_name;
-    } else {
-        return;
+    for (uint32_t i = 0; i < COUNT_OF(intrinsics); i++) {
+        const intrinsic *row = &intrinsics[i];
+        if (row->owner[0] == owner[0] && strcmp(row->owner, owner) == 0 && (!row->name || strcmp(row->name, name) == 0))
+            return i;
     }
-    for (const intrinsic *each = intrinsics; each < intrinsics + COUNT_OF(intrinsics); each++) {
-        bool takes_self = each->build == build_list_append || each->build == build_list_pop ||
-                          each->build == build_dict_get || each->build == build_set_add;
-        if (strcmp(each->name, name) == 0 &&
-            (owner && each->owner ? strcmp(each->owner, owner) == 0 : owner == each->owner) &&
-            takes_self == sample->has_self) {
-            sample->kind = TARGET_BUILTIN;
-            sample->site = (vm_site){identity != callable, each - intrinsics, {(PyObject *)identity}};
-        }
-    }
-}
-
-bool build_intrinsic(void)
-{
-    const jit_sample *sample = builder.site->samples;
-    const intrinsic *self = &intrinsics[sample->site.number];
-    if (builder.site->sample_count > 1 || argument_count() < self->least || argument_count() > self->most)
-        return false;
-    ir_ref callable = slot_object(listed_slot(CALLABLE));
-    if (sample->site.version) { /* it is known by its definition */
-        guard_type(callable, &PyCFunction_Type);
-        callable = load(FIELD(callable, PyCFunctionObject, m_ml, MEMORY_FIXED));
-    }
-    guard(IF_EQUAL, callable, word_constant(sample->site.value));
-    guard_self(sample->has_self);
-    return self->build(self->detail);
+    return 0;
 }

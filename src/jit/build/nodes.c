@@ -6,7 +6,11 @@ graph_builder builder;
 ir_ref emit(ir_node node)
 {
     ir_ref ref = ir_make(node);
-    if (!graph.overflowed)
+    if (builder.path->is_dead)
+        return ref;
+    bool leaks = ir_is_virtual(node.in[0]) || ir_is_virtual(node.in[1]) || ir_is_virtual(node.in[2]) || ir_is_virtual(node.in[3]);
+    assert(!leaks || graph.overflowed || builder.must_restart);
+    if (!(graph.overflowed |= leaks))
         ir_append(builder.path->block, ref);
     return ref;
 }
@@ -15,6 +19,7 @@ ir_ref word_constant(const void *bits)
 {
     return ir_constant(AS_WORD, (intptr_t)bits, bits ? 0 : IR_IMMORTAL | IR_MAY_BE_NULL);
 }
+ir_ref bits_constant(uintptr_t bits) { return word_constant((void *)bits); }
 ir_ref int_constant(int64_t value) { return ir_constant(AS_INT, value, 0); }
 
 ir_ref float_constant(double value)
@@ -44,12 +49,21 @@ static bool are_alike(const ir_node *a, const ir_node *b)
            (a->representation == AS_FLOAT) == (b->representation == AS_FLOAT);
 }
 
-bool facts_are_alike(ir_ref a, ir_ref b) { return a == b || are_alike(ir_at(a), ir_at(b)); }
+static uint32_t key_of(const ir_node *pattern)
+{
+    return ((pattern->in[0] * 61u + pattern->in[1]) * 127u + (uint32_t)pattern->offset + pattern->op) * MEMORY_KINDS + pattern->memory;
+}
+
+bool facts_are_alike(fact a, fact b)
+{
+    return a.value == b.value && (a.pattern == b.pattern || are_alike(ir_at(a.pattern), ir_at(b.pattern)));
+}
 
 static fact *find_fact(const ir_node *pattern)
 {
+    uint32_t key = key_of(pattern);
     for (fact *each = builder.path->facts + builder.path->fact_count; each-- > builder.path->facts;) {
-        if (are_alike(ir_at(each->pattern), pattern))
+        if (each->key == key && are_alike(ir_at(each->pattern), pattern))
             return each;
     }
     return NULL;
@@ -68,11 +82,13 @@ static void add_fact(ir_ref pattern, ir_ref value)
         memmove(self->facts + MOST_FACTS / 3, self->facts + MOST_FACTS / 2, MOST_FACTS / 2 * sizeof(fact));
         self->fact_count = MOST_FACTS / 3 + MOST_FACTS / 2;
     }
-    self->facts[self->fact_count++] = (fact){pattern, value};
+    self->facts[self->fact_count++] = (fact){key_of(ir_at(pattern)), pattern, value};
 }
 
 void remember(ir_node pattern, ir_ref value)
 {
+    if (ir_is_virtual(pattern.in[0]) || ir_is_virtual(pattern.in[1])) /* another object may come to have its node */
+        return;
     fact *known = find_fact(&pattern);
     if (known)
         known->value = value;
@@ -109,6 +125,9 @@ ir_node node_at(ir_op op, address place)
 
 static ir_ref load_with(ir_representation representation, address from, int flags)
 {
+    int field = ir_is_virtual(from.base) ? field_index_at(from) : -1;
+    if (ir_is_virtual(from.base))
+        return field >= 0 && held_at(field)->value ? held_at(field)->value : word_constant(NULL);
     ir_node node = node_at(IR_LOAD, from);
     node.representation = representation;
     node.flags = flags | (from.memory >= MEMORY_GLOBALS && from.memory < MEMORY_FIELDS ? IR_ANCHORED : 0);
@@ -123,31 +142,43 @@ ir_ref load_as(ir_representation representation, address from)
 {
     ir_ref value = load_with(representation, from, 0);
     /* A guard may have shown it to equal a constant of another representation. */
-    return ir_is_constant(value) ? ir_constant(representation, ir_at(value)->bits, 0) : value;
+    if (ir_is_constant(value))
+        return ir_constant(representation, ir_at(value)->bits, 0);
+    assert(ir_at(value)->representation == representation || builder.path->is_dead || builder.must_repeat);
+    return value;
 }
 
-void forget_memory(memory_kind memory)
+void forget_memories(uint32_t kinds)
 {
     path *self = builder.path;
     int kept = 0;
     for (int i = 0; i < self->fact_count; i++) {
-        if (ir_at(self->facts[i].pattern)->memory != memory)
+        if (!(kinds >> memory_of(self->facts[i]) & 1))
             self->facts[kept++] = self->facts[i];
     }
     self->fact_count = kept;
-    self->stored |= 1u << memory;
+    builder.clock++;
+    for (uint32_t rest = kinds; rest; rest &= rest - 1)
+        self->changed_at[__builtin_ctz(rest)] = builder.clock;
 }
+
+void forget_memory(memory_kind memory) { forget_memories(1u << memory); }
 
 void remember_load(address from, ir_ref value)
 {
+    if (from.memory == MEMORY_VOLATILE)
+        return;
     ir_node pattern = node_at(IR_LOAD, from);
     pattern.representation = ir_at(value)->representation;
-    if (from.memory != MEMORY_VOLATILE)
-        remember(pattern, value);
+    remember(pattern, value);
 }
 
 void initialise(address to, ir_ref value)
 {
+    if (ir_is_virtual(to.base)) {
+        set_field(to, (held){value, HOLD_WORD});
+        return;
+    }
     ir_node node = node_at(IR_STORE, to);
     node.in[2] = value;
     emit(node);
@@ -156,7 +187,8 @@ void initialise(address to, ir_ref value)
 
 void store(address to, ir_ref value)
 {
-    forget_memory(to.memory);
+    if (!ir_is_virtual(to.base))
+        forget_memory(to.memory);
     initialise(to, value);
 }
 
@@ -179,6 +211,14 @@ ir_ref call_c(ir_representation result, const void *function, ir_ref first, ir_r
 {
     return emit((ir_node){IR_CALL, result, IR_MAY_BE_NULL, .magnitude = 64, .in = {first, second, third},
                           .bits = (intptr_t)function});
+}
+
+ir_ref gather(const ir_ref *values, int count, int first)
+{
+    graph.scratch_words = Py_MAX(graph.scratch_words, count);
+    for (int i = 0; i < count; i++)
+        initialise(SCRATCH(i), values[i]);
+    return emit((ir_node){IR_SCRATCH, AS_WORD, .offset = first * (int32_t)sizeof(void *)});
 }
 
 /* Tests. */
@@ -207,20 +247,22 @@ static int compare_constants(ir_condition condition, const ir_node *left, const 
 /* Whether a reference is known to differ from a constant by the type that each has. */
 static bool differs_by_type(ir_ref value, ir_ref constant)
 {
-    const PyTypeObject *type = ir_at(value)->representation == AS_WORD ? known_type(value) : NULL;
     PyObject *object = known_object(constant);
-    return type && (object ? Py_TYPE(object) != type : ir_is_constant(constant) && !ir_at(constant)->bits);
+    if (!ir_is_constant(constant) || ir_at(constant)->representation != AS_WORD || (!object && ir_at(constant)->bits))
+        return false;
+    const PyTypeObject *type = known_type(value);
+    return type && (object || ir_at(value)->representation == AS_WORD) && (object ? Py_TYPE(object) != type : ir_is_constant(constant) && !ir_at(constant)->bits);
 }
 
 int test_outcome(test self)
 {
     int plain = (int)self.condition & ~1;
     int truth = -1;
-    if (ir_is_constant(self.left) && ir_is_constant(self.right))
-        truth = compare_constants(plain, ir_at(self.left), ir_at(self.right));
-    else if (plain == IF_EQUAL && !ir_is_float(self.left) &&
-             (self.left == self.right || differs_by_type(self.left, self.right)))
+    if (plain == IF_EQUAL && (ir_is_virtual(self.left) || ir_is_virtual(self.right) || differs_by_type(self.left, self.right) ||
+                              (self.left == self.right && !ir_is_float(self.left))))
         truth = self.left == self.right;
+    else if (ir_is_constant(self.left) && ir_is_constant(self.right))
+        truth = compare_constants(plain, ir_at(self.left), ir_at(self.right));
     else if (recall(pattern_of(self)))
         truth = (int)ir_at(recall(pattern_of(self)))->bits;
     return truth < 0 ? -1 : truth ^ (int)(self.condition & 1);
@@ -262,12 +304,15 @@ void guard_as(ir_exit_kind kind, test self)
     int outcome = test_outcome(self);
     if (outcome == 1)
         return;
-    if (outcome == 0) /* the rest of the path is never run, but it is simplest to build it all the same */
-        self = (test){IF_EQUAL, builder.frame, word_constant(NULL)};
+    if (outcome == 0) {
+        ir_place(builder.path->block);
+        emit((ir_node){IR_LEAVE, .before = snapshot_before(kind)});
+        builder.path->is_dead = true;
+        return;
+    }
     emit((ir_node){IR_GUARD, .condition = self.condition, .in = {self.left, self.right},
                    .before = snapshot_before(kind)});
-    if (outcome)
-        assume(self);
+    assume(self);
 }
 
 void guard(ir_condition condition, ir_ref left, ir_ref right) { guard_as(EXIT_GUARD, (test){condition, left, right}); }
@@ -275,7 +320,7 @@ void guard(ir_condition condition, ir_ref left, ir_ref right) { guard_as(EXIT_GU
 path *branch(test self)
 {
     self = simplified(self);
-    int outcome = test_outcome(self);
+    int outcome = builder.path->is_dead ? 1 : test_outcome(self);
     path *present = builder.path, *other = outcome == 0 ? present : NULL;
     if (outcome >= 0 || !(other = fork_path())) {
         switch_to(outcome ? present : NULL);
@@ -320,8 +365,10 @@ static address type_field(ir_ref object) { return FIELD(object, PyObject, ob_typ
 
 PyTypeObject *known_type(ir_ref value)
 {
-    if (ir_at(value)->representation != AS_WORD)
+    if (ir_at(value)->representation > AS_WORD)
         return ir_is_float(value) ? &PyFloat_Type : &PyLong_Type;
+    if (ir_is_virtual(value))
+        return (PyTypeObject *)ir_layout_of(value)->type;
     PyObject *object = known_object(value);
     if (object && (Py_TYPE(object)->tp_flags & Py_TPFLAGS_IMMUTABLETYPE) && !PyModule_Check(object))
         return Py_TYPE(object);
@@ -342,10 +389,15 @@ void guard_not_null(ir_ref object)
         guard(IF_NOT_EQUAL, object, word_constant(NULL));
 }
 
+bool may_be_null(ir_ref object)
+{
+    return (ir_at(object)->flags & IR_MAY_BE_NULL) && test_outcome(is_null(object)) != 0;
+}
+
 void remember_type(ir_ref object, const PyTypeObject *type) { remember_load(type_field(object), word_constant(type)); }
 
 test has_version(ir_ref object, uint32_t version)
 {
     return (test){IF_EQUAL, load(FIELD(type_of(object), PyTypeObject, tp_version_tag, MEMORY_FIXED)),
-                  word_constant((void *)(uintptr_t)version)};
+                  bits_constant(version)};
 }

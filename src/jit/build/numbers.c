@@ -1,5 +1,6 @@
 /* jit/build/numbers.c: arithmetic on unboxed ints and floats. An int is a machine word, and overflow leaves. */
 #include "jit/build/builder.h"
+#include "jit/quiet.h"
 #include "types/float/float.h"
 #include "types/int/int.h"
 #include "types/str/str.h"
@@ -7,19 +8,18 @@
 
 #include <math.h>
 
-enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53 };
+enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53, LONGEST_COPIED = 256 };
 
-uint32_t sort_of(ir_ref value, uint32_t seen)
+sort_set sort_of(ir_ref value, sort_set seen)
 {
     if (known_object(value))
         return profile_sort_of(known_object(value));
     if (ir_at(value)->representation == AS_INT)
         return SEEN_INT | (seen & SEEN_NEGATIVE);
     const PyTypeObject *type = known_type(value);
-    return type == &PyFloat_Type                            ? SEEN_FLOAT
-           : type == &PyBool_Type                           ? SEEN_BOOL
-           : type == &PyLong_Type && !(seen & SEEN_BIG_INT) ? SEEN_INT | (seen & SEEN_NEGATIVE)
-                                                            : seen;
+    sort_set possible = type ? sorts_of_type(type) : 0;
+    /* The type may be that of a class which has died, so only its address is looked at. */
+    return !possible ? seen : seen & possible ? seen & possible : type == &PyLong_Type ? SEEN_INT : type == &PyUnicode_Type ? SEEN_ASCII : possible;
 }
 
 static int magnitude_of(ir_ref number) { return ir_at(number)->magnitude; }
@@ -38,8 +38,8 @@ ir_ref unbox_int(ir_ref value)
     if (known_object(value) && PyLong_CheckExact(known_object(value)) && int_to_int64(known_object(value), &known))
         return int_constant(known);
     guard_type(value, &PyLong_Type);
-    if (ir_is_float(value))
-        return int_constant(0); /* the guard has left */
+    if (builder.path->is_dead)
+        return int_constant(0);
     ir_node node = {IR_UNBOX_INT, AS_INT, .magnitude = BOX_MAGNITUDE, .in = {value}};
     ir_ref number = recall(node);
     if (!number) {
@@ -74,7 +74,7 @@ static ir_ref plain_float(ir_ref value)
     if (known_object(value) && PyFloat_CheckExact(known_object(value)))
         return float_constant(PyFloat_AS_DOUBLE(known_object(value)));
     guard_type(value, &PyFloat_Type);
-    return ir_at(value)->representation == AS_INT
+    return builder.path->is_dead
                ? float_constant(0)
                : load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_FIXED));
 }
@@ -93,7 +93,7 @@ static ir_ref either_to_float(ir_ref value)
     return select_if(is_float, real, int_to_float(whole));
 }
 
-static ir_ref to_float(ir_ref value, uint32_t seen, bool must_be_exact)
+static ir_ref to_float(ir_ref value, sort_set seen, bool must_be_exact)
 {
     seen = sort_of(value, seen);
     if (!(seen & SEEN_INT))
@@ -106,7 +106,7 @@ static ir_ref to_float(ir_ref value, uint32_t seen, bool must_be_exact)
     return int_to_float(number);
 }
 
-ir_ref unbox_float(ir_ref value, uint32_t seen) { return to_float(value, seen, false); }
+ir_ref unbox_float(ir_ref value, sort_set seen) { return to_float(value, seen, false); }
 
 /* Ints. */
 
@@ -145,7 +145,7 @@ static ir_ref shift_left(ir_ref left, ir_ref count)
     return shifted;
 }
 
-static ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
+ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
 {
     int a = magnitude_of(left), b = magnitude_of(right), larger = Py_MAX(a, b);
     switch (operation) {
@@ -193,14 +193,32 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
     return call_c(AS_FLOAT, operation == NB_REMAINDER ? double_modulo : double_floor_divide, left, right, 0);
 }
 
+/* A string that only its variable holds grows in place. */
+static bool build_growth(ir_ref left, ir_ref right)
+{
+    int variable = builder.scope->base + builder.ip->b;
+    EACH_INDEX(i) { /* the count must tell of every holder */
+        const PyTypeObject *type = held_at(i)->hold == HOLD_BORROWED ? known_type(held_at(i)->value) : &PyLong_Type;
+        if (i == variable || ((!type || type == &PyUnicode_Type) && !ir_is_constant(held_at(i)->value)))
+            own_at(i);
+    }
+    ir_ref sum = call_c(AS_WORD, quiet_append_text, left, right, 0);
+    guard_as(EXIT_PAUSE, negated(is_null(sum)));
+    remember_type(sum, &PyUnicode_Type);
+    *held_at(variable) = owned(sum);
+    return finish_without_result();
+}
+
 static bool build_concatenation(void)
 {
     const vm_instruction *ip = builder.ip;
-    if ((ip->form & FORM_TO_VARIABLE) && ip->a == ip->b) /* the interpreter lets the string grow in place */
-        return false;
     ir_ref left = slot_object(ip->b), right = second_object();
     guard_type(left, &PyUnicode_Type);
     guard_type(right, &PyUnicode_Type);
+    if ((ip->form & FORM_TO_VARIABLE) && ip->a == ip->b && left != right && !builder.path->is_dead)
+        return build_growth(left, right);
+    if (ip->operation == NB_INPLACE_ADD) /* the interpreter lets a long one grow wherever it is kept */
+        guard(IF_LESS, length_of(left, &PyUnicode_Type), int_constant(LONGEST_COPIED));
     ir_ref sum = call_c(AS_WORD, str_concat, left, right, 0);
     guard_not_null(sum);
     remember_type(sum, &PyUnicode_Type);
@@ -216,8 +234,8 @@ static bool build_on_any_ints(int operation)
     ir_ref right = second_object(), left = slot_object(builder.ip->b);
     guard_type(left, &PyLong_Type);
     guard_type(right, &PyLong_Type);
-    ir_ref result = call_c(AS_WORD, function, left, right, 0);
-    guard_not_null(result);
+    ir_ref result = call_out((outcall){function, .arguments = {left, right}});
+    remember_type(result, &PyLong_Type);
     return finish(owned(result));
 }
 
@@ -226,13 +244,20 @@ bool build_binary(void)
     const vm_instruction *ip = builder.ip;
     int operation = ip->operation % NB_INPLACE_ADD;
     ir_ref left = slot_value(ip->b), right = second_value();
-    uint32_t left_seen = sort_of(left, builder.site->seen[0]), right_seen = sort_of(right, builder.site->seen[1]);
+    sort_set left_seen = sort_of(left, builder.site->seen[0]), right_seen = sort_of(right, builder.site->seen[1]);
     if (operation == NB_ADD && seen_only(left_seen, SEEN_STR) && seen_only(right_seen, SEEN_STR))
         return build_concatenation();
-    bool may_be_big = ((left_seen | right_seen) & SEEN_BIG_INT) || builder.site->overflows;
-    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT))
+    bool may_be_big = ((left_seen | right_seen) & SEEN_BIG_INT) || builder.site->standing == WIDENED;
+    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT) && operation != NB_TRUE_DIVIDE && operation != NB_POWER)
         return build_on_any_ints(operation);
-    if (!seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) || operation == NB_MATRIX_MULTIPLY)
+    /* Next to an int, a bool is one too. */
+    if ((left_seen == SEEN_BOOL && seen_only(right_seen, SEEN_NUMBERS)) || (right_seen == SEEN_BOOL && seen_only(left_seen, SEEN_NUMBERS))) {
+        ir_ref *truth = left_seen == SEEN_BOOL ? &left : &right;
+        guard_type(*truth, &PyBool_Type);
+        *truth = select_if((test){IF_EQUAL, *truth, object_constant(Py_True)}, int_constant(1), int_constant(0));
+        *(truth == &left ? &left_seen : &right_seen) = SEEN_INT;
+    }
+    if (may_be_big || !seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) || operation == NB_MATRIX_MULTIPLY)
         return build_special_method();
     bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||
                       operation == NB_RSHIFT;
@@ -273,7 +298,7 @@ ir_ref negative_of(ir_ref number)
 bool build_negate(void)
 {
     ir_ref value = slot_value(builder.ip->b);
-    uint32_t seen = sort_of(value, builder.site->seen[0]);
+    sort_set seen = sort_of(value, builder.site->seen[0]);
     if (seen != SEEN_FLOAT && !seen_only(seen, SEEN_INTS))
         return false;
     return finish(as_held(negative_of(seen == SEEN_FLOAT ? plain_float(value) : unbox_int(value))));
@@ -286,7 +311,7 @@ bool build_invert(void)
            finish(as_held(binary_on_ints(NB_XOR, unbox_int(value), int_constant(-1))));
 }
 
-bool compare_numbers(int operation, ir_ref left, uint32_t left_seen, ir_ref right, uint32_t right_seen, test *outcome)
+bool compare_numbers(int operation, ir_ref left, sort_set left_seen, ir_ref right, sort_set right_seen, test *outcome)
 {
     static const ir_condition conditions[] = {IF_LESS, IF_AT_MOST, IF_EQUAL, IF_NOT_EQUAL, IF_LESS, IF_AT_MOST};
     left_seen = sort_of(left, left_seen);

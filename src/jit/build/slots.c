@@ -1,49 +1,48 @@
-/* jit/build/slots.c: keeps track of who holds each value, and emits the counting and boxing that cannot be put off. */
+/* jit/build/slots.c: keeps track of who holds each value, and emits the counting that cannot be put off. */
 #include "jit/build/builder.h"
-#include "types/int/int.h"
-#include "vm/frames/frame.h"
 
-static int own_variable_count(void) { return (int)graph.frames[0].profile->unit->variable_count; }
-
-static held *at(int index) { return &builder.path->slots[index]; }
-held *slot_at(int slot) { return at(builder.scope->base + slot); }
 bool slot_is_variable(int slot) { return slot < (int)builder.scope->unit->variable_count; }
+
+bool index_is_own_variable(int index)
+{
+    return !builder.subroutine && (uint32_t)(index - ROOT_BASE) < graph.frames[0].profile->unit->variable_count;
+}
 
 held borrowed(ir_ref value) { return (held){value, HOLD_BORROWED}; }
 held owned(ir_ref value) { return (held){value, HOLD_OWNED}; }
+
 held as_held(ir_ref value)
 {
-    return (held){value, ir_at(value)->representation == AS_WORD ? HOLD_BORROWED : HOLD_UNBOXED};
+    return (held){value, ir_is_virtual(value)                      ? HOLD_VIRTUAL
+                         : ir_at(value)->representation == AS_WORD ? HOLD_BORROWED
+                                                                   : HOLD_UNBOXED};
 }
 
-static address in_frame(int index) { return frame_slot(builder.frame, index); }
-
-void state_changed(void) { builder.snapshot = 0; }
+static address in_frame(int index) { return frame_slot(builder.frame, index - ROOT_BASE); }
 
 static void put(int index, held value)
 {
-    value.is_written = true;
-    *at(index) = value;
+    *held_at(index) = value;
     state_changed();
 }
 
 /* Snapshots. */
 
-static void add_entry(ir_snapshot *snapshot, ir_entry entry)
+static void add_entry(ir_snapshot *snapshot, int slot, held value)
 {
-    graph.entries[IR_APPEND(entries, entry_count)] = entry;
+    graph.entries[IR_APPEND(entries, entry_count)] = (ir_entry){slot, value.hold, value.has_box, value.value};
     snapshot->entry_count++;
 }
 
-static int take_snapshot(vm_instruction *resume, ir_exit_kind kind)
+int snapshot_at(vm_instruction *resume, ir_exit_kind kind)
 {
     ir_snapshot snapshot = {resume, builder.ip, builder.scope->frame, graph.entry_count, 0, kind};
-    for (int i = 0; i < builder.scope->end; i++) {
-        if (at(i)->hold > HOLD_IN_FRAME)
-            add_entry(&snapshot, (ir_entry){i, at(i)->hold, at(i)->value});
+    EACH_INDEX(i) {
+        if (held_at(i)->hold > HOLD_IN_FRAME)
+            add_entry(&snapshot, i, *held_at(i));
     }
     for (int i = 0; i < builder.dying_count; i++)
-        add_entry(&snapshot, (ir_entry){SLOT_DYING, HOLD_OWNED, builder.dying[i]});
+        add_entry(&snapshot, SLOT_DYING, builder.dying[i]);
     int index = IR_APPEND(snapshots, snapshot_count);
     graph.snapshots[index] = snapshot;
     return index;
@@ -51,8 +50,13 @@ static int take_snapshot(vm_instruction *resume, ir_exit_kind kind)
 
 int snapshot_before(ir_exit_kind kind)
 {
-    if (!builder.snapshot || graph.snapshots[builder.snapshot].kind != kind)
-        builder.snapshot = take_snapshot(builder.ip, kind);
+    if (!builder.snapshot)
+        return builder.snapshot = snapshot_at(builder.ip, kind);
+    if (graph.snapshots[builder.snapshot].kind != kind) { /* the entries serve again */
+        ir_snapshot alike = graph.snapshots[builder.snapshot];
+        alike.kind = kind;
+        graph.snapshots[builder.snapshot = IR_APPEND(snapshots, snapshot_count)] = alike;
+    }
     return builder.snapshot;
 }
 
@@ -60,16 +64,21 @@ int snapshot_before(ir_exit_kind kind)
 
 static bool needs_counting(ir_ref object) { return !(ir_at(object)->flags & IR_IMMORTAL); }
 
-void retain(ir_ref object)
+static void emit_count(ir_op op, ir_ref object, int after)
 {
     if (needs_counting(object))
-        emit((ir_node){IR_RETAIN, .in = {object}});
+        emit((ir_node){op, .flags = may_be_null(object) ? IR_MAY_BE_NULL : 0, .in = {object}, .after = after});
 }
+
+void retain(ir_ref object) { emit_count(IR_RETAIN, object, 0); }
+void release_quietly(ir_ref object) { emit_count(IR_RELEASE, object, 0); }
 
 void own_at(int index)
 {
-    held *slot = at(index);
-    if (slot->hold == HOLD_IN_FRAME && !slot->value)
+    held *slot = held_at(index);
+    if (slot->hold == HOLD_NOTHING)
+        slot->value = word_constant(NULL);
+    else if (slot->hold == HOLD_IN_FRAME && !slot->value)
         slot->value = load_optional(in_frame(index));
     else if (slot->hold == HOLD_BORROWED || slot->hold == HOLD_LENT)
         retain(slot->value);
@@ -77,187 +86,135 @@ void own_at(int index)
     state_changed();
 }
 
-static bool is_backed(ir_ref object, bool needs_slot)
+static bool has_owner(ir_ref object)
 {
-    if (ir_is_constant(object) || !needs_counting(object) || (!needs_slot && (ir_at(object)->flags & IR_ANCHORED)))
-        return true;
-    for (int i = 0; i < builder.scope->end; i++) {
-        if (at(i)->value == object && (at(i)->hold == HOLD_OWNED || at(i)->hold == HOLD_IN_FRAME))
+    EACH_INDEX(i) {
+        const held *slot = held_at(i);
+        if (slot->value == object && (slot->hold == HOLD_OWNED || slot->hold == HOLD_IN_FRAME))
             return true;
     }
     return false;
 }
 
-/* Counts the borrowed references in the slots below `end` that only the heap keeps alive. */
-static void secure(int end, bool globals_change)
+bool is_backed(ir_ref object, bool globals_change)
 {
-    for (int i = 0; i < end; i++) {
-        if (at(i)->hold == HOLD_BORROWED &&
-            (!is_backed(at(i)->value, false) || (globals_change && (ir_at(at(i)->value)->flags & IR_ANCHORED))))
+    const ir_node *node = ir_at(object);
+    if (node->op == IR_CONSTANT || node->op == IR_FRAME || !needs_counting(object) ||
+        (!globals_change && (node->flags & IR_ANCHORED)) || has_owner(object))
+        return true;
+    return node->op == IR_LOAD && node->memory == MEMORY_FIXED && is_backed(node->in[0], globals_change);
+}
+
+/* With `only`, nothing but an object of that type, which holds no other, is about to go. */
+static void secure_below(int end, bool globals_change, const PyTypeObject *only)
+{
+    for (int i = builder.first_slot; i < end; i++) {
+        const held *slot = held_at(i);
+        if (slot->hold != HOLD_BORROWED || is_backed(slot->value, globals_change))
+            continue;
+        const PyTypeObject *type = only ? known_type(slot->value) : NULL;
+        if (!type || type == only)
             own_at(i);
     }
 }
 
-static void add_dying(ir_ref object)
-{
-    if (!needs_counting(object))
-        return;
-    graph.overflowed |= builder.dying_count == MOST_DYING;
-    builder.dying[builder.dying_count == MOST_DYING ? 0 : builder.dying_count++] = object;
-    state_changed();
-}
+void secure(bool globals_change) { secure_below(builder.scope->end, globals_change, NULL); }
 
 void mark_dying(held value)
 {
-    if (value.hold == HOLD_OWNED)
-        add_dying(value.value);
+    if (value.hold != HOLD_VIRTUAL && (value.hold != HOLD_OWNED || !needs_counting(value.value)))
+        return;
+    graph.overflowed |= builder.dying_count == MOST_DYING;
+    builder.dying[builder.dying_count == MOST_DYING ? 0 : builder.dying_count++] = (held){value.value, value.hold};
+    state_changed();
 }
 
 /* A slot that borrows a dying reference takes it over. */
 static bool hand_over(ir_ref object)
 {
-    for (int i = 0; i < builder.scope->end && !is_backed(object, true); i++) {
-        if (at(i)->hold == HOLD_BORROWED && at(i)->value == object) {
-            at(i)->hold = HOLD_OWNED;
+    EACH_INDEX(i) {
+        if (held_at(i)->hold == HOLD_BORROWED && held_at(i)->value == object) {
+            if (ir_is_constant(object) || has_owner(object))
+                return false;
+            held_at(i)->hold = HOLD_OWNED;
             return true;
         }
     }
     return false;
 }
 
-static bool is_leaf(const PyTypeObject *type)
+static bool is_still_held(ir_ref object, int among_dying)
 {
-    return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type;
+    EACH_INDEX(i) {
+        if (held_at(i)->value == object)
+            return true;
+    }
+    for (int i = among_dying; i < builder.dying_count; i++) {
+        if (builder.dying[i].value == object)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves only real references that no slot wants among the dying: a virtual object gives way to its fields. */
+static void sift_dying(void)
+{
+    for (int i = 0; i < builder.dying_count;) {
+        held dead = builder.dying[i], fields[MOST_FIELDS];
+        int count = 0, after = builder.dying_count - i - 1;
+        if (dead.hold == HOLD_VIRTUAL && !is_still_held(dead.value, i + 1)) {
+            count = take_fields(dead.value, fields);
+        } else if (dead.hold == HOLD_OWNED && needs_counting(dead.value) && !hand_over(dead.value)) {
+            i++;
+            continue;
+        }
+        if ((graph.overflowed |= i + count + after > MOST_DYING))
+            count = 0;
+        memmove(builder.dying + i + count, builder.dying + i + 1, after * sizeof(held));
+        memcpy(builder.dying + i, fields, count * sizeof(held));
+        builder.dying_count = i + count + after;
+    }
+}
+
+static const PyTypeObject *leaf_type(ir_ref object)
+{
+    const PyTypeObject *type = known_type(object);
+    return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ? type : NULL;
 }
 
 void release_dying(vm_instruction *next)
 {
-    int kept = 0;
-    for (int i = 0; i < builder.dying_count; i++) {
-        if (!hand_over(builder.dying[i]))
-            builder.dying[kept++] = builder.dying[i];
-    }
-    builder.dying_count = kept;
-    if (kept)
-        secure(builder.scope->end, false);
-    while (builder.dying_count) {
-        ir_ref object = builder.dying[0];
-        memmove(builder.dying, builder.dying + 1, --builder.dying_count * sizeof object);
-        emit((ir_node){IR_RELEASE, .in = {object},
-                       .after = is_leaf(known_type(object)) ? 0 : take_snapshot(next, EXIT_FINALIZER)});
-    }
-    state_changed();
-}
-
-/* Boxing. */
-
-static const PyTypeObject *type_of_number(ir_ref number) { return ir_is_float(number) ? &PyFloat_Type : &PyLong_Type; }
-
-static bool is_small_constant(ir_ref number)
-{
-    return ir_is_constant(number) && !ir_is_float(number) && int_value_is_small(ir_at(number)->bits);
-}
-
-static void remember_box(ir_ref box, ir_ref number)
-{
-    remember_type(box, type_of_number(number));
-    if (ir_is_float(number))
-        remember_load(FIELD(box, PyFloatObject, ob_fval, MEMORY_FIXED), number);
-    else
-        remember((ir_node){IR_UNBOX_INT, .in = {box}}, number);
-}
-
-bool is_held_twice(ir_ref number)
-{
-    int count = 0;
-    for (int i = 0; i < builder.scope->end; i++)
-        count += at(i)->hold == HOLD_UNBOXED && at(i)->value == number;
-    return count > 1 && !is_small_constant(number);
-}
-
-/* Puts an object in place of the outdated number, or NULL, that the frame has for a variable. */
-static void replace_outdated(int index, ir_ref object)
-{
-    ir_ref old = load_optional(in_frame(index));
-    initialise(in_frame(index), object);
-    emit((ir_node){IR_RELEASE, .in = {old}});
-}
-
-/* Gives the first slot that holds the number a box, and returns the box. */
-static ir_ref box_first(int index, ir_ref number)
-{
-    bool is_own_variable = index < own_variable_count();
-    ir_ref box;
-    if (is_small_constant(number)) {
-        box = object_constant(int_small(ir_at(number)->bits));
-        if (is_own_variable)
-            replace_outdated(index, box);
-    } else if (is_own_variable) {
-        ir_node node = node_at(IR_STORE_NUMBER, in_frame(index));
-        node.in[2] = number;
-        node.before = snapshot_before(EXIT_PAUSE);
-        emit(node);
-        box = load(in_frame(index));
-    } else {
-        box = emit((ir_node){IR_BOX, AS_WORD, .in = {number}, .before = snapshot_before(EXIT_PAUSE)});
-    }
-    if (!ir_is_constant(box))
-        remember_box(box, number);
-    put(index, (held){box, is_own_variable ? HOLD_IN_FRAME : HOLD_OWNED});
-    return box;
-}
-
-void box_everywhere(ir_ref number)
-{
-    ir_ref box = 0;
-    for (int i = 0; i < builder.scope->end; i++) {
-        if (at(i)->hold != HOLD_UNBOXED || at(i)->value != number)
-            continue;
-        if (!box) {
-            box = box_first(i, number);
-        } else if (i < own_variable_count()) {
-            retain(box);
-            replace_outdated(i, box);
-            put(i, (held){box, HOLD_IN_FRAME});
-        } else {
-            put(i, borrowed(box));
-        }
-    }
-}
-
-/* A small int has its one box already, so the other slots that hold it can stay as they are. */
-void box_at(int index)
-{
-    if (at(index)->hold == HOLD_UNBOXED && is_small_constant(at(index)->value))
-        box_first(index, at(index)->value);
-    else if (at(index)->hold == HOLD_UNBOXED)
-        box_everywhere(at(index)->value);
-}
-
-void flush_slot(int index)
-{
-    box_at(index);
-    held *slot = at(index);
-    if (slot->hold <= HOLD_IN_FRAME)
+    if (!builder.dying_count)
         return;
-    if (slot->hold == HOLD_BORROWED)
-        retain(slot->value);
-    initialise(in_frame(index), slot->value);
-    slot->hold = HOLD_IN_FRAME;
+    sift_dying();
+    for (int i = 0; i < builder.dying_count; i++) {
+        const PyTypeObject *only = leaf_type(builder.dying[i].value);
+        secure_below(builder.scope->end, false, only);
+        if (!only)
+            break;
+    }
+    while (builder.dying_count) {
+        ir_ref object = builder.dying[0].value;
+        memmove(builder.dying, builder.dying + 1, --builder.dying_count * sizeof(held));
+        emit_count(IR_RELEASE, object, !next || leaf_type(object) ? 0 : snapshot_at(next, EXIT_FINALIZER));
+    }
     state_changed();
 }
 
 /* Reading. */
 
-ir_ref slot_value(int slot)
+static ir_ref read_slot(int slot, bool is_optional)
 {
     held *self = slot_at(slot);
     if (self->hold == HOLD_NOTHING)
         return word_constant(NULL);
     if (!self->value)
-        self->value = (slot_is_variable(slot) ? load : load_optional)(in_frame(slot));
+        self->value = (is_optional ? load_optional : load)(frame_slot(builder.frame, slot));
     return self->value;
 }
+
+ir_ref slot_value(int slot) { return read_slot(slot, !slot_is_variable(slot)); }
+ir_ref slot_optional_value(int slot) { return read_slot(slot, true); }
 
 ir_ref slot_object(int slot)
 {
@@ -265,14 +222,16 @@ ir_ref slot_object(int slot)
     return slot_value(slot);
 }
 
+ir_ref slot_view(int slot) { return slot_at(slot)->hold == HOLD_VIRTUAL ? slot_value(slot) : slot_object(slot); }
+
 static int first_operand_slot(void)
 {
     const vm_unit *unit = builder.scope->unit;
     return (int)unit->variable_count + vm_place_of(unit, builder.ip)->depth;
 }
 
-/* A temporary that the instruction consumes. A copy, whose place includes its operands, has none. */
-static bool is_consumed(int slot)
+/* A copy, whose place includes its operands, consumes none. */
+bool slot_is_consumed(int slot)
 {
     const vm_instruction *ip = builder.ip;
     return slot >= first_operand_slot() && (ip->op != VM_MOVE || (ip->form & FORM_B_OWNED));
@@ -281,17 +240,27 @@ static bool is_consumed(int slot)
 held slot_pass(int slot)
 {
     ir_ref value = slot_value(slot);
-    if (slot_at(slot)->hold != HOLD_OWNED || !is_consumed(slot))
+    if (slot_at(slot)->hold != HOLD_OWNED || !slot_is_consumed(slot))
         return as_held(value);
     put(builder.scope->base + slot, borrowed(value));
     return owned(value);
+}
+
+held take_at(int index)
+{
+    if (held_at(index)->hold == HOLD_IN_FRAME)
+        own_at(index);
+    drop_outdated(index);
+    held value = *held_at(index);
+    put(index, index_is_own_variable(index) ? borrowed(word_constant(NULL)) : (held){0});
+    return value.hold == HOLD_NOTHING ? borrowed(word_constant(NULL)) : value;
 }
 
 ir_ref counted(held object)
 {
     if (object.hold == HOLD_BORROWED)
         retain(object.value);
-    return object.value;
+    return object.hold == HOLD_NOTHING ? word_constant(NULL) : object.value;
 }
 
 ir_ref slot_take(int slot) { return counted(slot_pass(slot)); }
@@ -310,12 +279,6 @@ int listed_slot(int index)
 
 /* The course of an instruction. */
 
-static bool has_list(int op)
-{
-    return op == VM_LOAD_SUPER || op == VM_BUILD_TUPLE || op == VM_BUILD_LIST || op == VM_CALL ||
-           op == VM_CALL_KEYWORDS || op >= VM_ROUTINE;
-}
-
 static void claim(int slot, bool is_owned)
 {
     if (is_owned && slot_at(slot)->hold == HOLD_IN_FRAME)
@@ -325,10 +288,9 @@ static void claim(int slot, bool is_owned)
 void claim_operands(void)
 {
     const vm_instruction *ip = builder.ip;
-    if (has_list(ip->op)) {
-        bool lacks_self = (ip->op == VM_CALL || ip->op == VM_CALL_KEYWORDS) && (ip->form & FORM_NO_SELF);
+    if (instruction_has_list(ip)) {
         for (int i = 0; i < ip->c; i++)
-            claim(ip->b + i, !(i < VM_LISTED_OPERANDS && (ip->borrowed >> i & 1)) && !(i == 1 && lacks_self));
+            claim(ip->b + i, instruction_owns_listed(ip, i));
         return;
     }
     claim(ip->b, (ip->form & FORM_B_OWNED) || ip->op == VM_RELEASE);
@@ -339,52 +301,37 @@ void claim_operands(void)
 void pop_operands(void)
 {
     int first = builder.scope->base + first_operand_slot(), count = builder.scope->end - first;
-    bool last_first = has_list(builder.ip->op);
+    bool last_first = instruction_has_list(builder.ip);
     for (int i = 0; i < count; i++) {
         int index = last_first ? first + count - 1 - i : first + i;
-        mark_dying(*at(index));
-        if (at(index)->hold != HOLD_NOTHING)
+        if (held_at(index)->hold != HOLD_NOTHING) {
+            mark_dying(*held_at(index));
             put(index, (held){0});
+        }
     }
 }
 
-/* Variables of the region's frame whose old value is unknown, and which now hold a number. */
-static int undropped[VM_MOST_TARGETS], undropped_count;
-
-static void set_own_variable(int index, held value)
+/* A number that takes the place of one in the frame leaves the old box there, to be overwritten. */
+static bool keeps_box(int index, held value)
 {
-    held old = *at(index);
-    bool has_number = old.hold == HOLD_UNBOXED || (old.value && known_type(old.value) == type_of_number(value.value));
-    if (value.hold == HOLD_UNBOXED && (has_number || old.value == word_constant(NULL))) {
-        put(index, value);
-        if (old.hold != HOLD_UNBOXED) /* the old box may be overwritten from now on */
-            secure(builder.scope->end, false);
-        return;
-    }
-    if (value.hold == HOLD_UNBOXED && !builder.dying_count && !undropped_count &&
-        builder.ip->op != VM_UNPACK_TO_VARIABLES && builder.ip->op != VM_ITERATE) {
-        put(index, value);
-        undropped[undropped_count++] = index;
-        return;
-    }
-    ir_ref previous = old.hold == HOLD_IN_FRAME && old.value ? old.value : load_optional(in_frame(index));
-    if (value.hold == HOLD_BORROWED)
-        retain(value.value);
-    initialise(in_frame(index), value.hold == HOLD_UNBOXED ? word_constant(NULL) : value.value);
-    put(index, value.hold == HOLD_UNBOXED ? value : (held){value.value, HOLD_IN_FRAME});
-    add_dying(previous);
+    held old = *held_at(index);
+    const PyTypeObject *type = value.hold == HOLD_UNBOXED ? known_type(value.value) : NULL;
+    if (!type || !(old.has_box || (old.hold == HOLD_IN_FRAME && old.value && known_type(old.value) == type)))
+        return false;
+    put(index, (held){value.value, HOLD_UNBOXED, .has_box = true});
+    if (!old.has_box)
+        secure_below(builder.scope->end, false, type);
+    return true;
 }
 
-void set_slot(int slot, held value)
+void put_slot(int slot, held value)
 {
     int index = builder.scope->base + slot;
-    if (index < own_variable_count()) {
-        set_own_variable(index, value);
+    if (slot_is_variable(slot) && keeps_box(index, value))
         return;
-    }
     if (slot_is_variable(slot))
-        mark_dying(*at(index));
-    put(index, value);
+        mark_dying(take_at(index));
+    put(index, (held){value.value, value.hold});
 }
 
 void deliver_result(held result)
@@ -393,18 +340,15 @@ void deliver_result(held result)
     if (ip->form & FORM_DISCARD)
         mark_dying(result);
     else
-        set_slot(ip->a, result);
+        put_slot(ip->a, result);
 }
 
 void end_instruction(vm_instruction *next)
 {
-    if (undropped_count) {
-        int index = undropped[--undropped_count];
-        secure(builder.scope->end, false);
-        ir_node drop = node_at(IR_DROP_OBJECT, in_frame(index));
-        drop.bits = (intptr_t)type_of_number(at(index)->value);
-        drop.after = take_snapshot(next, EXIT_FINALIZER);
-        emit(drop);
+    if (builder.finalizers_may_be_due) {
+        test none = negated(finalizers_are_due());
+        emit((ir_node){IR_GUARD, .condition = none.condition, .in = {none.left, none.right}, .before = snapshot_at(next, EXIT_FINALIZER)});
+        builder.finalizers_may_be_due = false;
     }
     release_dying(next);
     go_to(next);
@@ -425,26 +369,37 @@ bool finish(held result)
     return true;
 }
 
+static bool finish_with_reference(address to, int slot, ir_ref known_old, bool is_new, bool changes_globals)
+{
+    slot_object(slot);
+    ir_ref old = known_old ? known_old : load_optional(to);
+    if (changes_globals)
+        secure_below(builder.scope->base + first_operand_slot(), true, NULL);
+    (is_new ? initialise : store)(to, slot_take(slot));
+    mark_dying(owned(old));
+    return finish_without_result();
+}
+
 bool finish_with_store(address to, int slot, bool is_new)
 {
-    bool changes_globals = to.memory >= MEMORY_GLOBALS && to.memory < MEMORY_FIELDS;
-    ir_ref value = slot_value(slot), known_old = is_new ? word_constant(NULL) : recall(node_at(IR_LOAD, to));
-    if (slot_at(slot)->hold != HOLD_UNBOXED || !is_consumed(slot) || is_held_twice(value) || is_small_constant(value) ||
-        known_old == word_constant(NULL)) {
-        slot_object(slot);
-        ir_ref old = known_old ? known_old : load_optional(to);
-        if (changes_globals)
-            secure(builder.scope->base + first_operand_slot(), true);
-        (is_new ? initialise : store)(to, slot_take(slot));
-        add_dying(old);
+    if (ir_is_virtual(to.base)) {
+        if (field_index_at(to) >= 0)
+            mark_dying(take_at(field_index_at(to)));
+        set_field(to, slot_pass(slot));
         return finish_without_result();
     }
-    secure(builder.scope->base + first_operand_slot(), changes_globals);
+    bool changes_globals = to.memory >= MEMORY_GLOBALS && to.memory < MEMORY_FIELDS;
+    ir_ref value = slot_value(slot), known_old = is_new ? word_constant(NULL) : recall(node_at(IR_LOAD, to));
+    if (slot_at(slot)->hold != HOLD_UNBOXED || !slot_is_consumed(slot) || is_held_twice(value) ||
+        is_small_constant(value) || known_old == word_constant(NULL))
+        return finish_with_reference(to, slot, known_old, is_new, changes_globals);
+    const PyTypeObject *only = known_old ? leaf_type(known_old) : NULL;
+    secure_below(builder.scope->base + first_operand_slot(), changes_globals, only);
     ir_node node = node_at(IR_STORE_NUMBER, to);
     node.in[2] = value;
     node.before = snapshot_before(EXIT_PAUSE);
     pop_operands();
-    node.after = take_snapshot(builder.ip + 1, EXIT_FINALIZER);
+    node.after = only ? 0 : snapshot_at(builder.ip + 1, EXIT_FINALIZER);
     emit(node);
     forget_memory(to.memory);
     remember_box(load(to), value);

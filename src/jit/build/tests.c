@@ -6,23 +6,22 @@ static test is_nonzero(ir_ref word) { return (test){IF_NOT_EQUAL, word, int_cons
 
 static int64_t strings_are_equal(PyObject *left, PyObject *right) { return str_equal(left, right); }
 
-/* Every str of one Latin-1 character that comes from indexing or iteration is the one immortal copy. */
-static bool is_canonical_character(ir_ref value)
+/* For a constant of one ASCII character, the first byte of the other's text tells, with its length and kind. */
+static test is_character(ir_ref text, Py_UCS4 code)
 {
-    PyObject *constant = known_object(value);
-    if (constant)
-        return PyUnicode_GET_LENGTH(constant) == 1 && PyUnicode_IS_ASCII(constant) &&
-               constant == str_latin1(PyUnicode_READ_CHAR(constant, 0));
-    return (ir_at(value)->flags & IR_IMMORTAL) && ir_at(value)->op == IR_ADD;
+    ir_ref length = length_of(text, &PyUnicode_Type);
+    guard_sort(text, SEEN_ASCII);
+    ir_ref first = load_as(AS_INT, (address){text, 0, sizeof(PyASCIIObject), MEMORY_FIXED, 1});
+    return (test){IF_EQUAL, compute(IR_OR, compute(IR_SHIFT_LEFT, length, int_constant(8)), first), int_constant(1 << 8 | code)};
 }
 
 static test compare_strings(ir_ref left, ir_ref right)
 {
     guard_type(left, &PyUnicode_Type);
     guard_type(right, &PyUnicode_Type);
-    if (known_type(left) == &PyUnicode_Type && known_type(right) == &PyUnicode_Type && is_canonical_character(left) &&
-        is_canonical_character(right))
-        return (test){IF_EQUAL, left, right};
+    ir_ref right_code = known_character(right);
+    if (ir_is_constant(right_code) && ir_at(right_code)->bits < 128 && builder.site->seen[0] == SEEN_ASCII)
+        return is_character(left, (Py_UCS4)ir_at(right_code)->bits);
     return is_nonzero(call_c(AS_INT, strings_are_equal, left, right, 0));
 }
 
@@ -41,7 +40,8 @@ static bool compare_objects(test *equal)
                        site->samples->kind == TARGET_BY_IDENTITY;
     if (!are_strings && !are_bools && !by_identity)
         return false;
-    ir_ref left = slot_object(builder.ip->b), right = second_object();
+    slot_object(builder.ip->b);
+    ir_ref right = second_object(), left = slot_object(builder.ip->b);
     if (are_bools) {
         guard_type(left, &PyBool_Type);
         guard_type(right, &PyBool_Type);
@@ -57,7 +57,10 @@ bool build_compare(void)
 {
     const vm_instruction *ip = builder.ip;
     test holds;
-    if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(), builder.site->seen[1],
+    ir_ref left = known_character(slot_value(ip->b)), right = known_character(second_value());
+    if (left && right) {
+        compare_numbers(ip->operation, left, SEEN_INT, right, SEEN_INT, &holds);
+    } else if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(), builder.site->seen[1],
                          &holds)) {
         if ((ip->operation != Py_EQ && ip->operation != Py_NE) || !compare_objects(&holds))
             return false;
@@ -74,21 +77,21 @@ bool build_identity(void)
     PyObject *constant = known_object(second_value());
     if (slot_at(ip->b)->hold == HOLD_UNBOXED && constant && Py_TYPE(constant) != known_type(slot_value(ip->b)))
         return finish_test(ALWAYS(false));
-    slot_object(ip->b);
-    ir_ref right = second_object();
-    return finish_test((test){IF_EQUAL, slot_object(ip->b), right});
+    slot_view(ip->b);
+    ir_ref right = ip->form & FORM_CONSTANT ? second_value() : slot_view(ip->c);
+    return finish_test((test){IF_EQUAL, slot_view(ip->b), right});
 }
 
 /* Truth. */
 
 static test is_always_true(const jit_sample *sample)
 {
-    return has_version(slot_object(builder.ip->b), sample->site.version);
+    return has_version(slot_view(builder.ip->b), sample->site.version);
 }
 
 static void finish_true(const jit_sample *sample) { finish_test(ALWAYS(true)); }
 
-static bool build_truth_of(ir_ref value, uint32_t seen)
+static bool build_truth_of(ir_ref value, sort_set seen)
 {
     const PyTypeObject *sized = sized_type(seen);
     if (seen == SEEN_BOOL) {
@@ -100,7 +103,7 @@ static bool build_truth_of(ir_ref value, uint32_t seen)
     if (seen == SEEN_FLOAT)
         return finish_test((test){IF_NOT_EQUAL, unbox_float(value, seen), float_constant(0)});
     if (sized) {
-        guard_type(value, sized);
+        guard_sort(value, seen & SEEN_STR ? SEEN_STR : seen);
         return finish_test(is_nonzero(length_of(value, sized)));
     }
     return for_each_sample(is_always_true, finish_true);
@@ -127,7 +130,7 @@ static void split_constant(ir_ref value, PyObject *constant)
 bool build_truth(void)
 {
     ir_ref value = slot_value(builder.ip->b);
-    uint32_t seen = sort_of(value, builder.site->seen[0]), rest = seen & ~(SEEN_NONE | SEEN_BOOL);
+    sort_set seen = sort_of(value, builder.site->seen[0]), rest = seen & ~(SEEN_NONE | SEEN_BOOL);
     if (known_object(value) && seen_only(seen, SEEN_NONE | SEEN_BOOL | SEEN_NUMBERS | SEEN_STR))
         return finish_test(ALWAYS(PyObject_IsTrue(known_object(value))));
     if (rest && !seen_only(rest, SEEN_INTS) && rest != SEEN_FLOAT && !sized_type(rest) &&

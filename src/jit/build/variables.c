@@ -3,7 +3,7 @@
 #include "jit/build/builder.h"
 #include "types/dict/dict.h"
 #include "types/int/int.h"
-#include "vm/frames/frame.h"
+#include "vm/routines/routines.h"
 
 held constant_operand(PyObject *constant)
 {
@@ -24,14 +24,14 @@ static bool build_move(void)
     held value = ip->form & FORM_CONSTANT ? constant_operand(ip->constant) : slot_pass(ip->b);
     if (ip->form & FORM_TO_VARIABLE)
         return finish(value);
-    set_slot(ip->a, value);
+    put_slot(ip->a, value);
     return go_on();
 }
 
 static bool build_hold(void)
 {
     PyObject *constant = builder.ip->constant;
-    set_slot(builder.ip->a, constant && !_Py_IsImmortal(constant) ? (held){object_constant(constant), HOLD_LENT}
+    put_slot(builder.ip->a, constant && !_Py_IsImmortal(constant) ? (held){object_constant(constant), HOLD_LENT}
                                                                   : constant_operand(constant));
     return go_on();
 }
@@ -46,60 +46,54 @@ static held lift(int slot)
 static bool build_swap(void)
 {
     held first = lift(builder.ip->a), second = lift(builder.ip->b);
-    set_slot(builder.ip->a, second);
-    set_slot(builder.ip->b, first);
+    put_slot(builder.ip->a, second);
+    put_slot(builder.ip->b, first);
     return go_on();
-}
-
-/* The value of a variable that may be unbound. */
-static ir_ref optional_value(int slot)
-{
-    held *self = slot_at(slot);
-    if (self->hold == HOLD_IN_FRAME && !self->value)
-        self->value = load_optional(frame_slot(builder.frame, slot));
-    return slot_value(slot);
 }
 
 static bool build_check_bound(void)
 {
-    guard_not_null(optional_value(builder.ip->b));
+    guard_not_null(slot_optional_value(builder.ip->b));
     return go_on();
 }
 
 static bool build_take_variable(void)
 {
-    const vm_instruction *ip = builder.ip;
-    if (builder.scope->caller)
-        return false;
-    flush_slot(ip->b);
-    ir_ref value = optional_value(ip->b);
-    initialise(frame_slot(builder.frame, ip->b), word_constant(NULL));
-    *slot_at(ip->b) = (held){word_constant(NULL), HOLD_IN_FRAME, true};
-    set_slot(ip->a, owned(value));
+    put_slot(builder.ip->a, take_at(builder.scope->base + builder.ip->b));
     return go_on();
+}
+
+static bool build_delete_variable(void)
+{
+    int slot = (int)builder.ip->argument;
+    guard_not_null(slot_optional_value(slot));
+    mark_dying(take_at(builder.scope->base + slot));
+    return go_on();
+}
+
+static bool build_common_constant(void)
+{
+    PyObject *constant = routine_LOAD_COMMON_CONSTANT(NULL, NULL, builder.ip->argument);
+    if (constant)
+        _Py_SetImmortal(constant);
+    return constant && finish(borrowed(object_constant(constant)));
 }
 
 /* Cells. */
 
-static ir_ref running_function(void)
+ir_ref running_function(void)
 {
-    if (builder.scope->caller)
+    if (!builder.scope->has_frame)
         return slot_at(-1)->value;
     return load(FIELD(builder.frame, vm_frame, function, MEMORY_FIXED));
 }
 
 static bool build_make_cell(void)
 {
-    int slot = builder.ip->b;
-    optional_value(slot);
-    ir_ref value = slot_object(slot);
-    ir_ref cell = allocate_object(HEAP_GRANULE, 0, word_constant(&PyCell_Type), true);
-    if (slot_at(slot)->hold == HOLD_BORROWED)
-        retain(value);
-    initialise(FIELD(cell, PyCellObject, ob_ref, MEMORY_CELL), value);
-    /* The variable's reference has moved into the cell, so there is no old value to release. */
-    *slot_at(slot) = builder.scope->caller ? (held){0} : (held){word_constant(NULL), HOLD_IN_FRAME};
-    set_slot(slot, owned(cell));
+    held value = take_at(builder.scope->base + builder.ip->b);
+    ir_ref cell = make_plain(&PyCell_Type, sizeof(PyCellObject));
+    set_field(FIELD(cell, PyCellObject, ob_ref, MEMORY_CELL), value);
+    put_slot(builder.ip->b, as_held(cell));
     return go_on();
 }
 
@@ -110,19 +104,17 @@ static bool build_copy_closure(void)
     guard_not_null(closure);
     guard(IF_EQUAL, length_of(closure, &PyTuple_Type), int_constant(ip->c));
     for (int i = 0; i < ip->c; i++) {
-        ir_ref cell = load((address){closure, int_constant(i), offsetof(PyTupleObject, ob_item), MEMORY_FIXED});
-        ir_at(cell)->flags |= IR_ANCHORED; /* by the function, whose death would be an exit */
-        if (!builder.scope->caller)
+        if (slot_at(ip->b + i)->hold == HOLD_IN_FRAME)
             slot_at(ip->b + i)->value = word_constant(NULL);
-        set_slot(ip->b + i, borrowed(cell));
+        put_slot(ip->b + i, sequence_item(closure, SEEN_TUPLE, int_constant(i)));
     }
     return go_on();
 }
 
 static address contents_of_cell(int slot)
 {
-    optional_value(slot);
-    ir_ref cell = slot_object(slot);
+    slot_optional_value(slot);
+    ir_ref cell = slot_view(slot);
     guard_not_null(cell);
     guard_type(cell, &PyCell_Type);
     return FIELD(cell, PyCellObject, ob_ref, MEMORY_CELL);
@@ -132,14 +124,22 @@ static bool build_load_cell(void)
 {
     ir_ref value = load_optional(contents_of_cell(builder.ip->b));
     guard_not_null(value);
-    return finish(borrowed(value));
+    return finish(as_held(value));
+}
+
+static bool build_store_cell(void)
+{
+    const vm_instruction *ip = builder.ip;
+    if (leads_to(slot_value(ip->b), slot_optional_value(ip->a)))
+        slot_object(ip->b);
+    return finish_with_store(contents_of_cell(ip->a), ip->b, false);
 }
 
 /* Globals. */
 
 static void guard_stamp(ir_ref dict, uint32_t stamp)
 {
-    guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_layout, MEMORY_FIXED)), word_constant((void *)(uintptr_t)stamp));
+    guard(IF_EQUAL, load(FIELD(dict, PyDictObject, ma_layout, MEMORY_STEADY)), bits_constant(stamp));
 }
 
 static ir_ref running_globals(void)
@@ -147,14 +147,14 @@ static ir_ref running_globals(void)
     return load(FIELD(running_function(), PyFunctionObject, func_globals, MEMORY_FIXED));
 }
 
-static bool find_global(address *cell)
+bool find_global(address *cell)
 {
     const jit_sample *sample = builder.site->samples;
     if (builder.site->sample_count != 1 || sample->kind != TARGET_GLOBAL)
         return false;
     guard_stamp(running_globals(), sample->site.version);
     if (builder.ip->op == VM_LOAD_NAME || builder.ip->op == VM_STORE_NAME) {
-        if (builder.scope->caller)
+        if (!builder.scope->has_frame)
             return false;
         guard(IF_EQUAL, load(FIELD(builder.frame, vm_frame, locals, MEMORY_FIXED)), running_globals());
     }
@@ -180,8 +180,8 @@ bool build_store_global(void)
     address cell;
     if (!find_global(&cell))
         return false;
-    guard(IF_EQUAL, load(FIELD(running_globals(), PyDictObject, ma_watch, MEMORY_FIXED)), word_constant(NULL));
-    forget_memory(MEMORY_DICT);
+    guard(IF_EQUAL, load(FIELD(running_globals(), PyDictObject, ma_watch, MEMORY_STEADY)), word_constant(NULL));
+    forget_memory(MEMORY_VALUES);
     return finish_with_store(cell, builder.ip->b, false);
 }
 
@@ -208,7 +208,6 @@ bool build_instruction(void)
         go_to(ip);
         return true;
     }
-    claim_operands();
     switch (ip->op) {
     case VM_MOVE: return build_move();
     case VM_HOLD: return build_hold();
@@ -220,7 +219,7 @@ bool build_instruction(void)
     case VM_MAKE_CELL: return build_make_cell();
     case VM_COPY_CLOSURE: return build_copy_closure();
     case VM_LOAD_CELL: return build_load_cell();
-    case VM_STORE_CELL: return finish_with_store(contents_of_cell(ip->a), ip->b, false);
+    case VM_STORE_CELL: return build_store_cell();
     case VM_LOAD_GLOBAL:
     case VM_LOAD_NAME: return build_load_global();
     case VM_STORE_GLOBAL:
@@ -248,7 +247,18 @@ bool build_instruction(void)
     case VM_APPEND: return build_append();
     case VM_CALL:
     case VM_CALL_KEYWORDS: return build_call();
-    case VM_RETURN: return builder.scope->caller ? build_return() : build_own_return();
+    case VM_RETURN: return builder.scope->has_frame ? build_own_return() : build_return();
+    case VM_MAKE_GENERATOR: return build_make_generator();
+    case VM_YIELD: return build_yield();
+    case VM_SEND: return build_resume();
+    case VM_ROUTINE + OP_BUILD_SLICE: return build_slice();
+    case VM_ROUTINE + OP_STORE_SLICE: return build_set_slice();
+    case VM_ROUTINE + OP_MAP_ADD: return build_map_add();
+    case VM_ROUTINE + OP_SET_ADD: return build_set_add();
+    case VM_ROUTINE + OP_MAKE_FUNCTION: return build_make_function();
+    case VM_ROUTINE + OP_SET_FUNCTION_ATTRIBUTE: return build_function_attribute();
+    case VM_ROUTINE + OP_DELETE_FAST: return build_delete_variable();
+    case VM_ROUTINE + OP_LOAD_COMMON_CONSTANT: return build_common_constant();
     case VM_ROUTINE + OP_BINARY_SLICE: return build_get_slice();
     case VM_ROUTINE + OP_GET_AWAITABLE: return build_get_delegate(true);
     case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: return build_get_delegate(false);

@@ -229,8 +229,8 @@ static void put_with_register(unsigned opcode, int reg)
 }
 
 void x64_push(int reg) { put_with_register(0x50, reg); }
-void x64_pop(int reg) { put_with_register(0x58, reg); }
 void x64_return(void) { x64_byte(0xC3); }
+void x64_leave(void) { x64_byte(0xC9); }
 
 void x64_jump(x64_condition condition, x64_label label)
 {

@@ -20,7 +20,7 @@ typedef enum {
 typedef enum {
     X64_ADD = 0x03, X64_OR = 0x0B, X64_AND = 0x23, X64_SUB = 0x2B, X64_XOR = 0x33, X64_CMP = 0x3B, X64_TEST = 0x85,
     X64_STORE_BYTE = 0x88, X64_STORE = 0x89, X64_LOAD = 0x8B, X64_LEA = 0x8D, X64_IMUL = 0x0FAF,
-    X64_LOAD_BYTE = 0x0FB6, X64_LOAD_SHORT = 0x0FB7, X64_CMOV = 0x0F40,
+    X64_LOAD_BYTE = 0x0FB6, X64_LOAD_SHORT = 0x0FB7, X64_CMOV = 0x0F40, X64_NOP = 0x0F1F, X64_MOVSXD = 0x63,
     X64_MOVAPS = 0x0F28, X64_ANDPS = 0x0F54, X64_ORPS = 0x0F56, X64_XORPS = 0x0F57, X64_UCOMISD = 0x660F2E,
     X64_TO_XMM = 0x660F6E, X64_FROM_XMM = 0x660F7E, X64_LOAD_DOUBLE = 0xF20F10, X64_STORE_DOUBLE = 0xF20F11,
     X64_CVTSI2SD = 0xF20F2A, X64_CVTTSD2SI = 0xF20F2C, X64_SQRTSD = 0xF20F51, X64_ADDSD = 0xF20F58,
@@ -76,8 +76,8 @@ void x64_load_constant(int reg, int64_t value);
 x64_operand x64_absolute(const void *address, int scratch);
 
 void x64_push(int reg);
-void x64_pop(int reg);
 void x64_return(void);
+void x64_leave(void);
 /* An unconditional jump to the place that is bound next is left out. */
 void x64_jump(x64_condition condition, x64_label label);
 /* Goes through R11. */

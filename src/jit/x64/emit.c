@@ -5,6 +5,7 @@
 #include "jit/region.h"
 #include "jit/x64/registers.h"
 #include "jit/x64/thunks.h"
+#include "state/settle.h"
 #include "types/int/int.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     TAG_AT = offsetof(PyLongObject, long_value.lv_tag),
     DIGIT_AT = offsetof(PyLongObject, long_value.ob_digit),
     FLOAT_AT = offsetof(PyFloatObject, ob_fval),
+    SCRATCH_AT = 8,
     NO_LABEL = -1,
 };
 
@@ -27,12 +29,13 @@ struct detour {
 typedef struct {
     x64_label label;
     int64_t bits;
-} float_constant;
+} labelled_word;
 
 static jit_region *region;
 static bool failed;
 static VECTOR(detour) detours;
-static VECTOR(float_constant) floats;
+static VECTOR(labelled_word) floats, calls; /* the bits of a constant, or the exit of a call */
+static uint16_t constant_number[IR_MOST_NODES]; /* in the region, counted from one */
 static x64_label block_labels[IR_MOST_BLOCKS], thunk_labels[THUNK_COUNT], leave_label;
 
 x64_operand machine_float_constant(int64_t bits)
@@ -42,7 +45,7 @@ x64_operand machine_float_constant(int64_t bits)
             return x64_at(RIP, each->label);
     }
     x64_label label = x64_new_label();
-    failed |= !vector_push(&floats, (float_constant){label, bits});
+    failed |= !vector_push(&floats, (labelled_word){label, bits});
     return x64_at(RIP, label);
 }
 
@@ -70,75 +73,73 @@ static void write_exit(const detour *self)
     x64_jump(CC_ALWAYS, leave_label);
 }
 
-static exit_value locate(const ir_entry *entry)
+static exit_value locate(const ir_entry *entry, bool on_stack)
 {
     const ir_node *node = ir_at(entry->value);
-    exit_value value = {entry->slot, entry->hold, node->representation, FOUND_CONSTANT};
-    if (node->op == IR_CONSTANT) {
-        while (value.index < region->constants.count && region->constants.items[value.index] != node->bits)
-            value.index++;
-        failed |= value.index == region->constants.count && !vector_push(&region->constants, node->bits);
+    exit_value value = {entry->slot, entry->hold, entry->has_box, node->representation, FOUND_CONSTANT};
+    if (node->op == IR_VIRTUAL) {
+        value.index = node->offset;
+    } else if (node->op == IR_CONSTANT) {
+        if (!constant_number[entry->value]) {
+            failed |= !vector_push(&region->constants, node->bits);
+            constant_number[entry->value] = region->constants.count;
+        }
+        value.index = constant_number[entry->value] - 1;
     } else {
-        x64_operand home = registers_find(entry->value);
+        x64_operand home = on_stack ? registers_stack_home(entry->value) : registers_find(entry->value);
         value.home = home.is_memory ? FOUND_ON_STACK : FOUND_IN_REGISTER;
         value.index = home.is_memory ? home.offset / 8 : home.base;
     }
     return value;
 }
 
-/* The label that leaves through a snapshot, with the values where they are now. */
-static x64_label exit_through(int index)
+/* The number of an exit through a snapshot, with the values where they are now. */
+static int add_exit(int index, bool on_stack)
 {
-    static int last_index;
-    static x64_label last_label;
-    if (!index)
-        return NO_LABEL;
     const ir_snapshot *snapshot = &graph.snapshots[index];
     uint32_t first = (uint32_t)region->values.count, count = snapshot->entry_count;
+    if ((failed |= !vector_reserve(&region->values, first + count + 1)))
+        return 0;
+    exit_value *values = region->values.items;
     for (uint32_t i = 0; i < count; i++)
-        failed |= !vector_push(&region->values, locate(&graph.entries[snapshot->first_entry + i]));
-    const region_exit *last = region->exits.count && !failed ? &vector_last(&region->exits) : NULL;
+        values[first + i] = locate(&graph.entries[snapshot->first_entry + i], on_stack);
+    const region_exit *last = region->exits.count ? &vector_last(&region->exits) : NULL;
     if (last && last->value_count == count &&
-        (!count || memcmp(&region->values.items[last->first_value], &region->values.items[first],
-                          count * sizeof(exit_value)) == 0)) {
-        region->values.count = first;
+        memcmp(&values[last->first_value], &values[first], count * sizeof(exit_value)) == 0) {
         first = last->first_value;
-        if (index == last_index)
-            return last_label;
+        if (last->resume == snapshot->resume && last->blamed == snapshot->blamed && last->kind == snapshot->kind &&
+            last->frame == snapshot->frame)
+            return (int)region->exits.count - 1;
+    } else {
+        region->values.count += count;
     }
-    last_index = index;
-    last_label = set_aside((detour){write_exit, .other = (int)region->exits.count});
     failed |= !vector_push(&region->exits, (region_exit){snapshot->resume, snapshot->blamed, first, count,
                                                          snapshot->frame, snapshot->kind});
-    return last_label;
+    return (int)region->exits.count - 1;
 }
 
-/* The machine's frame. */
-
-static int frame_bytes(void)
+static x64_label exit_through(int index)
 {
-    int pushes = __builtin_popcount(registers_frame.registers & KEPT_BY_CALLEE), words = registers_frame.stack_words;
-    return 8 * (words + (registers_frame.makes_calls && (pushes + words) % 2 == 0));
+    static x64_label last_label;
+    size_t known = region->exits.count;
+    if (!index)
+        return NO_LABEL;
+    int exit = add_exit(index, false);
+    return (size_t)exit < known ? last_label : (last_label = set_aside((detour){write_exit, .other = exit}));
 }
+
+/* The machine's frame. A subroutine leaves RBP to the outermost region, so one instruction abandons them all. */
 
 static void write_prologue(void)
 {
-    for (int reg = RAX; reg <= R15; reg++) {
-        if (registers_frame.registers & KEPT_BY_CALLEE & 1u << reg)
-            x64_push(reg);
+    int words = registers_stack_words;
+    region->stack_bytes = 8 * (graph.is_subroutine ? words | 1 : words + words % 2);
+    if (region->stack_bytes && !graph.is_subroutine) {
+        x64_push(RBP);
+        x64_move(x64_in(RBP), x64_in(RSP));
     }
-    if (frame_bytes())
-        x64_op_immediate(X64_SUB, 8, x64_in(RSP), frame_bytes());
-}
-
-static void write_epilogue(int extra_bytes)
-{
-    if (frame_bytes() + extra_bytes)
-        x64_op_immediate(X64_ADD, 8, x64_in(RSP), frame_bytes() + extra_bytes);
-    for (int reg = R15; reg >= RAX; reg--) {
-        if (registers_frame.registers & KEPT_BY_CALLEE & 1u << reg)
-            x64_pop(reg);
-    }
+    if (region->stack_bytes)
+        x64_op_immediate(X64_SUB, 8, x64_in(RSP), (int32_t)region->stack_bytes);
 }
 
 /* Operands. */
@@ -160,7 +161,9 @@ static x64_operand any_operand(ir_ref value)
 static x64_operand address_of(const ir_node *node, int scratch)
 {
     x64_operand address;
-    if (ir_is_constant(node->in[0]))
+    if (!node->in[0])
+        address = x64_at(RSP, SCRATCH_AT + node->offset);
+    else if (ir_is_constant(node->in[0]))
         address = x64_absolute((char *)ir_at(node->in[0])->bits + node->offset, scratch);
     else
         address = x64_at(registers_use(node->in[0], scratch), node->offset);
@@ -451,10 +454,17 @@ static void emit_allocate(ir_ref ref, const ir_node *node)
 static void emit_retain(const ir_node *node)
 {
     int object = registers_use(node->in[0], RAX);
+    size_t is_null = 0;
+    if (node->flags & IR_MAY_BE_NULL) {
+        x64_op(X64_TEST, 8, object, x64_in(object));
+        is_null = x64_skip(CC_ZERO);
+    }
     x64_op_immediate(X64_CMP, 4, x64_at(object, 0), 0);
     size_t is_immortal = x64_skip(CC_SIGN);
     x64_unary(X64_INC, 4, x64_at(object, 0));
     x64_land(is_immortal);
+    if (is_null)
+        x64_land(is_null);
 }
 
 static void write_free(const detour *self)
@@ -487,7 +497,7 @@ static void emit_release(const ir_node *node)
 {
     int object = registers_use(node->in[0], RAX);
     x64_label back = x64_new_label();
-    write_count_down(object, ir_at(node->in[0])->flags & IR_MAY_BE_NULL,
+    write_count_down(object, node->flags & IR_MAY_BE_NULL,
                      set_aside((detour){write_free, .back = back, .after = exit_through(node->after), .reg = object}));
     x64_bind(back);
 }
@@ -541,44 +551,57 @@ static void emit_store_number(const ir_node *node)
     x64_bind(back);
 }
 
-static void write_drop(const detour *self)
-{
-    x64_load_constant(RAX, 0);
-    write_replacement(self);
-}
-
-static void emit_drop_object(const ir_node *node)
-{
-    x64_operand address = address_of(node, NO_REGISTER);
-    x64_label back = x64_new_label();
-    x64_move(x64_in(RAX), address);
-    x64_op(X64_TEST, 8, RAX, x64_in(RAX));
-    size_t is_null = x64_skip(CC_ZERO);
-    with_constant(X64_CMP, 8, x64_at(RAX, TYPE_AT), node->bits, R11);
-    x64_jump(CC_NOT_ZERO,
-             set_aside((detour){write_drop, .back = back, .after = exit_through(node->after), .address = address}));
-    x64_land(is_null);
-    x64_bind(back);
-}
-
 /* Control. */
+
+static void write_call(const ir_node *node)
+{
+    if (node->op == IR_CALL_REGION) {
+        x64_unary(X64_CALL, 4, x64_absolute((void *)node->bits, R11));
+    } else {
+        if (node->op == IR_CALL_OUT)
+            x64_move(x64_absolute(&compiled_caller, R11), x64_in(RSP));
+        x64_call((void *)node->bits);
+    }
+    if (node->before) {
+        x64_label record = x64_new_label();
+        failed |= !vector_push(&calls, (labelled_word){record, add_exit(node->before, true)});
+        x64_op(X64_NOP, 4, RAX, x64_at(RIP, record));
+    }
+    if (node->op == IR_CALL_OUT)
+        x64_op_immediate(X64_STORE, 8, x64_absolute(&compiled_caller, R11), 0);
+}
 
 static void emit_call(ir_ref ref, const ir_node *node)
 {
-    registers_frame.makes_calls = true;
+    bool is_subroutine = node->op == IR_CALL_REGION;
+    if (is_subroutine)
+        x64_op(X64_LEA, 8, RSI, x64_at(RSP, SCRATCH_AT));
     registers_pass_arguments(node->in);
-    registers_vacate(LOST_IN_CALLS | FLOAT_REGISTERS);
-    x64_call((void *)node->bits);
+    registers_vacate(LOST_IN_CALLS | FLOAT_REGISTERS | (is_subroutine ? KEPT_BY_CALLEE : 0));
+    write_call(node);
     if (!node->representation || !liveness.lives[ref].use_count)
         return;
     if (ir_is_float(ref)) {
         registers_define_in(ref, XMM0);
-    } else if (liveness.lives[ref].crosses_call) {
-        x64_move(x64_in(registers_define(ref, 0)), x64_in(RAX));
-    } else {
-        registers_define_in(ref, R10);
-        x64_move(x64_in(R10), x64_in(RAX));
+        return;
     }
+    registers_begin_node(ref); /* the arguments and the lost registers are free again */
+    x64_op(node->width == 4 ? X64_MOVSXD : X64_LOAD, 8, registers_define(ref, 0), x64_in(RAX));
+}
+
+static void emit_return(const ir_node *node)
+{
+    x64_move(x64_in(ir_is_float(node->in[0]) ? XMM0 : RAX), any_operand(node->in[0]));
+    x64_op_immediate(X64_ADD, 8, x64_in(RSP), (int32_t)region->stack_bytes);
+    x64_return();
+}
+
+static void emit_dispatch(const ir_node *node)
+{
+    registers_pass_arguments(node->in);
+    if (region->stack_bytes)
+        x64_leave();
+    x64_unary(X64_JMP, 4, x64_at(RDI, offsetof(vm_instruction, handler)));
 }
 
 static void emit_branch(const ir_node *node, int next_block)
@@ -597,6 +620,7 @@ static void emit_node(ir_ref ref, int next_block)
     bool is_float = ir_is_float(ref);
     switch (node->op) {
     case IR_FRAME: registers_define_in(ref, RSI); break;
+    case IR_SCRATCH: x64_op(X64_LEA, 8, registers_define(ref, 0), x64_at(RSP, SCRATCH_AT + node->offset)); break;
     case IR_LOAD: emit_load(ref, node); break;
     case IR_STORE: emit_store(node); break;
     case IR_ADD: emit_binary(ref, node, is_float ? X64_ADDSD : X64_ADD); break;
@@ -624,15 +648,13 @@ static void emit_node(ir_ref ref, int next_block)
     case IR_RETAIN: emit_retain(node); break;
     case IR_RELEASE: emit_release(node); break;
     case IR_STORE_NUMBER: emit_store_number(node); break;
-    case IR_DROP_OBJECT: emit_drop_object(node); break;
-    case IR_CALL: emit_call(ref, node); break;
+    case IR_CALL:
+    case IR_CALL_OUT:
+    case IR_CALL_REGION: emit_call(ref, node); break;
     case IR_BRANCH: emit_branch(node, next_block); break;
     case IR_LEAVE: x64_jump(CC_ALWAYS, exit_through(node->before)); break;
-    case IR_DISPATCH:
-        registers_pass_arguments(node->in);
-        write_epilogue(0);
-        x64_unary(X64_JMP, 4, x64_at(RDI, offsetof(vm_instruction, handler)));
-        break;
+    case IR_RETURN: emit_return(node); break;
+    case IR_DISPATCH: emit_dispatch(node); break;
     default: break;
     }
 }
@@ -662,11 +684,14 @@ static void emit_block(int rank)
     }
 }
 
-static void emit_graph(bool is_first_walk)
+/* False if more values turned out to need the stack. */
+static bool emit_graph(bool is_first_walk)
 {
     x64_begin();
     registers_begin(is_first_walk);
-    detours.count = floats.count = region->exits.count = region->values.count = region->constants.count = 0;
+    int stack_words = registers_stack_words;
+    memset(constant_number, 0, graph.node_count * sizeof *constant_number);
+    detours.count = floats.count = calls.count = region->exits.count = region->values.count = region->constants.count = 0;
     leave_label = x64_new_label();
     for (int i = 0; i < graph.block_count; i++)
         block_labels[i] = x64_new_label();
@@ -675,6 +700,7 @@ static void emit_graph(bool is_first_walk)
     write_prologue();
     for (int rank = 0; rank < graph.placed_count; rank++)
         emit_block(rank);
+    return registers_stack_words == stack_words;
 }
 
 static void write_rare_paths_and_data(void)
@@ -687,12 +713,20 @@ static void write_rare_paths_and_data(void)
     x64_load_constant(R11, (intptr_t)region);
     x64_push(R11);
     call_thunk(THUNK_LEAVE);
-    write_epilogue(8);
+    if (region->stack_bytes)
+        x64_leave();
+    else
+        x64_op_immediate(X64_ADD, 8, x64_in(RSP), 8);
     x64_return();
     x64_align(8);
     VECTOR_EACH(constant, &floats) {
         x64_bind(constant->label);
         x64_word(constant->bits);
+    }
+    VECTOR_EACH(call, &calls) {
+        x64_bind(call->label);
+        x64_word((intptr_t)region);
+        x64_word(call->bits);
     }
     for (thunk each = 0; each < THUNK_COUNT; each++) {
         if (thunk_labels[each] != NO_LABEL) {
@@ -708,8 +742,7 @@ bool machine_compile(jit_region *compiled)
         return false;
     region = compiled;
     failed = false;
-    emit_graph(true);
-    if (registers_frame.stack_words || registers_frame.makes_calls || (registers_frame.registers & KEPT_BY_CALLEE))
+    if (!emit_graph(true))
         emit_graph(false);
     write_rare_paths_and_data();
     const uint8_t *code = x64_finish(&region->code_size);

@@ -3,13 +3,15 @@
 
 typedef struct {
     ir_ref holders[REGISTER_COUNT];
+    uint32_t taken;
     bool is_known;
 } register_file;
 
-machine_frame registers_frame;
+int registers_stack_words;
 
 static register_file present, at_block[IR_MOST_BLOCKS];
 static uint16_t stack_word[IR_MOST_NODES]; /* counted from one; zero if the value never needs one */
+static uint8_t last_register[IR_MOST_NODES]; /* a guess, to save searching */
 static uint32_t locked;
 static int position, loop_start;
 
@@ -18,47 +20,59 @@ static int position, loop_start;
 
 enum { WORD_REGISTERS = KEPT_BY_CALLEE | LOST_IN_CALLS, ALL_REGISTERS = WORD_REGISTERS | FLOAT_REGISTERS };
 
+x64_operand registers_stack_home(ir_ref value)
+{
+    if (!stack_word[value])
+        stack_word[value] = ++registers_stack_words;
+    return x64_at(RSP, (stack_word[value] - 1) * 8);
+}
+
 void registers_begin(bool is_first_walk)
 {
     if (is_first_walk) {
-        registers_frame = (machine_frame){0};
-        memset(stack_word, 0, graph.node_count * sizeof *stack_word);
+        registers_stack_words = liveness.makes_calls ? 1 + graph.scratch_words : 0;
+        for (int ref = 0; ref < graph.node_count; ref++)
+            stack_word[ref] = liveness.lives[ref].is_on_stack && liveness.lives[ref].position ? ++registers_stack_words : 0;
     }
-    memset(at_block, 0, graph.block_count * sizeof *at_block);
+    for (int block = 0; block < graph.block_count; block++)
+        at_block[block].is_known = false;
+    at_block[graph.order[0]] = (register_file){0};
     loop_start = 0;
-}
-
-static x64_operand stack_home(ir_ref value)
-{
-    if (!stack_word[value])
-        stack_word[value] = ++registers_frame.stack_words;
-    return x64_at(RSP, (stack_word[value] - 1) * 8);
 }
 
 static int register_in(const register_file *file, ir_ref value)
 {
-    EACH_REGISTER(reg, ir_is_float(value) ? FLOAT_REGISTERS : WORD_REGISTERS)
+    if (file->holders[last_register[value]] == value)
+        return last_register[value];
+    EACH_REGISTER(reg, file->taken)
     {
         if (file->holders[reg] == value)
-            return (int)reg;
+            return last_register[value] = reg;
     }
     return NO_REGISTER;
+}
+
+static void set_holder(register_file *file, int reg, ir_ref value)
+{
+    file->holders[reg] = value;
+    file->taken = (file->taken & ~(1u << reg)) | (uint32_t)(value != 0) << reg;
+    last_register[value] = reg;
 }
 
 static x64_operand home_in(const register_file *file, ir_ref value)
 {
     int reg = register_in(file, value);
-    return reg == NO_REGISTER ? stack_home(value) : x64_in(reg);
+    return reg == NO_REGISTER ? registers_stack_home(value) : x64_in(reg);
 }
 
 x64_operand registers_find(ir_ref value) { return home_in(&present, value); }
 
 static void forget_dead(register_file *file, int from)
 {
-    EACH_REGISTER(reg, ALL_REGISTERS)
+    EACH_REGISTER(reg, file->taken)
     {
         if (liveness.lives[file->holders[reg]].end < from || ir_is_constant(file->holders[reg]))
-            file->holders[reg] = 0;
+            set_holder(file, (int)reg, 0);
     }
 }
 
@@ -90,14 +104,10 @@ static int next_need(ir_ref value)
 
 static int free_register(const register_file *file, ir_ref value, uint32_t allowed)
 {
-    uint32_t free = 0;
-    EACH_REGISTER(reg, allowed & (ir_is_float(value) ? FLOAT_REGISTERS : WORD_REGISTERS))
-    free |= file->holders[reg] ? 0 : 1u << reg;
+    uint32_t free = allowed & ~file->taken & (ir_is_float(value) ? FLOAT_REGISTERS : WORD_REGISTERS);
     uint32_t preferred = free & (liveness.lives[value].crosses_call ? KEPT_BY_CALLEE : LOST_IN_CALLS);
     /* From the top, since division and shifts take the lowest. */
-    int reg = preferred ? 31 - __builtin_clz(preferred) : free ? 31 - __builtin_clz(free) : NO_REGISTER;
-    registers_frame.registers |= reg == NO_REGISTER ? 0 : 1u << reg;
-    return reg;
+    return preferred ? 31 - __builtin_clz(preferred) : free ? 31 - __builtin_clz(free) : NO_REGISTER;
 }
 
 static int take_register(ir_ref value)
@@ -117,7 +127,7 @@ static int take_register(ir_ref value)
 
 void registers_define_in(ir_ref ref, int reg)
 {
-    present.holders[reg] = ref;
+    set_holder(&present, reg, ref);
     locked |= 1u << reg;
 }
 
@@ -143,7 +153,7 @@ int registers_use(ir_ref value, int scratch)
     int reg = register_in(&present, value);
     if (reg == NO_REGISTER) {
         reg = take_register(value);
-        x64_move(x64_in(reg), stack_home(value));
+        x64_move(x64_in(reg), registers_stack_home(value));
     }
     return reg;
 }
@@ -162,23 +172,19 @@ int registers_define(ir_ref ref, ir_ref input)
 void registers_end_node(ir_ref ref)
 {
     if (stack_word[ref] && register_in(&present, ref) != NO_REGISTER)
-        x64_move(stack_home(ref), registers_find(ref));
+        x64_move(registers_stack_home(ref), registers_find(ref));
 }
 
 void registers_vacate(uint32_t registers)
 {
-    EACH_REGISTER(reg, registers)
-    present.holders[reg] = 0;
+    EACH_REGISTER(reg, registers & present.taken)
+    {
+        set_holder(&present, (int)reg, 0);
+    }
     locked |= registers;
 }
 
-bool registers_hold_floats(void)
-{
-    bool any = false;
-    EACH_REGISTER(reg, FLOAT_REGISTERS)
-    any |= present.holders[reg] != 0;
-    return any;
-}
+bool registers_hold_floats(void) { return present.taken & FLOAT_REGISTERS; }
 
 /* Moves that happen all at once. */
 
@@ -262,10 +268,10 @@ static void decide_registers(const ir_node *jump)
     registers_share(block);
     forget_dead(file, liveness.block_start[block]);
     bool is_loop = graph.blocks[block].loop_end;
-    EACH_REGISTER(reg, is_loop ? ALL_REGISTERS : 0)
+    EACH_REGISTER(reg, is_loop ? file->taken : 0)
     {
-        if (file->holders[reg] && !is_used_in_loop(file->holders[reg], block))
-            file->holders[reg] = 0;
+        if (!is_used_in_loop(file->holders[reg], block))
+            set_holder(file, (int)reg, 0);
     }
     for (const ir_move *move = &graph.moves[jump->first_move]; move < &graph.moves[jump->first_move + jump->move_count];
          move++) {
@@ -273,7 +279,7 @@ static void decide_registers(const ir_node *jump)
         if (reg == NO_REGISTER || file->holders[reg])
             reg = free_register(file, move->phi, ALL_REGISTERS);
         if (reg != NO_REGISTER && (!is_loop || is_used_in_loop(move->phi, block)))
-            file->holders[reg] = move->phi;
+            set_holder(file, reg, move->phi);
     }
 }
 
@@ -286,10 +292,10 @@ bool registers_plan_edge(const ir_node *jump)
     for (const ir_move *move = &graph.moves[jump->first_move]; move < &graph.moves[jump->first_move + jump->move_count];
          move++)
         plan_move(home_in(file, move->phi), move->value);
-    EACH_REGISTER(reg, ALL_REGISTERS)
+    EACH_REGISTER(reg, file->taken)
     {
         ir_ref value = file->holders[reg];
-        if (value && liveness.lives[value].position < liveness.block_start[block])
+        if (liveness.lives[value].position < liveness.block_start[block])
             plan_move(x64_in((int)reg), value);
     }
     return move_count;

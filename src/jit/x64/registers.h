@@ -1,10 +1,11 @@
 /* jit/x64/registers.h: gives values registers while the code is emitted, in one walk over the blocks.
  *
  * When none is free, the value whose next use is furthest away gives up its register. A value that ever does so is
- * stored on the stack where it is computed, so the code is emitted twice: the first time only finds out which those
- * are. The first edge to reach a block decides where its values are, and the others move theirs to match.
+ * stored on the stack where it is computed, so if the first walk finds such values, the code is emitted again.
+ * The first edge to reach a block decides where its values are, and the others move theirs to match.
  *
- * RAX, R11 and XMM15 belong to no value, and any instruction may use them.
+ * RAX, R11 and XMM15 belong to no value, and any instruction may use them. RBP is the frame pointer of the outermost
+ * region. A region need not keep the other registers that C keeps: vm_run does.
  */
 #pragma once
 
@@ -12,19 +13,13 @@
 #include "jit/x64/assembler.h"
 
 enum {
-    KEPT_BY_CALLEE = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    KEPT_BY_CALLEE = 1 << RBX | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     LOST_IN_CALLS = 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10,
     FLOAT_REGISTERS = 0x7FFF << XMM0,
 };
 
-/* What the first walk has found. */
-typedef struct {
-    uint32_t registers;
-    int stack_words;
-    bool makes_calls;
-} machine_frame;
-
-extern machine_frame registers_frame;
+/* The stack has a free word and the scratch words, if there are calls, and then the values. */
+extern int registers_stack_words;
 
 void registers_begin(bool is_first_walk);
 void registers_begin_block(int block);
@@ -37,6 +32,8 @@ int registers_use(ir_ref value, int scratch);
 
 /* Where a value that is no constant is just now. */
 x64_operand registers_find(ir_ref value);
+
+x64_operand registers_stack_home(ir_ref value);
 
 /* The register for the node's result. It may be that of `input`, if that is not zero and dies here. */
 int registers_define(ir_ref ref, ir_ref input);

@@ -3,6 +3,7 @@
 
 #include "jit/region.h"
 #include "jit/x64/registers.h"
+#include "model/quiet.h"
 #include "types/int/int.h"
 
 const void *thunks[THUNK_COUNT];
@@ -17,11 +18,10 @@ static void move_all(uint32_t registers, bool to_stack)
     }
 }
 
-/* Aligns the stack, and makes room to save each register by its number. RBP is saved under its number too. */
+/* Aligns the stack, and makes room to save each register by its number. */
 static void open_frame(void)
 {
     x64_push(RBP);
-    x64_move(x64_in(R11), x64_in(RBP));
     x64_move(x64_in(RBP), x64_in(RSP));
     x64_op_immediate(X64_SUB, 8, x64_in(RSP), SAVE_AREA);
     x64_op_immediate(X64_AND, 8, x64_in(RSP), -16);
@@ -29,7 +29,7 @@ static void open_frame(void)
 
 static void close_frame(void)
 {
-    x64_byte(0xC9); /* leave */
+    x64_leave();
     x64_op(X64_TEST, 8, RAX, x64_in(RAX));
     x64_return();
 }
@@ -66,7 +66,7 @@ static void write_free(uint32_t kept)
     x64_return();
     x64_land(is_other);
     x64_land(is_long);
-    call_keeping(kept, region_free_object);
+    call_keeping(kept, object_dealloc_quietly);
 }
 
 static void write_box_int(void)
@@ -94,14 +94,38 @@ static void write_leave(void)
 {
     enum { REGION_AT = 16, STACK_AT = 24 }; /* above the saved RBP and the return address */
     open_frame();
-    move_all((LOST_IN_CALLS | KEPT_BY_CALLEE | FLOAT_REGISTERS) & ~(1u << RBP), true);
-    x64_move(x64_at(RSP, RBP * 8), x64_in(R11));
+    move_all(LOST_IN_CALLS | KEPT_BY_CALLEE | FLOAT_REGISTERS, true);
     x64_move(x64_in(RDI), x64_at(RBP, REGION_AT));
     x64_move(x64_in(RSI), x64_in(RAX));
     x64_move(x64_in(RDX), x64_in(RSP));
     x64_op(X64_LEA, 8, RCX, x64_at(RBP, STACK_AT));
     x64_call(region_leave);
     close_frame();
+}
+
+static void write_abandoned(void)
+{
+    x64_move(x64_in(RDI), x64_in(RAX));
+    x64_move(x64_in(RSI), x64_at(RSP, 0));
+    x64_leave();
+    x64_load_constant(R11, (intptr_t)region_finish);
+    x64_unary(X64_JMP, 4, x64_in(R11));
+}
+
+activation machine_caller_at(void *stack)
+{
+    enum { NOP_SIZE = 7 };
+    const char *after_nop = ((const char **)stack)[-1] + NOP_SIZE;
+    int32_t distance;
+    memcpy(&distance, after_nop - sizeof distance, sizeof distance);
+    const call_record *record = (const call_record *)(after_nop + distance);
+    return (activation){record->region, &record->region->exits.items[record->exit], stack};
+}
+
+void machine_abandon(int64_t *stack, bool is_whole)
+{
+    stack[0] = is_whole;
+    stack[-1] = (intptr_t)thunks[THUNK_ABANDONED];
 }
 
 bool thunks_prepare(void)
@@ -116,10 +140,11 @@ bool thunks_prepare(void)
         switch (each) {
         case THUNK_BOX_INT: write_box_int(); break;
         case THUNK_SPARE_BOX: call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, region_spare_box); break;
-        case THUNK_ALLOCATE: call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, heap_alloc_slow); break;
+        case THUNK_ALLOCATE: call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, region_allocate); break;
         case THUNK_FREE: write_free(LOST_IN_CALLS); break;
         case THUNK_FREE_KEEPING_FLOATS: write_free(LOST_IN_CALLS | FLOAT_REGISTERS); break;
-        default: write_leave(); break;
+        case THUNK_LEAVE: write_leave(); break;
+        default: write_abandoned(); break;
         }
     }
     size_t size;

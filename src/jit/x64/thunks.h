@@ -10,10 +10,17 @@ typedef enum {
     THUNK_FREE, /* the object in RAX; the zero flag is clear if finalizers are due. Does not keep the XMM registers. */
     THUNK_FREE_KEEPING_FLOATS,
     THUNK_LEAVE, /* through exit number RAX of the region that the caller has pushed; gives the next instruction */
+    THUNK_ABANDONED, /* where a call out returns to once the frames have been rebuilt */
     THUNK_COUNT,
 } thunk;
 
 extern const void *thunks[THUNK_COUNT];
+
+/* A call that frames may be rebuilt under is followed by a NOP whose operand is the address of one of these. */
+typedef struct {
+    struct jit_region *region;
+    int64_t exit;
+} call_record;
 
 /* Makes them on first use. */
 bool thunks_prepare(void);

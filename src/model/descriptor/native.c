@@ -324,6 +324,7 @@ static PyObject *wrapper_call(PyObject *self, PyObject *const *args, size_t narg
     if (UNLIKELY(!PyObject_TypeCheck(args[0], PyDescr_TYPE(self))))
         return PyErr_Format(PyExc_TypeError, "descriptor '%U' requires a '%.100s' object but received a '%.100s'",
                             PyDescr_NAME(self), PyDescr_TYPE(self)->tp_name, Py_TYPE(args[0])->tp_name);
+    frames_settle();
     return slot_wrapper_call((PyWrapperDescrObject *)self, args[0], args + 1, count - 1, kwnames);
 }
 
@@ -340,6 +341,7 @@ PyObject *PyDescr_NewWrapper(PyTypeObject *owner, struct wrapperbase *row, void 
 
 static PyObject *bound_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
+    frames_settle();
     return slot_wrapper_call(wrapper_of(self), ((method_wrapper *)self)->self, args, PyVectorcall_NARGS(nargsf),
                              kwnames);
 }

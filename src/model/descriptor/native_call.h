@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/call.h"
+#include "state/settle.h"
 #include "types/tuple.h"
 
 enum { CONVENTION_BITS = METH_VARARGS | METH_KEYWORDS | METH_NOARGS | METH_O | METH_FASTCALL | METH_METHOD };
@@ -32,6 +33,7 @@ ALWAYS_INLINE PyObject *native_call(int convention, PyObject *callable, PyCFunct
         return native_call_refuse(callable, "takes exactly one argument (%zd given)", count);
     if (stack_check(" while calling a Python object") < 0)
         return NULL;
+    frames_settle_for_builtin();
     switch (convention) {
     case METH_NOARGS: return function(self, NULL);
     case METH_O: return function(self, args[0]);

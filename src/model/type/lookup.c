@@ -1,4 +1,5 @@
 /* model/type/lookup.c: version tags, the cache of lookups that they guard, and the watchers of types. */
+#include "state/settle.h"
 #include "model/type/internal.h"
 #include "model/watchers.h"
 #include "types/dict/dict.h"
@@ -38,6 +39,7 @@ void PyType_Modified(PyTypeObject *type)
 {
     if (!type->tp_version_tag)
         return;
+    frames_settle();
     EACH_SUBCLASS(link, type)
         PyType_Modified(link->type);
     type_notify_watchers(type);

@@ -1,4 +1,5 @@
 /* model/type/object.c: the type `object`, whose slots and methods every other type inherits. */
+#include "state/settle.h"
 #include "model/call.h"
 #include "model/signature.h"
 #include "model/type/internal.h"
@@ -100,6 +101,7 @@ static int set_class(PyObject *self, PyObject *value, void *unused)
                             "__class__ assignment only supported for mutable types or ModuleType subclasses");
     if (type_check_interchangeable(old, type, "__class__") < 0 || (old != type && instance_unshape(self) < 0))
         return -1;
+    frames_settle();
     Py_SET_TYPE(self, (PyTypeObject *)Py_NewRef(type));
     Py_DECREF(old);
     return 0;

@@ -5,6 +5,8 @@
  * hand.
  *  - func_code, func_globals and func_builtins outlive tp_clear, so a function that a finalizer finds can still run.
  */
+#include "state/settle.h"
+#include "types/code/code.h"
 #include "types/function/function.h"
 
 #include "model/signature.h"
@@ -65,7 +67,7 @@ PyObject *function_new(PyCodeObject *code, PyObject *globals, PyObject *builtins
         NULL;
     function->vectorcall = vm_call_function;
     function->func_version = 0;
-    self->unit = NULL;
+    self->unit = ((code_object *)code)->unit;
     notify(PyFunction_EVENT_CREATE, (PyObject *)self, NULL);
     return (PyObject *)self;
 }
@@ -130,6 +132,7 @@ static int store_optional(PyObject *self, PyObject *value, const optional_field 
         if ((value ? PySys_Audit("object.__setattr__", "OsO", self, field->name, value)
                    : PySys_Audit("object.__delattr__", "Os", self, field->name)) < 0)
             return -1;
+        frames_settle();
         notify(field->event, self, value);
     }
     Py_XSETREF(*field_of(self, field->offset), Py_XNewRef(value));
@@ -150,6 +153,7 @@ int PyFunction_SetClosure(PyObject *self, PyObject *value) { return set_from_c(s
 
 void PyFunction_SetVectorcall(PyFunctionObject *self, vectorcallfunc vectorcall)
 {
+    frames_settle();
     self->vectorcall = vectorcall;
     ((function_object *)self)->unit = NULL;
 }
@@ -243,6 +247,7 @@ static int set_code(PyObject *self, PyObject *value, void *unused)
             "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)",
             1) < 0)
         return -1;
+    frames_settle();
     notify(PyFunction_EVENT_MODIFY_CODE, self, value);
     ((function_object *)self)->unit = NULL;
     Py_SETREF(function->func_code, Py_NewRef(value));

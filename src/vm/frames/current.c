@@ -6,6 +6,7 @@
 
 static vm_frame *frame_at(int depth)
 {
+    frames_settle();
     vm_frame *frame = thread_current->base.current_frame;
     while (frame && depth-- > 0)
         frame = frame->previous;

@@ -1,4 +1,5 @@
 /* vm/frames/locals.c: a frame's variables as a mapping: f_locals and locals(). */
+#include "state/settle.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
 #include "vm/frames/frame.h"
@@ -8,7 +9,11 @@ typedef struct {
     PyFrameObject *owner;
 } locals_proxy;
 
-static PyFrameObject *owner_of(PyObject *self) { return ((locals_proxy *)self)->owner; }
+static PyFrameObject *owner_of(PyObject *self) 
+{
+    frames_settle();
+    return ((locals_proxy *)self)->owner;
+}
 
 /* The cell of a variable that is kept in one, once the frame has made it. */
 static PyObject *cell_of(vm_frame *frame, int index)

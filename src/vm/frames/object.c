@@ -1,4 +1,5 @@
 /* vm/frames/object.c: frame objects, made on demand for frames that Python code or an extension looks at. */
+#include "state/settle.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
 #include "vm/generators/generator.h"
@@ -21,6 +22,7 @@ static PyFrameObject *allocate(PyCodeObject *code)
 
 PyFrameObject *frame_object_of(vm_frame *frame)
 {
+    frames_settle();
     if (!frame->object && (frame->object = allocate(frame_code(frame)))) {
         frame->object->frame = frame;
         frame->flags |= FRAME_HAS_EXTRAS;
@@ -91,12 +93,18 @@ int frame_line(const vm_frame *frame)
     return PyCode_Addr2Line(frame_code(frame), offset);
 }
 
-int PyFrame_GetLineNumber(PyFrameObject *self) { return frame_line(self->frame); }
-int PyFrame_GetLasti(PyFrameObject *self) { return frame_offset(self->frame); }
+static vm_frame *settled(const PyFrameObject *self)
+{
+    frames_settle();
+    return self->frame;
+}
+
+int PyFrame_GetLineNumber(PyFrameObject *self) { return frame_line(settled(self)); }
+int PyFrame_GetLasti(PyFrameObject *self) { return frame_offset(settled(self)); }
 PyCodeObject *PyFrame_GetCode(PyFrameObject *self) { return (PyCodeObject *)Py_NewRef(self->code); }
 PyObject *PyFrame_GetGlobals(PyFrameObject *self) { return Py_NewRef(self->frame->function->func_globals); }
 PyObject *PyFrame_GetBuiltins(PyFrameObject *self) { return Py_NewRef(self->frame->function->func_builtins); }
-PyObject *PyFrame_GetLocals(PyFrameObject *self) { return frame_locals_view(self->frame); }
+PyObject *PyFrame_GetLocals(PyFrameObject *self) { return frame_locals_view(settled(self)); }
 
 /* Variables are always read and written in place, so there is nothing to copy. */
 int PyFrame_FastToLocalsWithError(PyFrameObject *self) { return 0; }
@@ -118,7 +126,7 @@ PyObject *PyFrame_GetVar(PyFrameObject *self, PyObject *name)
     if (!PyUnicode_Check(name))
         return PyErr_Format(PyExc_TypeError, "name must be str, not %s", Py_TYPE(name)->tp_name);
     for (int i = 0; i < self->code->co_nlocalsplus; i++) {
-        PyObject *value = frame_variable(self->frame, i);
+        PyObject *value = frame_variable(settled(self), i);
         if (value && PyUnicode_Equal(PyTuple_GET_ITEM(self->code->co_localsplusnames, i), name))
             return Py_NewRef(value);
     }
@@ -144,6 +152,7 @@ typedef struct {
 PyFrameObject *PyThreadState_GetFrame(PyThreadState *thread)
 {
     enum { OWNED_BY_GENERATOR = 1 };
+    frames_settle();
     PyFrameObject *self = thread->current_frame ? frame_object_of(thread->current_frame) : NULL;
     if (self && !self->stand_in && (self->stand_in = heap_alloc(sizeof(stand_in)))) {
         stand_in *record = self->stand_in;

@@ -57,6 +57,7 @@ int vm_check_depth(void)
 
 vm_frame *frame_push(PyObject *function)
 {
+    frames_settle();
     if ((UNLIKELY(poll_pending()) && vm_poll() < 0) || vm_check_depth() < 0)
         return NULL;
     function_object *self = (function_object *)function;

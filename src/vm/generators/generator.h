@@ -54,6 +54,20 @@ ALWAYS_INLINE void generator_unlink(generator *self, generator_state state)
     self->frame.previous = NULL;
 }
 
+ALWAYS_INLINE PyTypeObject *generator_type_for(const PyCodeObject *code)
+{
+    return code->co_flags & CO_COROUTINE ? &PyCoro_Type : code->co_flags & CO_ASYNC_GENERATOR ? &PyAsyncGen_Type : &PyGen_Type;
+}
+
+/* One whose slots are still to be filled. Unless it fails, it consumes `function`, which is NULL for a finished one. */
+generator *generator_new(vm_unit *unit, PyFunctionObject *function);
+
+/* Whether an exception thrown in at this yield would run any code of the generator's own. */
+bool generator_catches_at(const vm_unit *unit, const vm_instruction *ip);
+
+/* Whether freeing a generator or a coroutine would only release what it holds. */
+bool generator_goes_quietly(PyObject *self);
+
 /* Moves the contents of the running frame into a new generator, and leaves it empty but for its code. */
 PyObject *generator_from_frame(vm_frame *frame);
 

@@ -23,34 +23,41 @@ static PyObject *trace_origin(vm_frame *frame, int depth)
     return places ? PyList_AsTuple(places) : NULL;
 }
 
+ALWAYS_INLINE generator *allocate(vm_unit *unit, PyFunctionObject *function)
+{
+    PyCodeObject *code = unit->code;
+    generator *self = object_alloc_gc(generator_type_for(code), offsetof(generator, frame) + unit->frame_size);
+    if (UNLIKELY(!self))
+        return NULL;
+    self->weak_list = self->extra = NULL;
+    self->name = Py_NewRef(function ? function->func_name : code->co_name);
+    self->qualname = Py_NewRef(function ? function->func_qualname : code->co_qualname);
+    self->handled = (_PyErr_StackItem){0};
+    self->state = GENERATOR_NEW;
+    self->has_called_hooks = self->is_closing = self->is_stepping = false;
+    self->frame.previous = NULL;
+    frame_init(&self->frame, (PyObject *)function, unit, FRAME_IN_GENERATOR);
+    return self;
+}
+
+generator *generator_new(vm_unit *unit, PyFunctionObject *function) { return allocate(unit, function); }
+
 PyObject *generator_from_frame(vm_frame *frame)
 {
     vm_unit *unit = frame->unit;
-    int flags = unit->code->co_flags, depth = thread_current->base.coroutine_origin_tracking_depth;
-    PyTypeObject *type = flags & CO_COROUTINE         ? &PyCoro_Type
-                         : flags & CO_ASYNC_GENERATOR ? &PyAsyncGen_Type
-                                                      : &PyGen_Type;
+    int depth = thread_current->base.coroutine_origin_tracking_depth;
     PyObject *origin = NULL;
-    if (UNLIKELY(depth && type == &PyCoro_Type) && !(origin = trace_origin(frame->previous, depth)))
+    if (UNLIKELY(depth && (unit->code->co_flags & CO_COROUTINE)) && !(origin = trace_origin(frame->previous, depth)))
         return NULL;
-    generator *self = object_alloc_gc(type, offsetof(generator, frame) + unit->frame_size);
+    generator *self = allocate(unit, frame->function);
     if (UNLIKELY(!self)) {
         Py_XDECREF(origin);
         return NULL;
     }
-    self->weak_list = NULL;
-    self->name = Py_NewRef(frame->function->func_name);
-    self->qualname = Py_NewRef(frame->function->func_qualname);
-    self->handled = (_PyErr_StackItem){0};
     self->extra = origin;
-    self->state = GENERATOR_NEW;
-    self->has_called_hooks = self->is_closing = self->is_stepping = false;
     /* Field by field: a wider copy would have to wait for the stores that have just filled the frame. */
     const volatile vm_frame *source = frame;
-    self->frame.previous = NULL;
     self->frame.ip = source->ip;
-    self->frame.function = source->function;
-    self->frame.unit = unit;
     self->frame.locals = source->locals;
     self->frame.object = source->object;
     self->frame.last_trace = source->last_trace;
@@ -65,7 +72,6 @@ PyObject *generator_from_frame(vm_frame *frame)
     frame->function = NULL;
     frame->locals = NULL;
     frame->object = NULL;
-    Py_INCREF(unit->code);
     return (PyObject *)self;
 }
 
@@ -93,6 +99,7 @@ static void abandon(generator *self)
 static PySendResult resume(generator *self, PyObject *sent, PyObject **result)
 {
     *result = NULL;
+    frames_settle();
     if (stack_check("") < 0 || vm_check_depth() < 0)
         return PYGEN_ERROR;
     vm_frame *frame = &self->frame;
@@ -177,6 +184,16 @@ static int close_delegate(generator *self)
     return status;
 }
 
+bool generator_catches_at(const vm_unit *unit, const vm_instruction *ip)
+{
+    const vm_catch *handler = vm_find_catch(unit, vm_place_of(unit, ip)->offset);
+    if (!handler)
+        return false;
+    const vm_instruction *first = &unit->instructions[handler->target];
+    first += first->op == VM_TRACE;
+    return first->op != VM_ROUTINE + OP_CALL_INTRINSIC_1 || first->argument != INTRINSIC_STOPITERATION_ERROR;
+}
+
 /* Whether an exception at the point of suspension would run any code of the generator's own, or be traced. */
 static bool would_notice_exception(generator *self)
 {
@@ -184,12 +201,14 @@ static bool would_notice_exception(generator *self)
     if (UNLIKELY(tracing_wanted(unit) & (EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_UNWIND))) &&
         self->state == GENERATOR_SUSPENDED)
         return true;
-    const vm_catch *handler = vm_find_catch(unit, vm_place_of(unit, self->frame.ip)->offset);
-    if (!handler)
-        return false;
-    const vm_instruction *first = &unit->instructions[handler->target];
-    first += first->op == VM_TRACE;
-    return first->op != VM_ROUTINE + OP_CALL_INTRINSIC_1 || first->argument != INTRINSIC_STOPITERATION_ERROR;
+    return generator_catches_at(unit, self->frame.ip);
+}
+
+bool generator_goes_quietly(PyObject *object)
+{
+    generator *self = (generator *)object;
+    return self->state == GENERATOR_FINISHED || (PyGen_CheckExact(self) && self->state < GENERATOR_DELEGATING &&
+                                                 !self->frame.object && !would_notice_exception(self));
 }
 
 PyObject *generator_close(generator *self)
@@ -261,6 +280,7 @@ static PyObject *throw_into_delegate(generator *self, PyObject *method, throw_ar
 {
     PyThreadState *thread = &thread_current->base;
     PyObject *delegate = generator_delegate(self), *result;
+    frames_settle();
     if (stack_check("") < 0)
         return NULL;
     self->state = GENERATOR_RUNNING;

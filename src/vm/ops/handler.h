@@ -32,6 +32,16 @@ extern vm_instruction vm_detour;
 /* What an operator does for two exact ints of any size, or NULL. */
 binaryfunc vm_int_function(int operation);
 
+/* What it does for any two objects. */
+binaryfunc vm_protocol_function(int operation);
+
+/* Whether something lies in the file that holds Krait, as its static types and functions do. */
+ALWAYS_INLINE bool vm_is_built_in(const void *address)
+{
+    extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
+    return (const char *)address >= __ehdr_start && (const char *)address < _end;
+}
+
 /* The Python function (borrowed) that is sure to be asked first for `left operation right`, or NULL. */
 PyObject *vm_operator_function(int operation, PyObject *left, PyObject *right);
 

@@ -1,0 +1,38 @@
+/* jit/allocate.c: the rare paths of compiled code's allocating and freeing. */
+#include "jit/region.h"
+#include "model/quiet.h"
+#include "types/int/int.h"
+
+enum { SPARE_BATCH = 32 };
+
+void *region_allocate(size_t size)
+{
+    void *block = heap_alloc_slow(size);
+    if (heap_owns(block))
+        return block;
+    heap_free(block); /* compiled code knows only the marks of the pages */
+    return NULL;
+}
+
+PyObject *region_box_int(int64_t value)
+{
+    PyObject *box = int_from_int64(value);
+    if (!box)
+        PyErr_Clear();
+    else if (!heap.spare)
+        region_spare_box();
+    return box;
+}
+
+void *region_spare_box(void)
+{
+    void *chain = NULL;
+    for (int i = 0; i < SPARE_BATCH; i++) {
+        void **box = i ? heap_try_alloc(sizeof(PyLongObject)) : heap_alloc(sizeof(PyLongObject));
+        if (!box)
+            break;
+        *box = chain;
+        chain = box;
+    }
+    return heap.spare = chain;
+}

@@ -1,0 +1,26 @@
+/* jit/operands.h: what compiled code must know of the operand lists of instructions. */
+#pragma once
+
+#include "vm/unit.h"
+
+enum { CALLABLE, SELF, FIRST_ARGUMENT };
+
+ALWAYS_INLINE bool instruction_is_call(const vm_instruction *ip) { return ip->op == VM_CALL || ip->op == VM_CALL_KEYWORDS; }
+
+ALWAYS_INLINE bool instruction_is_test(const vm_instruction *ip)
+{
+    return ip->op >= VM_TEST_COMPARE && ip->op <= VM_TEST_MEMBER;
+}
+
+ALWAYS_INLINE bool instruction_has_list(const vm_instruction *ip)
+{
+    return instruction_is_call(ip) || ip->op == VM_LOAD_SUPER || ip->op == VM_BUILD_TUPLE || ip->op == VM_BUILD_LIST ||
+           ip->op == VM_CALL_SPREAD || ip->op >= VM_ROUTINE;
+}
+
+/* Whether the operand is in its own temporary, as a reference or NULL. */
+ALWAYS_INLINE bool instruction_owns_listed(const vm_instruction *ip, int index)
+{
+    return !(index < VM_LISTED_OPERANDS && (ip->borrowed >> index & 1)) &&
+           !(index == SELF && instruction_is_call(ip) && (ip->form & FORM_NO_SELF));
+}
