@@ -1,7 +1,7 @@
 /* jit/ir.h: the graph of one region, in static single assignment form.
  *
- * Nodes are machine-level: the builder has already turned the rules of Python into guards, loads, stores and calls of C.
- * When one cannot go on, it leaves through a snapshot and the interpreter takes over.
+ * Nodes are machine-level: the builder has already turned the rules of Python into guards, loads, stores and calls of
+ * C. When one cannot go on, it leaves through a snapshot and the interpreter takes over.
  *
  * Invariants:
  *  - `order` lists the blocks so that each follows its predecessors, apart from the back edges of loops, and the
@@ -23,43 +23,43 @@ enum {
 };
 
 /* X(name, kind). An address is in[0] + (in[1] << scale) + offset; without in[0], it is in the scratch words. */
-#define IR_OP_LIST(X)                                                                                   \
-    X(CONSTANT, IR_PURE)       /* `bits` */ \
-    X(VIRTUAL, IR_PURE)        /* an object that has not been made; `offset` is its layout */ \
-    X(FRAME, IR_PURE)          /* the frame that the region runs in, or a subroutine's arguments */ \
-    X(SCRATCH, IR_PURE)        /* room for arguments on the machine's stack */ \
-    X(PHI, IR_PURE)            /* */                                                                    \
-    X(LOAD, IR_PURE)           /* `width` bytes at an address, zero-extended */                         \
-    X(STORE, IR_EFFECT)        /* in[2] to an address */                                                \
-    X(ADD, IR_PURE)            /* of words or floats; with a snapshot, these leave on overflow */       \
-    X(SUBTRACT, IR_PURE)       /* */                                                                    \
-    X(MULTIPLY, IR_PURE)       /* */                                                                    \
-    X(DIVIDE, IR_PURE)         /* floats, or words rounded down; the divisor is not 0 or -1 */          \
-    X(MODULO, IR_PURE)         /* */                                                                    \
-    X(AND, IR_PURE)            /* the three work on the bits of floats too */                           \
-    X(OR, IR_PURE)             /* */                                                                    \
-    X(XOR, IR_PURE)            /* */                                                                    \
-    X(SHIFT_LEFT, IR_PURE)     /* by 0 to 63 */                                                         \
-    X(SHIFT_RIGHT, IR_PURE)    /* keeping the sign */                                                   \
-    X(SQUARE_ROOT, IR_PURE)    /* */                                                                    \
-    X(TO_FLOAT, IR_PURE)       /* */                                                                    \
-    X(TRUNCATE, IR_PURE)       /* gives INT64_MIN if the float does not fit */                          \
-    X(SELECT, IR_PURE)         /* in[2] if the condition holds, else in[3] */                           \
-    X(GUARD, IR_EFFECT)        /* leaves unless the condition holds for in[0] and in[1] */              \
-    X(UNBOX_INT, IR_PURE)      /* leaves if the int has more than two digits */                         \
-    X(BOX, IR_PURE)            /* a new reference to an int or a float; leaves if memory runs out */    \
-    X(ALLOCATE, IR_PURE)       /* a block of `offset` bytes; likewise */                                \
-    X(RETAIN, IR_EFFECT)       /* */                                                                    \
-    X(RELEASE, IR_EFFECT)      /* leaves through `after` if a finalizer is due */                       \
-    X(STORE_NUMBER, IR_EFFECT) /* boxes in[2] at an address, in the old box if it can; releases that */ \
+#define IR_OP_LIST(X)                                                                                          \
+    X(CONSTANT, IR_PURE)       /* `bits` */                                                                    \
+    X(VIRTUAL, IR_PURE)        /* an object that has not been made; `offset` is its layout */                  \
+    X(FRAME, IR_PURE)          /* the frame that the region runs in, or a subroutine's arguments */            \
+    X(SCRATCH, IR_PURE)        /* room for arguments on the machine's stack */                                 \
+    X(PHI, IR_PURE)            /* */                                                                           \
+    X(LOAD, IR_PURE)           /* `width` bytes at an address, zero-extended */                                \
+    X(STORE, IR_EFFECT)        /* in[2] to an address */                                                       \
+    X(ADD, IR_PURE)            /* of words or floats; with a snapshot, these leave on overflow */              \
+    X(SUBTRACT, IR_PURE)       /* */                                                                           \
+    X(MULTIPLY, IR_PURE)       /* */                                                                           \
+    X(DIVIDE, IR_PURE)         /* floats, or words rounded down; the divisor is not 0 or -1 */                 \
+    X(MODULO, IR_PURE)         /* */                                                                           \
+    X(AND, IR_PURE)            /* the three work on the bits of floats too */                                  \
+    X(OR, IR_PURE)             /* */                                                                           \
+    X(XOR, IR_PURE)            /* */                                                                           \
+    X(SHIFT_LEFT, IR_PURE)     /* by 0 to 63 */                                                                \
+    X(SHIFT_RIGHT, IR_PURE)    /* keeping the sign */                                                          \
+    X(SQUARE_ROOT, IR_PURE)    /* */                                                                           \
+    X(TO_FLOAT, IR_PURE)       /* */                                                                           \
+    X(TRUNCATE, IR_PURE)       /* gives INT64_MIN if the float does not fit */                                 \
+    X(SELECT, IR_PURE)         /* in[2] if the condition holds, else in[3] */                                  \
+    X(GUARD, IR_EFFECT)        /* leaves unless the condition holds for in[0] and in[1] */                     \
+    X(UNBOX_INT, IR_PURE)      /* leaves if the int has more than two digits */                                \
+    X(BOX, IR_PURE)            /* a new reference to an int or a float; leaves if memory runs out */           \
+    X(ALLOCATE, IR_PURE)       /* a block of `offset` bytes; likewise */                                       \
+    X(RETAIN, IR_EFFECT)       /* */                                                                           \
+    X(RELEASE, IR_EFFECT)      /* leaves through `after` if a finalizer is due */                              \
+    X(STORE_NUMBER, IR_EFFECT) /* boxes in[2] at an address, in the old box if it can; releases that */        \
     X(CALL, IR_EFFECT)         /* the quiet C function at `bits`; a `width` of 4 means that it gives an int */ \
-    X(CALL_OUT, IR_EFFECT)     /* any C function, during which the frames can be rebuilt from `before` */ \
-    X(CALL_REGION, IR_EFFECT)  /* the subroutine whose address is kept at `bits`; likewise */ \
-    X(GOTO, IR_EFFECT)         /* to target[0] */                                                       \
-    X(BRANCH, IR_EFFECT)       /* to target[0] if the condition holds, else target[1] */                \
-    X(LEAVE, IR_EFFECT)        /* through the snapshot */                                               \
-    X(RETURN, IR_EFFECT)       /* in[0], from a subroutine */ \
-    X(DISPATCH, IR_EFFECT)     /* to the handler of the instruction in[0], in the frame in[1] */
+    X(CALL_OUT, IR_EFFECT)     /* any C function, during which the frames can be rebuilt from `before` */      \
+    X(CALL_REGION, IR_EFFECT)  /* the subroutine whose address is kept at `bits`; likewise */                  \
+    X(GOTO, IR_EFFECT)         /* to target[0] */                                                              \
+    X(BRANCH, IR_EFFECT)       /* to target[0] if the condition holds, else target[1] */                       \
+    X(LEAVE, IR_EFFECT)        /* through the snapshot */                                                      \
+    X(RETURN, IR_EFFECT)       /* in[0], from a subroutine */                                                  \
+    X(DISPATCH, IR_EFFECT)     /* to the instruction in[0] in the frame in[1]; in[2] may be the handler */
 
 #define X(name, kind) IR_##name,
 typedef enum { IR_OP_LIST(X) IR_OP_COUNT } ir_op;
@@ -156,7 +156,10 @@ typedef struct {
     bool is_tracked, is_class;
 } ir_layout;
 
-ALWAYS_INLINE uint64_t layout_fields(const ir_layout *self) { return (((uint64_t)1 << self->count) - 1) << self->first; }
+ALWAYS_INLINE uint64_t layout_fields(const ir_layout *self)
+{
+    return (((uint64_t)1 << self->count) - 1) << self->first;
+}
 
 /* Where a field of a plain layout lies, from the start of the object. */
 ALWAYS_INLINE int32_t layout_offset(const ir_layout *self, int field)

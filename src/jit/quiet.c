@@ -1,6 +1,7 @@
 /* jit/quiet.c: lookups that are known to run no Python code. */
 #include "jit/quiet.h"
 
+#include "model/protocol/verdicts.h"
 #include "model/quiet.h"
 #include "model/type.h"
 #include "types/dict/table.h"
@@ -13,13 +14,42 @@ enum { DEEPEST_KEY = 4, LONGEST_SEARCHED = 1 << 16 }; /* longer searches must be
 
 void quiet_mark_types(void)
 {
-    PyTypeObject *types[] = {&PyLong_Type, &PyFloat_Type, &PyUnicode_Type, &PyBytes_Type, &PyTuple_Type, &PyList_Type, &PySet_Type,
-                             &PyFrozenSet_Type, &PyCell_Type, &PyMethod_Type, &PySlice_Type, &PyRange_Type, &PyRangeIter_Type,
-                             &PyListIter_Type, &PyListRevIter_Type, &PyTupleIter_Type, &str_ascii_iterator_type, &PyEnum_Type,
-                             &PyZip_Type, &PyMap_Type, &PyFilter_Type, &PyReversed_Type, &PyComplex_Type, &PyDictIterKey_Type,
-                             &PyDictIterValue_Type, &PyDictIterItem_Type, &PyDictKeys_Type, &PyDictValues_Type,
-                             &PyDictItems_Type, &PySetIter_Type, &PyCFunction_Type, &PyByteArray_Type, &PyBytesIter_Type,
-                             &PyUnicodeIter_Type, &PyFunction_Type, &PySuper_Type};
+    PyTypeObject *types[] = {&PyLong_Type,
+                             &PyFloat_Type,
+                             &PyUnicode_Type,
+                             &PyBytes_Type,
+                             &PyTuple_Type,
+                             &PyList_Type,
+                             &PySet_Type,
+                             &PyFrozenSet_Type,
+                             &PyCell_Type,
+                             &PyMethod_Type,
+                             &PySlice_Type,
+                             &PyRange_Type,
+                             &PyRangeIter_Type,
+                             &PyListIter_Type,
+                             &PyListRevIter_Type,
+                             &PyTupleIter_Type,
+                             &str_ascii_iterator_type,
+                             &PyEnum_Type,
+                             &PyZip_Type,
+                             &PyMap_Type,
+                             &PyFilter_Type,
+                             &PyReversed_Type,
+                             &PyComplex_Type,
+                             &PyDictIterKey_Type,
+                             &PyDictIterValue_Type,
+                             &PyDictIterItem_Type,
+                             &PyDictKeys_Type,
+                             &PyDictValues_Type,
+                             &PyDictItems_Type,
+                             &PySetIter_Type,
+                             &PyCFunction_Type,
+                             &PyByteArray_Type,
+                             &PyBytesIter_Type,
+                             &PyUnicodeIter_Type,
+                             &PyFunction_Type,
+                             &PySuper_Type};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         types[i]->_tp_traits |= TYPE_DIES_QUIETLY;
     PyGen_Type._tp_traits |= TYPE_DIES_QUIETLY_IF_ASKED;
@@ -56,7 +86,9 @@ ALWAYS_INLINE Py_ssize_t quiet_find(PyDictObject *dict, PyObject *key, Py_hash_t
 ALWAYS_INLINE PyObject **find_value(PyDictObject *dict, PyObject *key, Py_hash_t hash)
 {
     Py_ssize_t position = quiet_find(dict, key, hash);
-    return position >= 0 ? dict_value_cell(dict, position) : position == DICT_ABSENT ? NULL : (PyObject **)QUIET_REFUSAL;
+    return position >= 0             ? dict_value_cell(dict, position)
+           : position == DICT_ABSENT ? NULL
+                                     : (PyObject **)QUIET_REFUSAL;
 }
 
 PyObject **quiet_dict_find(PyDictObject *dict, PyObject *key) { return find_value(dict, key, quiet_hash(key)); }
@@ -74,7 +106,8 @@ ALWAYS_INLINE PyObject *int_in(int_room *room, int64_t value)
     room->number.ob_base = (PyObject){.ob_refcnt_full = _Py_IMMORTAL_INITIAL_REFCNT, .ob_type = &PyLong_Type};
     uintptr_t tag = value < 0 ? INT_TAG_NEGATIVE : 0;
     digit *next = (digit *)(room->bytes + offsetof(PyLongObject, long_value.ob_digit));
-    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest; rest >>= PyLong_SHIFT, tag += INT_TAG_DIGIT)
+    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest;
+         rest >>= PyLong_SHIFT, tag += INT_TAG_DIGIT)
         *next++ = rest & PyLong_MASK;
     room->number.long_value.lv_tag = tag;
     return (PyObject *)room;
@@ -112,7 +145,8 @@ static int search(PyObject *sequence, PyObject *item)
 PyObject *quiet_set_has(PyObject *set, PyObject *key)
 {
     compares_quietly = true;
-    int found = PyLong_CheckExact(key) || PyUnicode_CheckExact(key) || hashes_quietly(key, 0) ? set_contains(set, key) : -1;
+    int found =
+        PyLong_CheckExact(key) || PyUnicode_CheckExact(key) || hashes_quietly(key, 0) ? set_contains(set, key) : -1;
     compares_quietly = false;
     return answer(found);
 }
@@ -129,52 +163,20 @@ PyObject *quiet_contains(PyObject *sequence, PyObject *item)
     compares_quietly = true;
     if (PyTuple_CheckExact(sequence) || PyList_CheckExact(sequence))
         found = search(sequence, item);
-    else if (PyUnicode_CheckExact(sequence) && PyUnicode_CheckExact(item) && PyUnicode_GET_LENGTH(sequence) <= LONGEST_SEARCHED)
+    else if (PyUnicode_CheckExact(sequence) && PyUnicode_CheckExact(item) &&
+             PyUnicode_GET_LENGTH(sequence) <= LONGEST_SEARCHED)
         found = PyUnicode_Contains(sequence, item);
     compares_quietly = false;
     return answer(found);
 }
 
-static NOINLINE int is_instance(PyTypeObject *type, PyObject *wanted)
-{
-    if (!PyType_CheckExact(wanted))
-        return -1;
-    if (type_is_subtype(type, (PyTypeObject *)wanted))
-        return true;
-    /* Otherwise it depends on what the object says that its class is. */
-    bool is_honest = (type->tp_getattro == PyObject_GenericGetAttr || type->tp_getattro == dispatch_getattr_hook) &&
-                     type_lookup(type, NAME(__class__)) == type_lookup(&PyBaseObject_Type, NAME(__class__));
-    return is_honest ? false : -1;
-}
-
-/* An answer stands as long as the version of the instance's type: a base of that cannot be a new type. */
-static struct {
-    PyObject *wanted;
-    uint32_t version;
-    int answer;
-} known_answers[512];
-
-ALWAYS_INLINE int recall_is_instance(PyTypeObject *type, PyObject *wanted)
-{
-    if (type == (PyTypeObject *)wanted)
-        return true;
-    __auto_type known = &known_answers[((uintptr_t)wanted / 64 + type->tp_version_tag * 7) % COUNT_OF(known_answers)];
-    if (known->wanted == wanted && known->version == type->tp_version_tag && PyType_CheckExact(wanted))
-        return known->answer;
-    int found = is_instance(type, wanted);
-    if (type->tp_version_tag && found >= 0)
-        *known = (__typeof__(*known)){wanted, type->tp_version_tag, found};
-    return found;
-}
-
 PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted)
 {
-    if (!PyTuple_CheckExact(wanted))
-        return answer(recall_is_instance(type, wanted));
-    int found = 0;
-    for (Py_ssize_t i = 0; !found && i < PyTuple_GET_SIZE(wanted); i++)
-        found = recall_is_instance(type, PyTuple_GET_ITEM(wanted, i));
-    return answer(found);
+    PyObject instance = {.ob_type = type}; /* which is all that a verdict goes by */
+    int found = verdict_recall(&instance, wanted);
+    if (found == VERDICT_UNKNOWN)
+        found = verdict_find(&instance, wanted);
+    return answer(found == VERDICT_UNKNOWN ? -1 : found);
 }
 
 uintptr_t quiet_may_have_own(PyObject *object, PyObject *name)
@@ -201,7 +203,8 @@ PyObject *quiet_slice(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop)
     if (PyTuple_CheckExact(sequence))
         return PyTuple_GetSlice(sequence, start, start + count);
     if (PyBytes_CheckExact(sequence))
-        return count == Py_SIZE(sequence) ? Py_NewRef(sequence) : PyBytes_FromStringAndSize(PyBytes_AS_STRING(sequence) + start, count);
+        return count == Py_SIZE(sequence) ? Py_NewRef(sequence)
+                                          : PyBytes_FromStringAndSize(PyBytes_AS_STRING(sequence) + start, count);
     return count ? str_slice(sequence, start, stop) : str_empty();
 }
 
@@ -216,7 +219,4 @@ PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_
     return (PyObject *)span;
 }
 
-PyObject *quiet_append_text(PyObject *text, PyObject *more)
-{
-    return str_append(&text, more) < 0 ? NULL : text;
-}
+PyObject *quiet_append_text(PyObject *text, PyObject *more) { return str_append(&text, more) < 0 ? NULL : text; }

@@ -61,6 +61,7 @@ PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nar
 static PyObject *run_with_locals(PyObject *function, PyObject *locals, PyObject *const *args, size_t count,
                                  PyObject *kwnames)
 {
+    frames_settle();
     vm_frame *frame = stack_check("") < 0 ? NULL : frame_push_call(function, NULL, args, count, kwnames);
     if (!frame)
         return NULL;

@@ -108,7 +108,7 @@ typedef struct scope {
 typedef struct {
     path *path; /* NULL where control cannot reach */
     scope *scope;
-    vm_instruction *ip;
+    vm_instruction *entry, *ip;
     jit_site *site;
     jit_subroutine *subroutine; /* that is being built, or NULL */
     wanted_subroutines *wanted;
@@ -119,7 +119,7 @@ typedef struct {
     int first_slot; /* no field lies below it */
     int clock;
     int attempt;
-    int work;          /* instructions compiled */
+    int work; /* instructions compiled */
     bool finalizers_may_be_due;
     bool must_restart; /* an assumption was wrong, and has been noted */
     bool must_repeat;  /* the same for a loop; building goes on, to find out about the others */

@@ -75,7 +75,7 @@ void restart(void)
 }
 
 /* Brings the frame up to date, and jumps to an instruction's handler. */
-static void hand_to_interpreter(vm_instruction *ip)
+static void hand_over_to(vm_instruction *ip, bool skips_region)
 {
     vm_instruction *present = builder.ip;
     visit(ip);
@@ -93,7 +93,9 @@ static void hand_to_interpreter(vm_instruction *ip)
         if (!held_at(i)->has_box)
             initialise(frame_slot(builder.frame, i - ROOT_BASE), word_constant(NULL));
     }
-    dispatch(word_constant(ip), builder.frame);
+    vm_handler *own = &builder.scope->unit->displaced[index_of(ip)];
+    ir_ref handler = skips_region ? load((address){word_constant(own), .memory = MEMORY_VOLATILE}) : 0;
+    end_path((ir_node){IR_DISPATCH, .in = {word_constant(ip), builder.frame, handler}});
     visit(present);
 }
 
@@ -127,7 +129,7 @@ void leave_instruction_to_interpreter(void)
         add_successor(steps ? vm_offset_by(ip, ip->body) : ip + 1);
     if (ip->op == VM_ITERATE && ip[1].op >= VM_UNPACK && ip[1].op <= VM_UNPACK_TO_VARIABLES)
         add_successor(ip + 2); /* which the interpreter's loops over pairs jump to */
-    hand_to_interpreter(ip);
+    hand_over_to(ip, ip == builder.entry);
 }
 
 void continue_in_another_region(vm_instruction *ip)
@@ -137,7 +139,7 @@ void continue_in_another_region(vm_instruction *ip)
         return;
     }
     add_successor(ip);
-    hand_to_interpreter(ip);
+    hand_over_to(ip, false);
 }
 
 void go_to(vm_instruction *target)
@@ -154,7 +156,8 @@ void go_to(vm_instruction *target)
     size_t loop_end = profile_site(self->profile, target)->loop_end;
     if (loop) {
         add_path(&loop->back_edges);
-    } else if (loop_end >= index_of(builder.ip) && (!self->has_frame || loop_end - index_of(target) < LONGEST_REWOUND)) {
+    } else if (loop_end >= index_of(builder.ip) &&
+               (!self->has_frame || loop_end - index_of(target) < LONGEST_REWOUND)) {
         self->rewinds += !self->waiting[index_of(target)] && !builder.path->is_dead;
         add_path(&self->waiting[index_of(target)]);
     } else {
@@ -257,7 +260,8 @@ static bool goes_alone(const vm_instruction *ip)
         ip++;
     if (ip->op == VM_RETURN)
         return !builder.scope->has_frame;
-    bool tests = ip == builder.ip && (ip->op == VM_TEST_TRUTH || (ip->op == VM_TEST_IDENTITY && (ip->form & FORM_CONSTANT)));
+    bool tests =
+        ip == builder.ip && (ip->op == VM_TEST_TRUTH || (ip->op == VM_TEST_IDENTITY && (ip->form & FORM_CONSTANT)));
     ir_ref value = tests && !builder.site->loop_end ? slot_at(ip->b)->value : 0;
     return value && (ir_is_constant(value) || ir_is_virtual(value) || known_type(value) == &PyBool_Type);
 }
@@ -339,11 +343,15 @@ void build_scope(scope *self, vm_instruction *entry)
 static void build_once(jit_profile *profile, vm_instruction *entry)
 {
     const jit_subroutine *subroutine = builder.subroutine;
-    scope root = {.profile = profile, .unit = profile->unit, .base = ROOT_BASE,
-                  .end = ROOT_BASE + slot_count(profile->unit), .has_frame = !subroutine};
+    scope root = {.profile = profile,
+                  .unit = profile->unit,
+                  .base = ROOT_BASE,
+                  .end = ROOT_BASE + slot_count(profile->unit),
+                  .has_frame = !subroutine};
     ir_reset();
     graph.is_subroutine = subroutine;
-    graph.frames[graph.frame_count++] = (ir_frame){profile, .base = ROOT_BASE, .flags = subroutine ? subroutine->flags : 0};
+    graph.frames[graph.frame_count++] =
+        (ir_frame){profile, .base = ROOT_BASE, .flags = subroutine ? subroutine->flags : 0};
     paths_used = 1;
     spare_paths = NULL;
     builder.path = paths;
@@ -367,7 +375,8 @@ build_outcome build_region(jit_profile *profile, vm_instruction *entry, jit_subr
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         if (subroutine && (profile->needs_frame || (profile->returns_boxes && subroutine->result != AS_WORD)))
             break;
-        builder = (graph_builder){.subroutine = subroutine, .wanted = wanted, .first_slot = FIELD_SLOTS, .attempt = attempt};
+        builder = (graph_builder){
+            .entry = entry, .subroutine = subroutine, .wanted = wanted, .first_slot = FIELD_SLOTS, .attempt = attempt};
         wanted->count = 0;
         build_once(profile, entry);
         if (builder.must_restart || (builder.must_repeat && !graph.overflowed && !wanted->count))

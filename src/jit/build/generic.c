@@ -12,8 +12,13 @@ static ir_ref emit_call_out(outcall call)
 {
     if (call.changes)
         secure(call.changes >> MEMORY_GLOBALS & 1);
-    ir_node node = {IR_CALL_OUT, call.gives_status ? AS_INT : AS_WORD, IR_MAY_BE_NULL, .width = call.gives_status ? 4 : 8,
-                    .magnitude = 64, .before = snapshot_before(EXIT_SETTLED), .bits = (intptr_t)call.function};
+    ir_node node = {IR_CALL_OUT,
+                    call.gives_status ? AS_INT : AS_WORD,
+                    IR_MAY_BE_NULL,
+                    .width = call.gives_status ? 4 : 8,
+                    .magnitude = 64,
+                    .before = snapshot_before(EXIT_SETTLED),
+                    .bits = (intptr_t)call.function};
     memcpy(node.in, call.arguments, sizeof node.in);
     ir_ref result = emit(node);
     forget_memories(call.changes);
@@ -36,9 +41,7 @@ static const PyTypeObject *checked_type(ir_ref value, int operand)
     const PyTypeObject *type = builder.site->standing < GENERIC ? type_of_sorts(builder.site->seen[operand]) : NULL;
     if (type)
         guard_type(value, type);
-    return known_type(value) && sorts_of_type(known_type(value))
-               ? known_type(value)
-               : NULL;
+    return known_type(value) && sorts_of_type(known_type(value)) ? known_type(value) : NULL;
 }
 
 static uint32_t changes_to(const PyTypeObject *type)
@@ -55,9 +58,10 @@ static bool build_operator(ir_ref left, ir_ref right)
 {
     int operation = builder.ip->operation;
     const PyTypeObject *type = checked_type(left, 0), *other = checked_type(right, 1);
-    bool in_place = operation >= NB_INPLACE_ADD && !seen_only(type ? sorts_of_type(type) : 0, SEEN_SCALARS | SEEN_TUPLE);
+    bool in_place =
+        operation >= NB_INPLACE_ADD && !seen_only(type ? sorts_of_type(type) : 0, SEEN_SCALARS | SEEN_TUPLE);
     bool concatenates = type == other && is_sequence_type(type) && operation % NB_INPLACE_ADD == NB_ADD;
-    if (operation == NB_INPLACE_ADD && (builder.site->seen[0] & SEEN_STR))
+    if (operation % NB_INPLACE_ADD == NB_ADD && (builder.site->seen[0] & SEEN_STR))
         return false; /* the interpreter lets a string grow in place */
     const void *function = !concatenates ? vm_protocol_function(operation)
                            : in_place    ? type->tp_as_sequence->sq_inplace_concat
@@ -84,10 +88,12 @@ static bool build_on_two(void)
     switch (ip->op) {
     case VM_BINARY: return build_operator(left, right);
     case VM_COMPARE:
-        return finish(owned(call_out((outcall){PyObject_RichCompare, .arguments = {left, right, int_constant(ip->operation)}})));
+        return finish(
+            owned(call_out((outcall){PyObject_RichCompare, .arguments = {left, right, int_constant(ip->operation)}})));
     case VM_TEST_COMPARE:
         type = checked_type(left, 0);
-        if (type && type == checked_type(right, 1) && (is_sequence_type(type) || type == &PySet_Type || type == &PyFrozenSet_Type))
+        if (type && type == checked_type(right, 1) &&
+            (is_sequence_type(type) || type == &PySet_Type || type == &PyFrozenSet_Type))
             return build_question(protocol_compare_alike, CHANGES_NOTHING, left, right, int_constant(ip->operation));
         return build_question(protocol_compare, CHANGES_NOTHING, left, right, int_constant(ip->operation));
     case VM_TEST_MEMBER: return build_question(PySequence_Contains, CHANGES_ITERATORS, right, left, 0);
@@ -97,7 +103,8 @@ static bool build_on_two(void)
             return finish(owned(call_out((outcall){type->tp_as_mapping->mp_subscript, .arguments = {left, right}})));
         return finish(owned(call_out((outcall){PyObject_GetItem, CHANGES_ANYTHING, .arguments = {left, right}})));
     default:
-        call_out((outcall){PyObject_SetItem, changes_to(checked_type(left, 0)), true, {left, right, slot_object(ip->a)}});
+        call_out(
+            (outcall){PyObject_SetItem, changes_to(checked_type(left, 0)), true, {left, right, slot_object(ip->a)}});
         return finish_without_result();
     }
 }
@@ -145,7 +152,8 @@ static bool build_step(void)
         finish(owned(item));
     switch_to(ended);
     if (ended) {
-        guard_as(EXIT_FAILED, is_null(load(FIELD(thread_pointer(), PyThreadState, current_exception, MEMORY_VOLATILE))));
+        guard_as(EXIT_FAILED,
+                 is_null(load(FIELD(thread_pointer(), PyThreadState, current_exception, MEMORY_VOLATILE))));
         end_instruction(vm_offset_by(ip, ip->jump));
     }
     return true;
@@ -194,14 +202,17 @@ static bool build_routine(void)
     while (self < frameless + COUNT_OF(frameless) && self->bytecode != ip->op - VM_ROUTINE)
         self++;
     if (self == frameless + COUNT_OF(frameless) || ip->c > 2 * MOST_ARGUMENTS ||
-        (self->bytecode == OP_CALL_INTRINSIC_1 && ip->argument != INTRINSIC_LIST_TO_TUPLE && ip->argument != INTRINSIC_UNARY_POSITIVE))
+        (self->bytecode == OP_LIST_EXTEND && ip->argument >= EXTEND_TO_TUPLE) ||
+        (self->bytecode == OP_CALL_INTRINSIC_1 && ip->argument != INTRINSIC_LIST_TO_TUPLE &&
+         ip->argument != INTRINSIC_UNARY_POSITIVE))
         return false;
     bool fills = self->below == UNDER_ARGUMENT;
     int below = fills ? 1 : self->below;
     ir_ref operands[2 * MOST_ARGUMENTS + 2];
     for (int pass = 0; pass < 2; pass++) { /* the first boxes */
         for (int i = 0; i < below + ip->c; i++)
-            operands[i] = slot_object(i >= below ? listed_slot(i - below) : ip->b - (fills ? (int)ip->argument : below - i));
+            operands[i] =
+                slot_object(i >= below ? listed_slot(i - below) : ip->b - (fills ? (int)ip->argument : below - i));
     }
     ir_ref result = call_out((outcall){routines[self->bytecode], self->changes,
                                        .arguments = {word_constant(NULL), gather(operands, below + ip->c, below),
@@ -237,14 +248,16 @@ bool build_generically(void)
     case VM_TEST_MEMBER: return build_on_two();
     case VM_NEGATE: return finish(owned(call_out((outcall){PyNumber_Negative, .arguments = {slot_object(ip->b)}})));
     case VM_TEST_TRUTH: return build_question(protocol_truth, CHANGES_NOTHING, slot_object(ip->b), 0, 0);
-    case VM_GET_ITERATOR: return finish(owned(call_out((outcall){PyObject_GetIter, .arguments = {slot_object(ip->b)}})));
+    case VM_GET_ITERATOR:
+        return finish(owned(call_out((outcall){PyObject_GetIter, .arguments = {slot_object(ip->b)}})));
     case VM_ITERATE: return build_step();
     case VM_LOAD_ATTRIBUTE: return ip->c != VM_FAR_NAME && build_get_attribute();
     case VM_STORE_ATTRIBUTE:
         if (ip->c == VM_FAR_NAME)
             return false;
         slot_object(ip->a);
-        call_out((outcall){PyObject_SetAttr, CHANGES_ANYTHING, true, {slot_object(ip->b), name_operand(), slot_object(ip->a)}});
+        call_out((outcall){
+            PyObject_SetAttr, CHANGES_ANYTHING, true, {slot_object(ip->b), name_operand(), slot_object(ip->a)}});
         return finish_without_result();
     case VM_CALL:
     case VM_CALL_KEYWORDS: return build_native_call();

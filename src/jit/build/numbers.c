@@ -4,11 +4,11 @@
 #include "types/float/float.h"
 #include "types/int/int.h"
 #include "types/str/str.h"
-#include "vm/ops/handler.h"
+#include "vm/ops/appending.h"
 
 #include <math.h>
 
-enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53, LONGEST_COPIED = 256 };
+enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53 };
 
 sort_set sort_of(ir_ref value, sort_set seen)
 {
@@ -19,7 +19,11 @@ sort_set sort_of(ir_ref value, sort_set seen)
     const PyTypeObject *type = known_type(value);
     sort_set possible = type ? sorts_of_type(type) : 0;
     /* The type may be that of a class which has died, so only its address is looked at. */
-    return !possible ? seen : seen & possible ? seen & possible : type == &PyLong_Type ? SEEN_INT : type == &PyUnicode_Type ? SEEN_ASCII : possible;
+    return !possible                 ? seen
+           : seen & possible         ? seen & possible
+           : type == &PyLong_Type    ? SEEN_INT
+           : type == &PyUnicode_Type ? SEEN_ASCII
+                                     : possible;
 }
 
 static int magnitude_of(ir_ref number) { return ir_at(number)->magnitude; }
@@ -74,9 +78,8 @@ static ir_ref plain_float(ir_ref value)
     if (known_object(value) && PyFloat_CheckExact(known_object(value)))
         return float_constant(PyFloat_AS_DOUBLE(known_object(value)));
     guard_type(value, &PyFloat_Type);
-    return builder.path->is_dead
-               ? float_constant(0)
-               : load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_FIXED));
+    return builder.path->is_dead ? float_constant(0)
+                                 : load_as(AS_FLOAT, FIELD(value, PyFloatObject, ob_fval, MEMORY_FIXED));
 }
 
 /* Either a float or an int of one digit, without a branch. Both have a word and a digit's room after the header. */
@@ -197,7 +200,8 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
 static bool build_growth(ir_ref left, ir_ref right)
 {
     int variable = builder.scope->base + builder.ip->b;
-    EACH_INDEX(i) { /* the count must tell of every holder */
+    EACH_INDEX(i)
+    { /* the count must tell of every holder */
         const PyTypeObject *type = held_at(i)->hold == HOLD_BORROWED ? known_type(held_at(i)->value) : &PyLong_Type;
         if (i == variable || ((!type || type == &PyUnicode_Type) && !ir_is_constant(held_at(i)->value)))
             own_at(i);
@@ -217,8 +221,8 @@ static bool build_concatenation(void)
     guard_type(right, &PyUnicode_Type);
     if ((ip->form & FORM_TO_VARIABLE) && ip->a == ip->b && left != right && !builder.path->is_dead)
         return build_growth(left, right);
-    if (ip->operation == NB_INPLACE_ADD) /* the interpreter lets a long one grow wherever it is kept */
-        guard(IF_LESS, length_of(left, &PyUnicode_Type), int_constant(LONGEST_COPIED));
+    if (!ir_is_constant(left)) /* the interpreter lets a long one grow wherever it is kept */
+        guard(IF_LESS, length_of(left, &PyUnicode_Type), int_constant(VM_LONG_TEXT));
     ir_ref sum = call_c(AS_WORD, str_concat, left, right, 0);
     guard_not_null(sum);
     remember_type(sum, &PyUnicode_Type);
@@ -248,16 +252,19 @@ bool build_binary(void)
     if (operation == NB_ADD && seen_only(left_seen, SEEN_STR) && seen_only(right_seen, SEEN_STR))
         return build_concatenation();
     bool may_be_big = ((left_seen | right_seen) & SEEN_BIG_INT) || builder.site->standing == WIDENED;
-    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT) && operation != NB_TRUE_DIVIDE && operation != NB_POWER)
+    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT) && operation != NB_TRUE_DIVIDE &&
+        operation != NB_POWER)
         return build_on_any_ints(operation);
     /* Next to an int, a bool is one too. */
-    if ((left_seen == SEEN_BOOL && seen_only(right_seen, SEEN_NUMBERS)) || (right_seen == SEEN_BOOL && seen_only(left_seen, SEEN_NUMBERS))) {
+    if ((left_seen == SEEN_BOOL && seen_only(right_seen, SEEN_NUMBERS)) ||
+        (right_seen == SEEN_BOOL && seen_only(left_seen, SEEN_NUMBERS))) {
         ir_ref *truth = left_seen == SEEN_BOOL ? &left : &right;
         guard_type(*truth, &PyBool_Type);
         *truth = select_if((test){IF_EQUAL, *truth, object_constant(Py_True)}, int_constant(1), int_constant(0));
         *(truth == &left ? &left_seen : &right_seen) = SEEN_INT;
     }
-    if (may_be_big || !seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) || operation == NB_MATRIX_MULTIPLY)
+    if (may_be_big || !seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS) ||
+        operation == NB_MATRIX_MULTIPLY)
         return build_special_method();
     bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||
                       operation == NB_RSHIFT;

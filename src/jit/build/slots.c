@@ -37,7 +37,8 @@ static void add_entry(ir_snapshot *snapshot, int slot, held value)
 int snapshot_at(vm_instruction *resume, ir_exit_kind kind)
 {
     ir_snapshot snapshot = {resume, builder.ip, builder.scope->frame, graph.entry_count, 0, kind};
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         if (held_at(i)->hold > HOLD_IN_FRAME)
             add_entry(&snapshot, i, *held_at(i));
     }
@@ -66,7 +67,7 @@ static bool needs_counting(ir_ref object) { return !(ir_at(object)->flags & IR_I
 
 static void emit_count(ir_op op, ir_ref object, int after)
 {
-    if (needs_counting(object))
+    if (needs_counting(object) && known_type(object) != &PyBool_Type)
         emit((ir_node){op, .flags = may_be_null(object) ? IR_MAY_BE_NULL : 0, .in = {object}, .after = after});
 }
 
@@ -88,7 +89,8 @@ void own_at(int index)
 
 static bool has_owner(ir_ref object)
 {
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         const held *slot = held_at(i);
         if (slot->value == object && (slot->hold == HOLD_OWNED || slot->hold == HOLD_IN_FRAME))
             return true;
@@ -132,7 +134,8 @@ void mark_dying(held value)
 /* A slot that borrows a dying reference takes it over. */
 static bool hand_over(ir_ref object)
 {
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         if (held_at(i)->hold == HOLD_BORROWED && held_at(i)->value == object) {
             if (ir_is_constant(object) || has_owner(object))
                 return false;
@@ -145,7 +148,8 @@ static bool hand_over(ir_ref object)
 
 static bool is_still_held(ir_ref object, int among_dying)
 {
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         if (held_at(i)->value == object)
             return true;
     }
@@ -347,7 +351,8 @@ void end_instruction(vm_instruction *next)
 {
     if (builder.finalizers_may_be_due) {
         test none = negated(finalizers_are_due());
-        emit((ir_node){IR_GUARD, .condition = none.condition, .in = {none.left, none.right}, .before = snapshot_at(next, EXIT_FINALIZER)});
+        emit((ir_node){IR_GUARD, .condition = none.condition, .in = {none.left, none.right},
+                       .before = snapshot_at(next, EXIT_FINALIZER)});
         builder.finalizers_may_be_due = false;
     }
     release_dying(next);

@@ -34,7 +34,7 @@ typedef struct {
 static jit_region *region;
 static bool failed;
 static VECTOR(detour) detours;
-static VECTOR(labelled_word) floats, calls; /* the bits of a constant, or the exit of a call */
+static VECTOR(labelled_word) floats, calls;     /* the bits of a constant, or the exit of a call */
 static uint16_t constant_number[IR_MOST_NODES]; /* in the region, counted from one */
 static x64_label block_labels[IR_MOST_BLOCKS], thunk_labels[THUNK_COUNT], leave_label;
 
@@ -601,7 +601,7 @@ static void emit_dispatch(const ir_node *node)
     registers_pass_arguments(node->in);
     if (region->stack_bytes)
         x64_leave();
-    x64_unary(X64_JMP, 4, x64_at(RDI, offsetof(vm_instruction, handler)));
+    x64_unary(X64_JMP, 4, node->in[2] ? x64_in(RDX) : x64_at(RDI, offsetof(vm_instruction, handler)));
 }
 
 static void emit_branch(const ir_node *node, int next_block)
@@ -691,7 +691,8 @@ static bool emit_graph(bool is_first_walk)
     registers_begin(is_first_walk);
     int stack_words = registers_stack_words;
     memset(constant_number, 0, graph.node_count * sizeof *constant_number);
-    detours.count = floats.count = calls.count = region->exits.count = region->values.count = region->constants.count = 0;
+    detours.count = floats.count = calls.count = region->exits.count = region->values.count = region->constants.count =
+        0;
     leave_label = x64_new_label();
     for (int i = 0; i < graph.block_count; i++)
         block_labels[i] = x64_new_label();

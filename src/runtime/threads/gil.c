@@ -10,6 +10,7 @@
  */
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
+#include "state/settle.h"
 
 #include <sys/single_threaded.h>
 
@@ -100,7 +101,14 @@ void PyEval_AcquireThread(PyThreadState *thread)
 
 void PyEval_ReleaseThread(PyThreadState *thread) { PyEval_SaveThread(); }
 
-PyThreadState *PyThreadState_GetUnchecked(void) { return thread_attached; }
+/* An extension may go on to read the frames, or to switch stacks. */
+PyThreadState *PyThreadState_GetUnchecked(void)
+{
+    if (thread_attached)
+        frames_settle();
+    return thread_attached;
+}
+
 int PyGILState_Check(void) { return thread_attached != NULL; }
 
 PyThreadState *PyThreadState_Get(void)
@@ -108,6 +116,7 @@ PyThreadState *PyThreadState_Get(void)
     if (UNLIKELY(!thread_attached))
         Py_FatalError("the function must be called with the GIL held, after Python initialization and before Python "
                       "finalization, but the GIL is released (the current Python thread state is NULL)");
+    frames_settle();
     return thread_attached;
 }
 

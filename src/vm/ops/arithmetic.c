@@ -110,6 +110,7 @@ static const binaryfunc int_functions[NB_INPLACE_ADD] = {
 };
 
 binaryfunc vm_int_function(int operation) { return int_functions[operation]; }
+binaryfunc vm_protocol_function(int operation) { return protocol[operation]; }
 
 NOINLINE static HANDLER(binary_by_protocol)
 {

@@ -246,8 +246,7 @@ static HANDLER(call_class)
 
 static bool is_from_extension(const PyTypeObject *type)
 {
-    extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[]; /* of the file that holds Krait */
-    return !(type->_tp_traits & TYPE_IS_CLASS) && ((const char *)type < __ehdr_start || (const char *)type >= _end);
+    return !(type->_tp_traits & TYPE_IS_CLASS) && !vm_is_built_in(type);
 }
 
 /* An extension's method may ask whether its object has only one holder, as numpy's resize() does, and expects a
