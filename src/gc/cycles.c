@@ -1,8 +1,8 @@
 /* gc/cycles.c: finds unreachable cycles by trial deletion, finalizes them and breaks them.
  *
  * Each candidate counts the references that it gets from other candidates. One that has more than those is held
- * from outside, and so is all that it reaches; the rest is garbage. A full collection first sets aside what the modules
- * and the running calls reach, which is most of the heap and takes one pass instead of two.
+ * from outside, and so is all that it reaches; the rest is garbage. All but a young collection first set aside what the
+ * modules and the running calls reach, which takes one pass instead of two.
  *
  * Invariants:
  *  - That count is kept in the upper half of the object's count word, which is zero at all other times. No code but
@@ -330,7 +330,7 @@ gc_outcome gc_free_cycles(int oldest, int promoted)
     heap_each_marked(MARK_YOUNG, oldest, nominate, &objects);
     heap_forget_young();
     gc_outcome outcome = {.examined = (Py_ssize_t)objects.count};
-    keep_unreachable(&objects, promoted, 0, oldest == MARK_OLD);
+    keep_unreachable(&objects, promoted, 0, oldest >= MARK_MIDDLE);
     if (finalize(&objects, promoted))
         spare_resurrected(&objects, promoted);
     detach_weak_references(&objects, NULL);

@@ -1,11 +1,11 @@
 /* gc/pace.c: decides when to collect, and which generations.
  *
- * Collections are paced by growth of the heap, not by counts of allocations. A program that makes no cycles
- * earns longer pauses between collections; one that does is collected sooner. Every pause is a fraction of the
- * heap, so the total cost stays linear in what is allocated.
+ * Collections are paced by growth of the heap, not by counts of allocations. Every pause is a fraction of the heap, so
+ * the total cost stays linear in what is allocated, and so does the garbage that waits.
  *
- * While collections find next to nothing, and while modules are imported, most batches of young objects are promoted
- * unexamined. The samples that are examined notice when garbage appears, and a later collection finds what was missed.
+ * Young collections run only while they find garbage. Otherwise objects wait for a middle collection, which has a
+ * better chance and examines each of them only once. What imports make goes straight to the old generation, but for a
+ * sample, and so does every other batch of a large heap that has had no garbage.
  */
 #include "gc/cycles.h"
 
@@ -13,9 +13,11 @@
 
 enum {
     BYTES_PER_THRESHOLD_UNIT = 128, /* the default of 2000 allows 256 KB of growth */
-    MOST_PATIENCE = 3,              /* doublings of that allowance */
-    MOST_UNEXAMINED = 3 << 3,       /* allowances in a row */
+    MOST_PATIENCE = 3,              /* doublings of that allowance, after which young collections stop */
+    IMPORT_SAMPLE_PERIOD = 24,      /* in allowances */
+    SMALLEST_MIDDLE_GROWTH = 2 << 20,
     SMALLEST_FULL_GROWTH = 4 << 20,
+    LARGE_HEAP = 32 << 20,
 };
 
 gc_state collector = {
@@ -24,9 +26,9 @@ gc_state collector = {
 };
 
 static int patience;
-static int unexamined; /* allowances since the last collection */
+static int imported_batches, fruitless_middles; /* in a row */
 static bool young_garbage_seen, old_garbage_seen;
-static ptrdiff_t size_after_full;
+static ptrdiff_t size_after_middle, size_after_full;
 
 static void request_collection(void) { poll_request(POLL_COLLECT); }
 
@@ -78,7 +80,8 @@ static gc_outcome collect(int generation)
         size_after_full = heap.in_use;
     collector.generations[generation].collections++;
     collector.generations[generation].collected += outcome.collected;
-    unexamined = 0;
+    if (generation > 0)
+        size_after_middle = heap.in_use;
     heap.low_water = heap.in_use;
     poll_clear(POLL_COLLECT);
 
@@ -101,24 +104,44 @@ Py_ssize_t gc_collect(int generation)
 
 static int generation_due(void)
 {
+    size_after_middle = Py_MIN(size_after_middle, heap.low_water);
     size_after_full = Py_MIN(size_after_full, heap.low_water);
-    ptrdiff_t growth = old_garbage_seen ? size_after_full / 2 : size_after_full * 2;
+    ptrdiff_t growth = old_garbage_seen ? size_after_full / 3 : size_after_full * 2;
     if (collector.imports && !young_garbage_seen)
         growth += 3 * SMALLEST_FULL_GROWTH;
     if (heap.in_use - size_after_full > growth + SMALLEST_FULL_GROWTH)
         return 2;
-    return !patience && collector.generations[1].count > collector.generations[1].threshold;
+    return heap.in_use - size_after_middle > Py_MAX(size_after_middle / 5, SMALLEST_MIDDLE_GROWTH) ||
+           (!patience && collector.generations[1].count > collector.generations[1].threshold);
 }
 
-static bool pass_over_young(void)
+static void promote_unexamined(int oldest, int generation)
 {
-    if (young_garbage_seen || (patience < MOST_PATIENCE && !collector.imports) || unexamined >= MOST_UNEXAMINED)
-        return false;
-    /* One large block may have used up many allowances. */
-    unexamined += (int)Py_MIN((heap.in_use - heap.low_water) / heap.allowance, MOST_UNEXAMINED) << patience;
-    gc_move_generations(MARK_YOUNG, MARK_YOUNG, MARK_MIDDLE);
+    gc_move_generations(MARK_YOUNG, oldest, generation);
     heap_forget_young();
     heap.low_water = heap.in_use;
+    if (generation == MARK_OLD)
+        size_after_middle = heap.in_use;
+}
+
+/* Returns true if the collection that is due is not worth its time, and has been dealt with. */
+static bool pass_over(int generation)
+{
+    if (young_garbage_seen || generation == 2)
+        return false;
+    /* One large block may use up many allowances, and hang from a cycle. */
+    bool is_leap = heap.in_use - heap.low_water > 2 * heap.allowance + SMALLEST_MIDDLE_GROWTH;
+    if (generation == 0 && collector.imports && !is_leap && (imported_batches += 1 << patience) < IMPORT_SAMPLE_PERIOD) {
+        promote_unexamined(MARK_YOUNG, MARK_OLD);
+    } else if (generation == 0 && !collector.imports && patience == MOST_PATIENCE) {
+        promote_unexamined(MARK_YOUNG, MARK_MIDDLE);
+    } else if (generation == 1 && fruitless_middles >= 2 && heap.in_use > LARGE_HEAP && !is_leap) {
+        fruitless_middles = 1;
+        promote_unexamined(MARK_MIDDLE, MARK_OLD);
+    } else {
+        imported_batches = 0;
+        return false;
+    }
     return true;
 }
 
@@ -128,16 +151,19 @@ void gc_collect_due(void)
     if (!collector.enabled || collector.collecting)
         return;
     int generation = generation_due();
-    if (generation == 0 && pass_over_young())
+    if (pass_over(generation))
         return;
+    ptrdiff_t span = heap.in_use - (generation == 2 ? 0 : generation == 1 ? size_after_middle : heap.low_water);
     gc_outcome outcome = collect(generation);
-    bool fruitful = outcome.collected > outcome.examined / 16 ||
-                    outcome.bytes_freed > (generation == 2 ? heap.in_use : heap.allowance) / 4;
-    if (generation == 2) {
-        old_garbage_seen = fruitful;
-    } else {
+    bool fruitful = outcome.collected > outcome.examined / 16 || outcome.bytes_freed > span / 4;
+    if (generation == 0) {
         young_garbage_seen = fruitful;
         patience = fruitful ? 0 : Py_MIN(patience + 1, MOST_PATIENCE);
+    } else {
+        /* Garbage that took a middle collection to find has kin that it was too early for. */
+        old_garbage_seen = fruitful || (generation == 1 && old_garbage_seen);
+        fruitless_middles = fruitful ? 0 : fruitless_middles + 1;
+        patience -= fruitful && patience == MOST_PATIENCE;
     }
     gc_set_pace();
 }

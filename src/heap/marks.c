@@ -5,6 +5,8 @@
  */
 #include "heap/heap.h"
 
+#include "base/lanes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,24 +87,21 @@ void heap_note_young(const void *object)
         heap.young_pages[((uintptr_t)object - heap.base) >> HEAP_PAGE_BITS] = 1;
 }
 
-/* The top bit of each byte of `marks` whose generation is at least `generation`. */
-static uint64_t at_least(uint64_t marks, int generation)
-{
-    const uint64_t ones = 0x0101010101010101u;
-    return ((marks & ones * MARK_GENERATION) + ones * (0x80 - generation)) & ones * 0x80;
-}
-
 void heap_each_marked(int youngest, int oldest, void (*visit)(void *object, uint8_t *mark, void *context),
                       void *context)
 {
     for (size_t page = 0; page < heap.size / HEAP_PAGE_SIZE; page++) {
         if (oldest == MARK_YOUNG && !heap.young_pages[page])
             continue;
-        for (size_t at = page * MARKS_PER_PAGE; at < (page + 1) * MARKS_PER_PAGE; at += sizeof(uint64_t)) {
-            uint64_t marks;
-            memcpy(&marks, &heap.marks[at], sizeof marks);
-            for (uint64_t found = at_least(marks, youngest) & ~at_least(marks, oldest + 1); found; found &= found - 1) {
-                size_t granule = at + __builtin_ctzll(found) / 8;
+        for (size_t at = page * MARKS_PER_PAGE; at < (page + 1) * MARKS_PER_PAGE; at += 4 * LANES_SIZE) {
+            uint64_t found = 0;
+#pragma GCC unroll 4
+            for (int i = 0; i < 4 * LANES_SIZE; i += LANES_SIZE) {
+                lanes above = (lanes_load(&heap.marks[at + i]) & (uint8_t)MARK_GENERATION) - (uint8_t)youngest;
+                found |= (uint64_t)lanes_mask((lanes)(above <= (uint8_t)(oldest - youngest))) << i;
+            }
+            for (; found; found &= found - 1) {
+                size_t granule = at + __builtin_ctzll(found);
                 uint8_t *mark = &heap.marks[granule];
                 visit((void *)(heap.base + granule * HEAP_GRANULE + (*mark & MARK_UPPER_HALF)), mark, context);
             }

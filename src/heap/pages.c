@@ -77,13 +77,13 @@ void heap_init(void)
 }
 
 /* Extends the mapping at `start` from *mapped bytes to at least `needed`. */
-static bool extend(void *start, size_t *mapped, size_t needed)
+static bool extend(void *start, size_t *mapped, size_t needed, int flags)
 {
     if (needed <= *mapped)
         return true;
     size_t size = ROUND_UP(needed, 1 << 16) - *mapped;
     void *at = (char *)start + *mapped;
-    if (mmap(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != at)
+    if (mmap(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | flags, -1, 0) != at)
         return false;
     *mapped += size;
     return true;
@@ -93,9 +93,10 @@ static bool grow(void)
 {
     static size_t young_mapped, pages_mapped, marks_mapped;
     size_t old_size = heap.size, size = old_size + GROWTH_STEP, pages = size / HEAP_PAGE_SIZE;
-    if (size > HEAP_SPAN || !extend(heap.young_pages, &young_mapped, pages) ||
-        !extend(heap.pages, &pages_mapped, pages * sizeof(heap_page)) ||
-        !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE) || !extend((void *)heap.base, &heap.size, size))
+    /* A mark is read before it is written, which would fault twice. */
+    if (size > HEAP_SPAN || !extend(heap.young_pages, &young_mapped, pages, 0) ||
+        !extend(heap.pages, &pages_mapped, pages * sizeof(heap_page), 0) ||
+        !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE, MAP_POPULATE) || !extend((void *)heap.base, &heap.size, size, 0))
         return false;
     if (!old_size || old_size >= HUGE_PAGES_FROM)
         madvise((void *)(heap.base + old_size), GROWTH_STEP, MADV_HUGEPAGE);

@@ -58,17 +58,16 @@ typedef struct {
     bool found;
 } finalizer_search;
 
-static int look_for_finalizer(PyObject *object, void *context)
+static void look_for_finalizer(void *object, uint8_t *mark, void *context)
 {
     finalizer_search *search = context;
-    if (LIKELY(!Py_TYPE(object)->tp_finalize && !Py_TYPE(object)->tp_del))
-        return 1;
+    if (LIKELY(!Py_TYPE(object)->tp_finalize && !Py_TYPE(object)->tp_del) || !Py_REFCNT(object))
+        return;
     for (size_t i = 0; i < COUNT_OF(search->streams); i++) {
         if (search->streams[i] == object)
-            return 1;
+            return;
     }
     search->found = true;
-    return 0;
 }
 
 static bool finalizers_remain(void)
@@ -83,7 +82,7 @@ static bool finalizers_remain(void)
             PyObject_GetOptionalAttr(layer[1], NAME(raw), &layer[2]);
         PyErr_Clear();
     }
-    PyUnstable_GC_VisitObjects(look_for_finalizer, &search);
+    heap_each_marked(MARK_YOUNG, MARK_FROZEN, look_for_finalizer, &search);
     for (size_t i = 0; i < COUNT_OF(search.streams); i++)
         Py_XDECREF(search.streams[i]);
     return search.found;

@@ -84,3 +84,14 @@ class Collection(unittest.TestCase):
         before = sys.getallocatedblocks()
         del chain
         self.assertGreaterEqual(before - sys.getallocatedblocks(), 200_000)
+
+
+class Pace(unittest.TestCase):
+    def test_garbage_that_lives_a_while_stays_bounded(self):
+        alive, most = weakref.WeakSet(), 0
+        for _ in range(200):
+            tree = make_cycle()
+            tree.leaves = [[tree] for _ in range(10_000)]
+            alive.add(tree)
+            most = max(most, len(alive))
+        self.assertLess(most, 40)

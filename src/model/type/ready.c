@@ -246,6 +246,7 @@ int model_init(void)
 {
     PyTypeObject **first = (PyTypeObject **)LINKER_LIST_BEGIN(krait_core_types);
     PyTypeObject **end = (PyTypeObject **)LINKER_LIST_END(krait_core_types);
+    memset(type_cache, 0, sizeof type_cache); /* or each page would fault on a read, and again on a write */
     slots_init();
     for (PyTypeObject **type = first; type < end; type++) {
         (*type)->tp_flags |= _Py_TPFLAGS_STATIC_BUILTIN;

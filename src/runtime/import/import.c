@@ -17,13 +17,26 @@ PyObject *PyImport_GetModuleDict(void) { return runtime.modules; }
 long PyImport_GetMagicNumber(void) { return IMPORT_MAGIC; }
 const char *PyImport_GetMagicTag(void) { return RUNTIME_CACHE_TAG; }
 
+/* Whether this thread holds the lock of the module, as it does in a circular import. */
+static bool is_importing_here(PyObject *name)
+{
+    PyObject *locks = PyDict_GetItem(PyModule_GetDict(runtime.importlib), NAME(_module_locks));
+    PyObject *reference = locks && PyDict_Check(locks) ? PyDict_GetItem(locks, name) : NULL;
+    OWNED PyObject *lock = NULL, *owner = NULL;
+    if (reference && PyWeakref_Check(reference) && PyWeakref_GetRef(reference, &lock) > 0)
+        PyObject_GetOptionalAttr(lock, NAME(owner), &owner);
+    bool is_here = owner && PyLong_Check(owner) && PyLong_AsUnsignedLongMask(owner) == PyThread_get_thread_ident();
+    PyErr_Clear();
+    return is_here;
+}
+
 /* Waits for another thread that is still running the module's body. */
 static int await_initialisation(PyObject *module, PyObject *name)
 {
     OWNED PyObject *spec = NULL;
     int busy = PyObject_GetOptionalAttr(module, NAME(__spec__), &spec) < 0 ? -1 : module_spec_is_initializing(spec);
-    if (busy <= 0)
-        return busy;
+    if (busy <= 0 || is_importing_here(name))
+        return Py_MIN(busy, 0);
     OWNED PyObject *result = PyObject_CallMethodOneArg(runtime.importlib, NAME(_lock_unlock_module), name);
     return result ? 0 : -1;
 }
@@ -402,6 +415,8 @@ int import_start(void)
         return -1;
     import_function = Py_NewRef(PyDict_GetItem(runtime.builtins, NAME(__import__)));
     runtime.importlib = Py_NewRef(PyDict_GetItem(runtime.modules, NAME(_frozen_importlib)));
+    if (stand_ins_install(NAME(_frozen_importlib), runtime.importlib) < 0)
+        return -1;
     OWNED PyObject *result = PyObject_CallMethod(runtime.importlib, "_install", "OO", sys, imp);
     return result ? 0 : -1;
 }

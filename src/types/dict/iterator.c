@@ -4,13 +4,21 @@
 #include "types/dict/table.h"
 #include "types/list/list.h"
 
+/* Forgets the entries that were deleted from the end, so that draining a dict from there takes linear time. */
+static Py_ssize_t trimmed_end(dict_table *table)
+{
+    while (table->end > table->first && !table->entries[table->end - 1].key)
+        table->end--;
+    return table->end;
+}
+
 PyObject *dict_iterator_new(PyTypeObject *type, PyObject *dict, bool reversed)
 {
     dict_iterator *self = object_alloc_gc(type, sizeof *self);
     if (LIKELY(self)) {
         self->dict = (PyDictObject *)Py_NewRef(dict);
         self->size = self->remaining = self->dict->ma_used;
-        self->position = reversed ? self->dict->ma_table->end : 0;
+        self->position = reversed ? trimmed_end(self->dict->ma_table) : 0;
         self->pair = NULL;
     }
     return (PyObject *)self;

@@ -406,13 +406,28 @@ typedef struct {
 } set_iterator;
 HOLDER_SLOTS(set_iterator, set_iterator, set, set)
 
+/* The first slot in use. A large set remembers it in the inline slots, which it has no other use for, so that draining
+ * it with next(iter()) takes linear time. Their own address, which is no key, says that they hold such a note. */
+static size_t first_slot(set_object *set)
+{
+    set_slot *note = set->inline_slots;
+    if (set->mask < 64)
+        return 0;
+    size_t at = note[0].key == (PyObject *)note && note[1].hash == set->arrivals ? note[0].hash : 0;
+    while (at < set->mask && !set->slots[at].key)
+        at++;
+    note[0] = (set_slot){(PyObject *)note, (Py_hash_t)at};
+    note[1].hash = set->arrivals;
+    return at;
+}
+
 static PyObject *set_iter(PyObject *set)
 {
     set_iterator *self = object_alloc_gc(&PySetIter_Type, sizeof(set_iterator));
     if (self) {
         self->set = Py_NewRef(set);
         self->size = self->remaining = set_length(set);
-        self->cursor = (set_cursor){0};
+        self->cursor = (set_cursor){.position = first_slot(as_set(set))};
     }
     return (PyObject *)self;
 }

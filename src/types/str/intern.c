@@ -40,9 +40,10 @@ COLD static bool grow(void)
 {
     __typeof__(table) old = table;
     size_t size = 2 * old.size;
-    PyObject **strings = calloc(size, sizeof(PyObject *) + sizeof(uint32_t));
+    PyObject **strings = reallocarray(NULL, size, sizeof(PyObject *) + sizeof(uint32_t));
     if (!strings)
         return false;
+    memset(strings + size, 0, size * sizeof(uint32_t)); /* memory from calloc would fault on the read and on the write */
     table = (__typeof__(table)){strings, (uint32_t *)(strings + size), size, old.count};
     for (size_t from = 0; from < old.size; from++) {
         if (!old.tags[from])

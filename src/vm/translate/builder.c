@@ -9,26 +9,24 @@ stack_entry builder_entry(const builder *self, int position)
     return position < VM_LOOSE_TEMPORARIES ? self->loose[position] : (stack_entry){ENTRY_SETTLED};
 }
 
-static uint16_t owned_mask(const builder *self)
-{
-    unsigned mask = 0;
-    for (int i = Py_MIN(self->depth, VM_LOOSE_TEMPORARIES); i-- > 0;)
-        mask = mask << 1 | (self->loose[i].kind == ENTRY_SETTLED);
-    return (uint16_t)mask;
-}
-
-bool builder_is_settled(const builder *self)
-{
-    return owned_mask(self) == (1 << Py_MIN(self->depth, VM_LOOSE_TEMPORARIES)) - 1;
-}
+static unsigned loose_positions(const builder *self) { return (1u << Py_MIN(self->depth, VM_LOOSE_TEMPORARIES)) - 1; }
+static uint16_t owned_mask(const builder *self) { return (uint16_t)(loose_positions(self) & ~self->unsettled); }
+bool builder_is_settled(const builder *self) { return !(loose_positions(self) & self->unsettled); }
 
 vm_instruction *builder_emit(builder *self, vm_instruction instruction)
 {
     vm_place place = {self->step->offset, self->resume, self->depth, owned_mask(self)};
     self->resume = VM_NO_OFFSET;
     instruction.handler = vm_first_handler(instruction.op);
-    self->failed = self->failed || !vector_push(&self->places, place) || !vector_push(&self->instructions, instruction);
-    return self->failed ? &self->discarded : &vector_last(&self->instructions);
+    size_t count = self->instructions.count;
+    if (UNLIKELY(count == self->instructions.capacity) &&
+        (!vector_reserve(&self->places, count + 1) || !vector_reserve(&self->instructions, count + 1)))
+        self->failed = true;
+    if (UNLIKELY(self->failed))
+        return &self->discarded;
+    self->places.items[self->places.count++] = place;
+    self->instructions.items[self->instructions.count++] = instruction;
+    return &self->instructions.items[count];
 }
 
 static void emit_copy(builder *self, stack_entry entry, int position)
@@ -48,8 +46,10 @@ void builder_push(builder *self, stack_entry entry)
         emit_copy(self, entry, self->depth);
         entry.kind = ENTRY_SETTLED;
     }
-    if (self->depth < VM_LOOSE_TEMPORARIES)
+    if (self->depth < VM_LOOSE_TEMPORARIES) {
         self->loose[self->depth] = entry;
+        self->unsettled = (self->unsettled & loose_positions(self)) | (entry.kind != ENTRY_SETTLED) << self->depth;
+    }
     self->depth++;
 }
 
@@ -64,12 +64,13 @@ void builder_settle(builder *self, int position)
     if (builder_entry(self, position).kind != ENTRY_SETTLED) {
         emit_copy(self, self->loose[position], position);
         self->loose[position].kind = ENTRY_SETTLED;
+        self->unsettled &= ~(1u << position);
     }
 }
 
 void builder_settle_range(builder *self, int start, int end)
 {
-    for (int i = start; i < Py_MIN(end, VM_LOOSE_TEMPORARIES); i++)
+    for (int i = start; i < Py_MIN(end, VM_LOOSE_TEMPORARIES) && self->unsettled >> i; i++)
         builder_settle(self, i);
 }
 
