@@ -127,3 +127,37 @@ text, holder.text, slotted.text, table, items = start(), start(), start(), {"k":
             row[0] += "x"
         self.assertEqual((holder.text, row[0]), ("a" * 600, "a" * 600))
         self.assertEqual(sys.getrefcount(row[0]), 2)
+
+
+class Descriptors(unittest.TestCase):
+    def test_a_class_attribute_that_changes_its_kind(self):
+        def read():
+            return {holder.field for _ in range(20)}
+
+        lazy = type("Lazy", (), {"__get__": lambda *args: "computed"})
+        strict = type("Strict", (), {"__get__": lambda *args: "strict", "__set__": lambda *args: None})
+        descriptor = type("Derived", (lazy,), {})()
+        holder = type("Holder", (), {"field": descriptor})()
+        self.assertEqual(read(), {"computed"})
+        holder.field = "own"
+        self.assertEqual(read(), {"own"})
+        lazy.__set__ = lambda *args: None
+        self.assertEqual(read(), {"computed"})
+        del lazy.__set__
+        self.assertEqual(read(), {"own"})
+        descriptor.__class__ = strict
+        self.assertEqual(read(), {"strict"})
+        del strict.__get__
+        self.assertEqual(read(), {"own"})
+
+    def test_super_follows_changes(self):
+        class Base:
+            size = property(lambda self: 1)
+
+        class Derived(Base):
+            def read(self):
+                return super().size
+
+        self.assertEqual([Derived().read() for _ in range(3)], [1] * 3)
+        Base.size = property(lambda self: 2)
+        self.assertEqual(Derived().read(), 2)

@@ -26,7 +26,7 @@ PyTypeObject *super_self_type(PyTypeObject *type, PyObject *self)
     return NULL;
 }
 
-PyObject *super_find(PyTypeObject *type, PyTypeObject *self_type, PyObject *name)
+static NOINLINE PyObject *walk_mro(PyTypeObject *type, PyTypeObject *self_type, PyObject *name)
 {
     OWNED PyObject *mro = Py_XNewRef(self_type->tp_mro);
     Py_ssize_t count = mro ? PyTuple_GET_SIZE(mro) : 0, at = 0;
@@ -40,11 +40,33 @@ PyObject *super_find(PyTypeObject *type, PyTypeObject *self_type, PyObject *name
     return NULL;
 }
 
+PyObject *super_find(PyTypeObject *type, PyTypeObject *self_type, PyObject *name)
+{
+    /* The version keeps the type and the value alive, and the name is immortal. */
+    static struct {
+        PyTypeObject *type;
+        PyObject *name, *found;
+        unsigned version;
+    } known[256];
+    unsigned version = self_type->tp_version_tag ?: type_assign_version(self_type);
+    __auto_type entry = &known[(version * 29 + (((uintptr_t)type ^ (uintptr_t)name) >> 4)) % COUNT_OF(known)];
+    if (LIKELY(entry->version == version && entry->type == type && entry->name == name))
+        return entry->found;
+    PyObject *found = walk_mro(type, self_type, name);
+    /* Anything else could be a class variable, which changes under the same version. */
+    if (found && (Py_TYPE(found)->tp_descr_get || name == NAME(__new__)) && _Py_IsImmortal(name) && version &&
+        version == self_type->tp_version_tag)
+        *entry = (__typeof__(*entry)){type, name, found, version};
+    return found;
+}
+
 /* Gives NULL with no exception if the search finds nothing, in which case the super object's own attributes count. */
 static PyObject *search(PyTypeObject *type, PyObject *self, PyTypeObject *self_type, PyObject *name, bool *unbound)
 {
     PyObject *found =
-        PyUnicode_Check(name) && str_equal(name, NAME(__class__)) ? NULL : super_find(type, self_type, name);
+        PyUnicode_Check(name) && (str_is_interned(name) ? name == NAME(__class__) : str_equal(name, NAME(__class__)))
+            ? NULL
+            : super_find(type, self_type, name);
     if (!found)
         return NULL;
     bool is_on_class = self == (PyObject *)self_type;

@@ -1,5 +1,6 @@
 /* model/protocol/isinstance.c: isinstance() and issubclass(), with their hooks and their tolerance of look-alikes. */
 #include "model/call.h"
+#include "model/protocol/verdicts.h"
 #include "model/type/internal.h"
 #include "types/exception/exception.h"
 #include "types/typing/typing.h"
@@ -36,16 +37,6 @@ static int descends_from(PyObject *derived, PyObject *class)
     return 0;
 }
 
-/* True if instance.__class__ is sure to be the instance's type. */
-ALWAYS_INLINE bool tells_its_class(PyTypeObject *type)
-{
-    if (type->tp_getattro != PyObject_GenericGetAttr && type->tp_getattro != dispatch_getattr_hook)
-        return false;
-    PyObject *found = type_lookup(type, NAME(__class__));
-    return found && Py_IS_TYPE(found, &PyGetSetDescr_Type) && PyDescr_TYPE(found) == &PyBaseObject_Type &&
-           PyDescr_NAME(found) == NAME(__class__);
-}
-
 static NOINLINE int claims_to_be(PyObject *instance, PyObject *class)
 {
     if (!PyType_Check(class) &&
@@ -62,7 +53,7 @@ ALWAYS_INLINE int is_instance_of_type(PyObject *instance, PyObject *class)
 {
     if (type_is_subtype(Py_TYPE(instance), (PyTypeObject *)class))
         return 1;
-    return LIKELY(tells_its_class(Py_TYPE(instance))) ? 0 : claims_to_be(instance, class);
+    return LIKELY(type_tells_its_class(Py_TYPE(instance))) ? 0 : claims_to_be(instance, class);
 }
 
 int object_is_real_instance(PyObject *instance, PyObject *class)
@@ -103,16 +94,15 @@ static NOINLINE int consult(PyObject *subject, PyObject *class, objobjproc check
 
 int PyObject_IsInstance(PyObject *instance, PyObject *class)
 {
-    if ((PyObject *)Py_TYPE(instance) == class)
-        return 1;
-    if (PyType_CheckExact(class))
-        return is_instance_of_type(instance, class);
+    int answer = verdict_find(instance, class);
+    if (answer != VERDICT_UNKNOWN)
+        return answer;
     return consult(instance, class, PyObject_IsInstance, NAME(__instancecheck__), object_is_real_instance);
 }
 
 int PyObject_IsSubclass(PyObject *derived, PyObject *class)
 {
-    if (PyType_CheckExact(class))
-        return derived == class ? 1 : object_is_real_subclass(derived, class);
+    if (PyType_CheckExact(class) && PyType_Check(derived))
+        return type_is_subtype((PyTypeObject *)derived, (PyTypeObject *)class);
     return consult(derived, class, PyObject_IsSubclass, NAME(__subclasscheck__), object_is_real_subclass);
 }

@@ -1,14 +1,18 @@
 /* model/protocol/verdicts.c: fills the table of isinstance()'s answers. */
 #include "model/protocol/verdicts.h"
 
+#include "types/module.h"
+
 verdict verdicts[VERDICT_COUNT];
 unsigned verdict_epoch = 2;
 
 static const unsigned LAST_EPOCH = UINT_MAX - 1;
 
-static bool tells_its_class(PyTypeObject *type)
+bool type_tells_its_class(PyTypeObject *type)
 {
-    if (type->tp_getattro != PyObject_GenericGetAttr && type->tp_getattro != dispatch_getattr_hook)
+    getattrofunc get = type->tp_getattro;
+    if (get != PyObject_GenericGetAttr && get != dispatch_getattr_hook && get != type_getattro &&
+        get != module_getattro)
         return false;
     PyObject *found = type_lookup(type, NAME(__class__));
     return found && Py_IS_TYPE(found, &PyGetSetDescr_Type) && PyDescr_TYPE(found) == &PyBaseObject_Type &&
@@ -17,7 +21,7 @@ static bool tells_its_class(PyTypeObject *type)
 
 static bool record(PyTypeObject *type, PyTypeObject *class, unsigned stamp)
 {
-    if (!tells_its_class(type))
+    if (!type_tells_its_class(type))
         return false;
     verdict made = {type_assign_version(type), type_assign_version(class), type_assign_version(Py_TYPE(class)), stamp};
     if (made.type_version && made.class_version && made.metaclass_version)

@@ -31,7 +31,10 @@ ALWAYS_INLINE int verdict_recall(PyObject *instance, PyObject *class)
     return LIKELY(holds) ? known->stamp & 1 : VERDICT_UNKNOWN;
 }
 
-/* The same for a class or a tuple of classes, working out the answers that need no code. */
+/* True if the __class__ of an instance is sure to be its type. */
+bool type_tells_its_class(PyTypeObject *type);
+
+/* verdict_recall for a class or a tuple of classes, working out the answers that need no code. */
 int verdict_find(PyObject *instance, PyObject *class);
 
 /* For a metaclass whose __instancecheck__ goes by the type alone, as ABCMeta's does: has isinstance() give `answer` for

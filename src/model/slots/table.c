@@ -167,6 +167,14 @@ static bool has_generic_getattribute(PyTypeObject *type)
     return found && Py_IS_TYPE(found, &PyWrapperDescr_Type) && found->d_wrapped == PyObject_GenericGetAttr;
 }
 
+void slots_prepare_kind(PyTypeObject *type, const void *get, const void *set)
+{
+    if (type->_tp_traits & TYPE_KIND_IS_RELIED_ON && (!get != !type->tp_descr_get || !set != !type->tp_descr_set)) {
+        type->_tp_traits &= ~TYPE_KIND_IS_RELIED_ON;
+        PyType_Modified(&PyBaseObject_Type);
+    }
+}
+
 /* Sets the slot whose rows start at `first`: to the native function that all its methods come from, if there is one,
  * and otherwise to its dispatcher. */
 static void refresh_slot(PyTypeObject *type, const slot_row *first)
@@ -191,6 +199,8 @@ static void refresh_slot(PyTypeObject *type, const slot_row *first)
         return;
     if (first->offset == AT(ht_type.tp_call))
         type->tp_flags &= ~Py_TPFLAGS_HAVE_VECTORCALL;
+    slots_prepare_kind(type, first->offset == AT(ht_type.tp_descr_get) ? chosen : type->tp_descr_get,
+                       first->offset == AT(ht_type.tp_descr_set) ? chosen : type->tp_descr_set);
     *slot = chosen;
 }
 

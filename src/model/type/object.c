@@ -1,8 +1,9 @@
 /* model/type/object.c: the type `object`, whose slots and methods every other type inherits. */
-#include "state/settle.h"
 #include "model/call.h"
 #include "model/signature.h"
+#include "model/slots/slots.h"
 #include "model/type/internal.h"
+#include "state/settle.h"
 #include "types/exception/exception.h"
 
 ALWAYS_INLINE bool has_arguments(PyObject *args, PyObject *kwargs)
@@ -102,6 +103,8 @@ static int set_class(PyObject *self, PyObject *value, void *unused)
     if (type_check_interchangeable(old, type, "__class__") < 0 || (old != type && instance_unshape(self) < 0))
         return -1;
     frames_settle();
+    slots_prepare_kind(old, type->tp_descr_get, type->tp_descr_set);
+    type->_tp_traits |= old->_tp_traits & TYPE_KIND_IS_RELIED_ON;
     Py_SET_TYPE(self, (PyTypeObject *)Py_NewRef(type));
     Py_DECREF(old);
     return 0;

@@ -51,8 +51,9 @@ int PyImport_ExtendInittab(struct _inittab *table)
 static module_init find_init(PyObject *name)
 {
     register_linked_modules();
+    const char *text = PyUnicode_IS_ASCII(name) ? PyUnicode_DATA(name) : NULL;
     VECTOR_EACH(module, &registered) {
-        if (PyUnicode_EqualToUTF8(name, module->name))
+        if ((!text || *text == *module->name) && PyUnicode_EqualToUTF8(name, module->name))
             return module->init;
     }
     return NULL;

@@ -17,7 +17,8 @@ typedef struct {
 } shared_plan;
 
 enum { SHARED_PLANS = 4096 };
-static shared_plan shared_loads[SHARED_PLANS], shared_stores[SHARED_PLANS / 2], shared_supers[SHARED_PLANS / 4];
+static _Alignas(64) shared_plan shared_loads[SHARED_PLANS], shared_stores[SHARED_PLANS / 2];
+static shared_plan shared_supers[SHARED_PLANS / 4];
 
 ALWAYS_INLINE size_t shared_hash(uint32_t version, uintptr_t detail, PyObject *name)
 {
@@ -34,6 +35,21 @@ ALWAYS_INLINE size_t shared_hash_of(PyObject *object, PyObject *name)
     else if (type->tp_flags & Py_TPFLAGS_TYPE_SUBCLASS || type == &PyModule_Type)
         detail = (uintptr_t)object;
     return shared_hash(type->tp_version_tag, detail, name);
+}
+
+/* A plan may stand in either half of a cache line. Returns the one that could apply, or NULL. */
+ALWAYS_INLINE const shared_plan *shared_find(const shared_plan *table, size_t count, PyObject *object, PyObject *name)
+{
+    const shared_plan *pair = &table[shared_hash_of(object, name) % (count / 2) * 2];
+    pair += pair->name != name || pair->site.version != Py_TYPE(object)->tp_version_tag;
+    return LIKELY(pair->name == name) ? pair : NULL;
+}
+
+static void shared_add(shared_plan *table, size_t count, PyObject *object, PyObject *name, plan made)
+{
+    shared_plan *pair = &table[shared_hash_of(object, name) % (count / 2) * 2];
+    pair[1] = pair[0];
+    pair[0] = (shared_plan){made.site, name, made.kind};
 }
 
 ALWAYS_INLINE PyObject **field_at(PyObject *object, int32_t offset) { return (PyObject **)((char *)object + offset); }
@@ -207,8 +223,7 @@ LOAD_PLANS(X)
 NOINLINE static HANDLER(share_load)
 {
     PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-    plan made = plan_load(object, name);
-    shared_loads[shared_hash_of(object, name) % COUNT_OF(shared_loads)] = (shared_plan){made.site, name, made.kind};
+    shared_add(shared_loads, COUNT_OF(shared_loads), object, name, plan_load(object, name));
     return load_by_protocol(ip, frame);
 }
 
@@ -217,13 +232,15 @@ OPERATION(load_shared)
     if (site_may_retry(ip))
         return op_load_attribute(ip, frame);
     PyObject *name = ip->site.value;
-    const shared_plan *shared = &shared_loads[shared_hash_of(operand_b(ip, frame), name) % COUNT_OF(shared_loads)];
-    if (UNLIKELY(shared->name != name))
+    const shared_plan *shared = shared_find(shared_loads, COUNT_OF(shared_loads), operand_b(ip, frame), name);
+    if (UNLIKELY(!shared))
         return share_load(ip, frame);
     if (shared->kind == PLAN_SLOT)
         return run_load(ip, frame, form, PLAN_SLOT, &shared->site, share_load);
     if (shared->kind == PLAN_METHOD)
         return run_load(ip, frame, form, PLAN_METHOD, &shared->site, share_load);
+    if (shared->kind == PLAN_MEMBER)
+        return run_load(ip, frame, form, PLAN_MEMBER, &shared->site, share_load);
     return run_load(ip, frame, form, shared->kind, &shared->site, share_load);
 }
 VARIANTS(FORMS_LOAD, shared_load_handlers, load_shared);
@@ -296,8 +313,7 @@ STORE_PLANS(X)
 NOINLINE static HANDLER(share_store)
 {
     PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-    plan made = plan_store(object, name);
-    shared_stores[shared_hash_of(object, name) % COUNT_OF(shared_stores)] = (shared_plan){made.site, name, made.kind};
+    shared_add(shared_stores, COUNT_OF(shared_stores), object, name, plan_store(object, name));
     return store_by_protocol(ip, frame);
 }
 
@@ -306,8 +322,8 @@ OPERATION(store_shared)
     if (site_may_retry(ip))
         return op_store_attribute(ip, frame);
     PyObject *name = ip->site.value;
-    const shared_plan *shared = &shared_stores[shared_hash_of(operand_b(ip, frame), name) % COUNT_OF(shared_stores)];
-    if (UNLIKELY(shared->name != name))
+    const shared_plan *shared = shared_find(shared_stores, COUNT_OF(shared_stores), operand_b(ip, frame), name);
+    if (UNLIKELY(!shared))
         return share_store(ip, frame);
     if (shared->kind == PLAN_SLOT)
         return run_store(ip, frame, form, PLAN_SLOT, &shared->site, share_store);
@@ -342,7 +358,8 @@ static PyObject *find_through_super(vm_instruction *ip, PyObject **operands, PyO
             PyObject_Vectorcall(operands[0], operands + 1, ip->argument & SUPER_HAS_ARGUMENTS, NULL);
         return proxy ? PyObject_GetAttr(proxy, name) : NULL;
     }
-    if (!PyType_Check(operands[2]) && type_is_subtype(type, start) && type_assign_version(type)) {
+    if ((ip->form & FORM_METHOD) && !PyType_Check(operands[2]) && type_is_subtype(type, start) &&
+        type_assign_version(type)) {
         PyObject *found = super_find(start, type, name);
         if (found && (PyFunction_Check(found) || Py_IS_TYPE(found, &PyMethodDescr_Type) ||
                       Py_IS_TYPE(found, &PyWrapperDescr_Type)))

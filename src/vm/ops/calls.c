@@ -364,7 +364,7 @@ static HANDLER(call_isinstance)
     PyObject *object = listed(ip, frame, FIRST_ARGUMENT), *type = listed(ip, frame, FIRST_ARGUMENT + 1);
     frame->ip = ip;
     int answer = verdict_recall(object, type);
-    if (answer == VERDICT_UNKNOWN && (answer = verdict_find(object, type)) == VERDICT_UNKNOWN)
+    if (answer == VERDICT_UNKNOWN)
         answer = PyObject_IsInstance(object, type);
     listed_release(ip, frame, FIRST_ARGUMENT + 1);
     listed_release(ip, frame, FIRST_ARGUMENT);

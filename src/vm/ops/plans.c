@@ -1,7 +1,7 @@
 /* vm/ops/plans.c: the resolvers, which apply the rules of attribute lookup once for a whole kind of object. */
 #include "vm/ops/plans.h"
 
-#include "model/type.h"
+#include "model/slots/slots.h"
 #include "types/dict/dict.h"
 #include "types/module.h"
 
@@ -15,8 +15,15 @@ static plan by_protocol(PyTypeObject *type) { return make(PLAN_PROTOCOL, type, 0
 
 static bool is_data_descriptor(PyObject *found) { return found && Py_TYPE(found)->tp_descr_set; }
 
-/* An instance of a class that can change may become a descriptor without the version of its holder changing. */
-static bool has_fixed_type(PyObject *found) { return Py_TYPE(found)->tp_flags & Py_TPFLAGS_IMMUTABLETYPE; }
+/* An instance of a class that can change may become a descriptor, or cease to be one. This has the version of its
+ * holder end if so. */
+static PyObject *look_up(PyTypeObject *type, PyObject *name)
+{
+    PyObject *found = type_lookup(type, name);
+    if (found && !(Py_TYPE(found)->tp_flags & Py_TPFLAGS_IMMUTABLETYPE))
+        Py_TYPE(found)->_tp_traits |= TYPE_KIND_IS_RELIED_ON;
+    return found;
+}
 
 /* The offset of a __slots__ member that is read and written plainly, or zero. */
 static uint32_t member_offset(PyObject *found, PyTypeObject *type, int forbidden_flags)
@@ -76,12 +83,11 @@ static bool has_odd_dict_offset(const PyTypeObject *type) { return !is_managed(t
 static plan plan_load_from_type(PyTypeObject *type, PyObject *name)
 {
     PyTypeObject *metatype = Py_TYPE(type);
-    PyObject *in_metatype = type_lookup(metatype, name), *found = type_lookup(type, name);
-    if (is_data_descriptor(in_metatype) && has_fixed_type(in_metatype) && Py_TYPE(in_metatype)->tp_descr_get)
+    PyObject *in_metatype = look_up(metatype, name), *found = look_up(type, name);
+    if (is_data_descriptor(in_metatype) && Py_TYPE(in_metatype)->tp_descr_get)
         return make(PLAN_DESCRIPTOR, metatype, 0, in_metatype);
     uint32_t version = type_assign_version(type);
-    if (!found || !version || type_is_variable(type, name) ||
-        (in_metatype && (is_data_descriptor(in_metatype) || !has_fixed_type(in_metatype))))
+    if (!found || !version || type_is_variable(type, name) || is_data_descriptor(in_metatype))
         return by_protocol(metatype);
     return make(Py_TYPE(found)->tp_descr_get ? PLAN_TYPE_DESCRIPTOR : PLAN_TYPE_VALUE, metatype, version, found);
 }
@@ -97,25 +103,25 @@ plan plan_load(PyObject *object, PyObject *name)
         PyType_Check(object))
         return by_protocol(type);
 
-    PyObject *found = type_lookup(type, name);
+    PyObject *found = look_up(type, name);
     if (is_data_descriptor(found)) {
         uint32_t offset = member_offset(found, type, Py_AUDIT_READ);
         if (offset)
             return make(PLAN_MEMBER, type, offset, NULL);
-        if (has_fallback || !has_fixed_type(found) || !Py_TYPE(found)->tp_descr_get)
+        if (has_fallback || !Py_TYPE(found)->tp_descr_get)
             return by_protocol(type);
         return make(Py_IS_TYPE(found, &PyProperty_Type) ? PLAN_PROPERTY : PLAN_DESCRIPTOR, type, 0, found);
     }
     plan own;
     if (plan_own(object, name, &own))
-        return !found || has_fixed_type(found) ? own : by_protocol(type);
-    if (!found || type_is_variable(type, name) ||
-        (is_managed(type) && shape_any_has(type, name) && !has_fixed_type(found)))
+        return own;
+    if (!found || type_is_variable(type, name))
         return by_protocol(type);
 
-    bool is_method = has_fixed_type(found) && (Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR);
+    const unsigned long method_flags = Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_METHOD_DESCRIPTOR;
+    bool is_method = (Py_TYPE(found)->tp_flags & method_flags) == method_flags;
     bool binds = Py_TYPE(found)->tp_descr_get;
-    if (binds && !is_method && (has_fallback || !has_fixed_type(found)))
+    if (binds && !is_method && has_fallback)
         return by_protocol(type);
     bool may_be_hidden = dict_if_any(object) || (is_managed(type) && shape_any_has(type, name));
     plan_kind kind = may_be_hidden || (binds && !is_method) ? PLAN_UNLESS_HIDDEN : is_method ? PLAN_METHOD : PLAN_VALUE;
@@ -127,13 +133,11 @@ plan plan_store(PyObject *object, PyObject *name)
     PyTypeObject *type = Py_TYPE(object);
     if (type->tp_setattro != PyObject_GenericSetAttr || has_odd_dict_offset(type) || PyType_Check(object))
         return by_protocol(type);
-    PyObject *found = type_lookup(type, name);
+    PyObject *found = look_up(type, name);
     if (is_data_descriptor(found)) {
         uint32_t offset = member_offset(found, type, Py_READONLY);
         return offset ? make(PLAN_MEMBER, type, offset, NULL) : by_protocol(type);
     }
-    if (found && !has_fixed_type(found))
-        return by_protocol(type);
     plan own;
     if (plan_own(object, name, &own))
         return own;

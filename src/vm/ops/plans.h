@@ -18,7 +18,7 @@ typedef enum {
     PLAN_METHOD,          /* the same for a function or a method descriptor */
     PLAN_UNLESS_HIDDEN,   /* `value` is in the class, and applies unless the object's dict has the name */
     PLAN_PROPERTY,        /* `value` is a property */
-    PLAN_DESCRIPTOR,      /* `value` is a data descriptor of a type that cannot change */
+    PLAN_DESCRIPTOR,      /* `value` is a data descriptor */
     PLAN_TYPE_VALUE,      /* the object is a class with version `number`, and has `value`, which binds to nothing */
     PLAN_TYPE_DESCRIPTOR, /* the same for a value that does bind */
     PLAN_COUNT,
