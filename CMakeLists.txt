@@ -33,7 +33,11 @@ elseif(NOT FLAVOUR STREQUAL dev)
 endif()
 
 # A private copy of GMP leaves extensions free to load another version, and to set its allocator.
-find_library(GMP NAMES libgmp.a gmp REQUIRED)
+if(FLAVOUR STREQUAL shared)
+    set(GMP gmp) # the archive is not position-independent
+else()
+    find_library(GMP NAMES libgmp.a gmp REQUIRED)
+endif()
 set(own_symbols -rdynamic -Wl,--exclude-libs,libgmp.a)
 add_link_options(${own_symbols})
 link_libraries(${GMP} m)

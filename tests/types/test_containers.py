@@ -166,6 +166,13 @@ class Views(unittest.TestCase):
         view[::2] = view[:3]
         self.assertEqual(view, b"feecda")
 
+    def test_an_empty_slice_keeps_its_place(self):
+        import ctypes
+
+        view = memoryview(bytearray(8))
+        start, later = (ctypes.addressof((ctypes.c_char * 0).from_buffer(part)) for part in (view, view[3:3]))
+        self.assertEqual(later - start, 3)
+
     def test_casting_to_a_grid(self):
         grid = memoryview(bytearray(range(6))).cast("B", [2, 3])
         self.assertEqual((grid.tolist(), grid[1, -1], grid.tobytes("F")), ([[0, 1, 2], [3, 4, 5]], 5, b"\0\3\1\4\2\5"))

@@ -110,7 +110,7 @@ static int apply_slice(Py_buffer *view, PyObject *slice)
     subscript_span span;
     if (subscript_resolve(slice, view->shape, &span, "") == SUBSCRIPT_FAILED)
         return -1;
-    view->buf = (char *)view->buf + (span.count ? span.start * view->strides[0] : 0);
+    view->buf = (char *)view->buf + Py_MAX(span.start, 0) * view->strides[0];
     view->len = span.count ? view->len / view->shape[0] * span.count : 0;
     view->shape[0] = span.count;
     view->strides[0] *= span.step;
