@@ -3,32 +3,14 @@
 
 #include <stdlib.h>
 
-static size_t home_of(const word_map *map, uintptr_t key, uintptr_t subkey)
+NOINLINE static bool grow(word_map *map)
 {
-    return ((key + 31 * subkey) * 0x9E3779B97F4A7C15u >> 32) & (map->capacity - 1);
-}
-
-static word_entry *slot_for(const word_map *map, uintptr_t key, uintptr_t subkey)
-{
-    size_t at = home_of(map, key, subkey);
-    while (map->entries[at].key && (map->entries[at].key != key || map->entries[at].subkey != subkey))
-        at = (at + 1) & (map->capacity - 1);
-    return &map->entries[at];
-}
-
-word_entry *word_map_find(const word_map *map, uintptr_t key, uintptr_t subkey)
-{
-    word_entry *entry = map->count ? slot_for(map, key, subkey) : NULL;
-    return entry && entry->key ? entry : NULL;
-}
-
-static bool grow(word_map *map)
-{
-    word_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    word_map larger = {.count = map->count,
+                       .capacity = map->capacity ? (map->capacity < 4096 ? 4 : 2) * map->capacity : 32};
     if (!(larger.entries = calloc(larger.capacity, sizeof(word_entry))))
         return false;
     WORD_MAP_EACH(entry, map)
-        *slot_for(&larger, entry->key, entry->subkey) = *entry;
+        *word_map_slot(&larger, entry->key, entry->subkey) = *entry;
     free(map->entries);
     *map = larger;
     return true;
@@ -38,7 +20,7 @@ word_entry *word_map_add(word_map *map, uintptr_t key, uintptr_t subkey)
 {
     if (2 * map->count >= map->capacity && !grow(map))
         return NULL;
-    word_entry *entry = slot_for(map, key, subkey);
+    word_entry *entry = word_map_slot(map, key, subkey);
     if (!entry->key) {
         *entry = (word_entry){key, subkey};
         map->count++;
@@ -51,7 +33,7 @@ void word_map_remove(word_map *map, word_entry *entry)
 {
     size_t mask = map->capacity - 1, gap = entry - map->entries;
     for (size_t at = (gap + 1) & mask; (entry = &map->entries[at])->key; at = (at + 1) & mask) {
-        if (((at - home_of(map, entry->key, entry->subkey)) & mask) >= ((at - gap) & mask)) {
+        if (((at - word_map_home(map, entry->key, entry->subkey)) & mask) >= ((at - gap) & mask)) {
             map->entries[gap] = *entry;
             gap = at;
         }

@@ -188,8 +188,8 @@ BUILTIN_FUNCTION(sys, set_asyncgen_hooks, "Set this thread's hooks for asynchron
         return PyErr_Format(PyExc_TypeError, "callable finalizer expected, got %T", args.finalizer);
     if (args.firstiter && args.firstiter != Py_None && !PyCallable_Check(args.firstiter))
         return PyErr_Format(PyExc_TypeError, "callable firstiter expected, got %T", args.firstiter);
-    if ((args.finalizer && AUDIT("sys.set_asyncgen_hooks_finalizer", NULL) < 0) ||
-        (args.firstiter && AUDIT("sys.set_asyncgen_hooks_firstiter", NULL) < 0))
+    if ((args.finalizer && AUDIT("sys.set_asyncgen_hook_finalizer", NULL) < 0) ||
+        (args.firstiter && AUDIT("sys.set_asyncgen_hook_firstiter", NULL) < 0))
         return NULL;
     if (args.finalizer)
         Py_XSETREF(THREAD->async_gen_finalizer, args.finalizer == Py_None ? NULL : Py_NewRef(args.finalizer));

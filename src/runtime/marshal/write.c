@@ -337,7 +337,7 @@ static void write_held(writer *w, PyObject *value, bool is_shared)
     w->depth--;
 }
 
-static void write_value(writer *w, PyObject *value)
+NOINLINE static void write_anew(writer *w, PyObject *value)
 {
     bool is_shared = Py_REFCNT(value) > 1;
     /* Writing a number runs no code and goes no deeper. A small int is one object however often it is read. */
@@ -347,6 +347,18 @@ static void write_value(writer *w, PyObject *value)
         return write_float(w, value, 0);
     OWNED PyObject *held = Py_NewRef(value);
     write_held(w, value, is_shared);
+}
+
+/* Most values in code, and in data with much sharing, have been written before. */
+static void write_value(writer *w, PyObject *value)
+{
+    const word_entry *known =
+        Py_REFCNT(value) > 1 && !w->shares_nothing ? word_map_find(&w->shared, (uintptr_t)value, 0) : NULL;
+    if (!known || known->pointer || w->depth >= MARSHAL_MAX_DEPTH)
+        return write_anew(w, value);
+    uint8_t reference[5] = {MARSHAL_REFERENCE};
+    memcpy(reference + 1, &(int32_t){(int32_t)(known->number - 1)}, sizeof(int32_t));
+    write_raw(w, reference, sizeof reference);
 }
 
 static PyObject *write_and_finish(writer *w, PyObject *value)

@@ -82,15 +82,22 @@ static dict_entry *step_back(dict_iterator *self)
 ALWAYS_INLINE PyObject *give_key(dict_iterator *self, dict_entry *entry) { return Py_NewRef(entry->key); }
 ALWAYS_INLINE PyObject *give_value(dict_iterator *self, dict_entry *entry) { return Py_NewRef(entry->value); }
 
+NOINLINE static PyObject *give_new_item(dict_iterator *self, dict_entry *entry)
+{
+    PyObject *fresh = tuple_from_array((PyObject *[]){entry->key, entry->value}, 2);
+    if (!self->pair || Py_REFCNT(self->pair) == 1)
+        Py_XSETREF(self->pair, Py_XNewRef(fresh));
+    return fresh;
+}
+
+/* A pair that the collector has let go of is replaced, which keeps calls out of the usual way. */
 ALWAYS_INLINE PyObject *give_item(dict_iterator *self, dict_entry *entry)
 {
     PyObject *pair = self->pair;
-    if (!pair || !tuple_recycle(pair)) {
-        PyObject *fresh = tuple_from_array((PyObject *[]){entry->key, entry->value}, 2);
-        if (!pair)
-            self->pair = Py_XNewRef(fresh);
-        return fresh;
-    }
+    if (!pair || Py_REFCNT(pair) != 1 || !heap_owns(pair) || !gc_is_tracked(pair))
+        return give_new_item(self, entry);
+    pair->ob_refcnt = 2;
+    ((PyTupleObject *)pair)->ob_hash = -1;
     PyObject **items = _PyTuple_ITEMS(pair), *old_key = items[0], *old_value = items[1];
     items[0] = Py_NewRef(entry->key);
     items[1] = Py_NewRef(entry->value);
