@@ -59,3 +59,27 @@ def keeps_its_variable(array):
 # A large temporary is overwritten by the next operation, and a variable never is.
 large = np.ones(200_000)
 print(peak_in_arrays(lambda a: a * 2 + a + 1, large), peak_in_arrays(keeps_its_variable, large))
+
+
+class Holder:
+    def __init__(self, array):
+        self.array = array
+
+    def get(self):
+        return self.array
+
+
+def in_hot_code(holder, rounds):
+    """Compiled code counts fewer references, which must not make numpy take a held array for a temporary."""
+    for step in range(rounds):
+        if step == rounds - 20:
+            holder.array = np.ones(40_000)
+        listed = [holder.array * 1]
+        results = holder.array + 1, holder.get() + 1, listed[0] + 1, Holder(listed[0]).array + 1, -holder.get()
+        assert holder.array[0] == listed[0][0] == 1 and results[2][0] == 2
+        own = np.zeros(2)
+        own.resize(3)
+
+
+in_hot_code(Holder(np.ones(2)), 6000)
+print(peak_in_arrays(lambda a: [(a[:n] * 2 + a[:n] + 1).size for n in [2] * 6000 + [None]], large))

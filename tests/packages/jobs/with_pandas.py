@@ -34,7 +34,7 @@ def assign(frame, chained):
 
 
 # pandas tells a temporary from a variable by its count of references.
-for chained in True, False:
+for chained in [True, False] * 200:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         assign(sales, chained)
