@@ -111,7 +111,8 @@ static int generation_due(void)
         growth += 3 * SMALLEST_FULL_GROWTH;
     if (heap.in_use - size_after_full > growth + SMALLEST_FULL_GROWTH)
         return 2;
-    return heap.in_use - size_after_middle > Py_MAX(size_after_middle / 5, SMALLEST_MIDDLE_GROWTH) ||
+    return heap.in_use - size_after_middle >
+               Py_MAX(size_after_middle / (fruitless_middles ? 5 : 10), SMALLEST_MIDDLE_GROWTH) ||
            (!patience && collector.generations[1].count > collector.generations[1].threshold);
 }
 
@@ -131,7 +132,8 @@ static bool pass_over(int generation)
         return false;
     /* One large block may use up many allowances, and hang from a cycle. */
     bool is_leap = heap.in_use - heap.low_water > 2 * heap.allowance + SMALLEST_MIDDLE_GROWTH;
-    if (generation == 0 && collector.imports && !is_leap && (imported_batches += 1 << patience) < IMPORT_SAMPLE_PERIOD) {
+    if (generation == 0 && collector.imports && !is_leap &&
+        (imported_batches += 1 << patience) < IMPORT_SAMPLE_PERIOD) {
         promote_unexamined(MARK_YOUNG, MARK_OLD);
     } else if (generation == 0 && !collector.imports && patience == MOST_PATIENCE) {
         promote_unexamined(MARK_YOUNG, MARK_MIDDLE);

@@ -49,17 +49,21 @@ static heap_page **current_page(size_t size_class)
     return size_class < HEAP_CLASS_COUNT ? &heap.current[size_class] : &current_medium[size_class - HEAP_CLASS_COUNT];
 }
 
-/* glibc gives memory back at once, and faults it in again, until it has freed a block of the size in question. Fixing
- * its thresholds with mallopt() would stop them from rising further. */
-static void raise_malloc_thresholds(void)
+/* glibc gives freed memory back to the system, and faults it in again, unless it has once freed a block of that order.
+ * So the more a program allocates, the larger a block it is shown; mallopt() would stop it from adapting by itself. */
+static void count_turnover(size_t bytes)
 {
-    void *volatile block = malloc(2 << 20);
+    enum { FIRST_SHOWN = 1 << 20, LAST_SHOWN = 16 << 20, TURNOVER_PER_BYTE = 16 };
+    static size_t turnover, shown;
+    if (LIKELY((turnover += bytes) < shown * TURNOVER_PER_BYTE) || shown == LAST_SHOWN)
+        return;
+    shown = shown ? 2 * shown : FIRST_SHOWN;
+    void *volatile block = malloc(shown);
     free(block);
 }
 
 void heap_init(void)
 {
-    raise_malloc_thresholds();
     void *probe = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     munmap(probe, 1);
     uintptr_t near = (uintptr_t)probe;
@@ -96,7 +100,8 @@ static bool grow(void)
     /* A mark is read before it is written, which would fault twice. */
     if (size > HEAP_SPAN || !extend(heap.young_pages, &young_mapped, pages, 0) ||
         !extend(heap.pages, &pages_mapped, pages * sizeof(heap_page), 0) ||
-        !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE, MAP_POPULATE) || !extend((void *)heap.base, &heap.size, size, 0))
+        !extend(heap.marks, &marks_mapped, size / HEAP_GRANULE, MAP_POPULATE) ||
+        !extend((void *)heap.base, &heap.size, size, 0))
         return false;
     if (!old_size || old_size >= HUGE_PAGES_FROM)
         madvise((void *)(heap.base + old_size), GROWTH_STEP, MADV_HUGEPAGE);
@@ -292,6 +297,7 @@ static void *alloc_large(size_t size, bool zeroed)
         if (UNLIKELY(observer))
             observer(0, block, size);
         large_count++;
+        count_turnover(size);
         count_growth((ptrdiff_t)large_size(block));
     }
     return block;

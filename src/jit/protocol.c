@@ -1,11 +1,12 @@
 /* jit/protocol.c: the calls out of compiled code, and the ending of one under which the frames have been rebuilt. */
 #include "jit/protocol.h"
 
-#include "jit/operands.h"
 #include "jit/control.h"
+#include "jit/operands.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
 #include "vm/ops/handler.h"
+#include "vm/ops/shared_plans.h"
 
 int protocol_compare(PyObject *left, PyObject *right, int operation)
 {
@@ -24,13 +25,15 @@ int protocol_truth(PyObject *value) { return object_truth(value); }
 PyObject *protocol_next(PyObject *iterator)
 {
     iternextfunc next = Py_TYPE(iterator)->tp_iternext;
-    return next ? next(iterator) : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
+    return next ? next(iterator)
+                : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
 }
 
 PyObject *protocol_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     PyObject *result = call_vector(callable, args, nargsf, kwnames);
-    return LIKELY(!result == error_occurred()) ? result : _Py_CheckFunctionResult(&thread_current->base, callable, result, NULL);
+    return LIKELY(!result == error_occurred()) ? result
+                                               : _Py_CheckFunctionResult(&thread_current->base, callable, result, NULL);
 }
 
 PyObject *protocol_set_slice(PyObject *list, Py_ssize_t start, Py_ssize_t stop, PyObject *items)
@@ -41,7 +44,7 @@ PyObject *protocol_set_slice(PyObject *list, Py_ssize_t start, Py_ssize_t stop, 
 PyObject *protocol_get_method(PyObject *object, PyObject *name)
 {
     PyObject *method;
-    int needs_self = attribute_get_method(object, name, &method);
+    int needs_self = shared_get_method(object, name, &method);
     return needs_self < 0 ? NULL : (PyObject *)((char *)method + (needs_self ? METHOD_NEEDS_SELF : 0));
 }
 

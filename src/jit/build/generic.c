@@ -6,6 +6,7 @@
 #include "jit/build/builder.h"
 #include "jit/protocol.h"
 #include "vm/ops/handler.h"
+#include "vm/ops/shared_plans.h"
 #include "vm/routines/routines.h"
 
 static ir_ref emit_call_out(outcall call)
@@ -123,7 +124,7 @@ static bool build_get_attribute(void)
 {
     const vm_instruction *ip = builder.ip;
     bool as_method = ip->form & FORM_METHOD;
-    ir_ref found = call_out((outcall){as_method ? protocol_get_method : PyObject_GetAttr, CHANGES_ANYTHING,
+    ir_ref found = call_out((outcall){as_method ? protocol_get_method : shared_get_attribute, CHANGES_ANYTHING,
                                       .arguments = {slot_object(ip->b), name_operand()}});
     if (!as_method)
         return finish(owned(found));
@@ -257,7 +258,7 @@ bool build_generically(void)
             return false;
         slot_object(ip->a);
         call_out((outcall){
-            PyObject_SetAttr, CHANGES_ANYTHING, true, {slot_object(ip->b), name_operand(), slot_object(ip->a)}});
+            shared_set_attribute, CHANGES_ANYTHING, true, {slot_object(ip->b), name_operand(), slot_object(ip->a)}});
         return finish_without_result();
     case VM_CALL:
     case VM_CALL_KEYWORDS: return build_native_call();

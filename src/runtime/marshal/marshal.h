@@ -38,7 +38,8 @@ enum {
     MARSHAL_FROZENSET = '>',
     MARSHAL_SLICE = ':',
     MARSHAL_CODE = 'c',
-    MARSHAL_DEFERRED_CODE = 'd', /* Krait's own: a code_outline, the labels, and the body as bytes */
+    MARSHAL_DEFERRED_CODE = 'd',   /* Krait's own: a code_outline, the labels, and the body as bytes */
+    MARSHAL_PACKED_BYTECODE = 'b', /* Krait's own: a count of instructions, and those without their cache entries */
     MARSHAL_REFERENCE = 'r',
     MARSHAL_SHARED = 0x80,
 };
@@ -52,3 +53,7 @@ PyObject *marshal_loads(const void *data, Py_ssize_t size, bool allow_code);
 
 /* Reads one value through file.readinto(), and not a byte more. */
 PyObject *marshal_load(PyObject *file, bool allow_code);
+
+/* The bytes of a code object's instructions alone, or None if its cache entries are not all there and zero. */
+PyObject *marshal_pack_bytecode(PyObject *bytecode);
+PyObject *marshal_unpack_bytecode(const uint8_t *packed, Py_ssize_t count);

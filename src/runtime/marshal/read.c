@@ -173,6 +173,13 @@ static PyObject *read_bytes(reader *r)
     return bytes ? PyBytes_FromStringAndSize((const char *)bytes, size) : NULL;
 }
 
+static PyObject *read_packed_bytecode(reader *r)
+{
+    Py_ssize_t count = read_size(r, "bytecode");
+    const uint8_t *packed = count < 0 ? NULL : take(r, 2 * count);
+    return packed ? marshal_unpack_bytecode(packed, count) : NULL;
+}
+
 /* Containers. One that can contain itself is shared, under the number it was given, before its items are read. */
 
 static inline PyObject *share(reader *r, Py_ssize_t number, PyObject *value)
@@ -315,6 +322,7 @@ static inline PyObject *read_contents(reader *r, int code, Py_ssize_t number)
     case MARSHAL_UTF8_INTERNED: return intern(read_utf8(r));
     case MARSHAL_UTF8: return read_utf8(r);
     case MARSHAL_BYTES: return read_bytes(r);
+    case MARSHAL_PACKED_BYTECODE: return read_packed_bytecode(r);
     case MARSHAL_INT32: return read_into(r, &narrow, sizeof narrow) ? int_from_int64(narrow) : NULL;
     case MARSHAL_INT64: return read_into(r, &wide, sizeof wide) ? int_from_int64(wide) : NULL;
     case MARSHAL_LONG: return read_long(r);

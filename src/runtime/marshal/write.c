@@ -236,6 +236,17 @@ static void write_deferred_code(writer *w, PyCodeObject *code, int shared)
     write_value(w, body);
 }
 
+static void write_bytecode(writer *w, PyObject *bytecode)
+{
+    OWNED PyObject *packed = w->outermost ? marshal_pack_bytecode(bytecode) : Py_None;
+    if (!packed)
+        return fail(w, NULL);
+    if (packed == Py_None)
+        return write_value(w, bytecode);
+    write_size(w, MARSHAL_PACKED_BYTECODE, PyBytes_GET_SIZE(packed) / 2);
+    write_raw(w, PyBytes_AS_STRING(packed), PyBytes_GET_SIZE(packed));
+}
+
 static void write_code(writer *w, PyCodeObject *code, int shared)
 {
     if (!w->allow_code)
@@ -248,8 +259,9 @@ static void write_code(writer *w, PyCodeObject *code, int shared)
     write_byte(w, MARSHAL_CODE | shared);
     int32_t counts[] = {parts.argcount, parts.posonlyargcount, parts.kwonlyargcount, parts.stacksize, parts.flags};
     write_raw(w, counts, sizeof counts);
-    PyObject *objects[] = {parts.bytecode,        parts.consts,   parts.names, parts.localsplusnames,
-                           parts.localspluskinds, parts.filename, parts.name,  parts.qualname};
+    write_bytecode(w, parts.bytecode);
+    PyObject *objects[] = {parts.consts,   parts.names, parts.localsplusnames, parts.localspluskinds,
+                           parts.filename, parts.name,  parts.qualname};
     for (size_t i = 0; i < COUNT_OF(objects); i++)
         write_value(w, objects[i]);
     write_int32(w, parts.firstlineno);

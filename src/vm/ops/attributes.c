@@ -8,67 +8,9 @@
 #include "types/dict/dict.h"
 #include "types/method.h"
 #include "vm/ops/handler.h"
-#include "vm/ops/plans.h"
+#include "vm/ops/shared_plans.h"
 
-typedef struct {
-    vm_site site;
-    PyObject *name;
-    plan_kind kind;
-} shared_plan;
-
-enum { SHARED_PLANS = 4096 };
-static _Alignas(64) shared_plan shared_loads[SHARED_PLANS], shared_stores[SHARED_PLANS / 2];
 static shared_plan shared_supers[SHARED_PLANS / 4];
-
-ALWAYS_INLINE size_t shared_hash(uint32_t version, uintptr_t detail, PyObject *name)
-{
-    return (((uintptr_t)name ^ detail * 3) + version * (uintptr_t)16) * 0x9E3779B97F4A7C15u >> 48;
-}
-
-/* Objects of one type need different plans if their shapes differ, or if they are classes. */
-ALWAYS_INLINE size_t shared_hash_of(PyObject *object, PyObject *name)
-{
-    const PyTypeObject *type = Py_TYPE(object);
-    uintptr_t detail = 0;
-    if (type->tp_flags & Py_TPFLAGS_MANAGED_DICT)
-        detail = (uintptr_t)instance_shape(object);
-    else if (type->tp_flags & Py_TPFLAGS_TYPE_SUBCLASS || type == &PyModule_Type)
-        detail = (uintptr_t)object;
-    return shared_hash(type->tp_version_tag, detail, name);
-}
-
-/* A plan may stand in either half of a cache line. Returns the one that could apply, or NULL. */
-ALWAYS_INLINE const shared_plan *shared_find(const shared_plan *table, size_t count, PyObject *object, PyObject *name)
-{
-    const shared_plan *pair = &table[shared_hash_of(object, name) % (count / 2) * 2];
-    pair += pair->name != name || pair->site.version != Py_TYPE(object)->tp_version_tag;
-    return LIKELY(pair->name == name) ? pair : NULL;
-}
-
-static void shared_add(shared_plan *table, size_t count, PyObject *object, PyObject *name, plan made)
-{
-    shared_plan *pair = &table[shared_hash_of(object, name) % (count / 2) * 2];
-    pair[1] = pair[0];
-    pair[0] = (shared_plan){made.site, name, made.kind};
-}
-
-ALWAYS_INLINE PyObject **field_at(PyObject *object, int32_t offset) { return (PyObject **)((char *)object + offset); }
-
-ALWAYS_INLINE bool is_dict_word(uintptr_t word) { return word && !(word & 1); }
-
-/* Where a plan for an object's own attribute finds it, or NULL if the guard fails. */
-ALWAYS_INLINE PyObject **own_field(plan_kind kind, const vm_site *site, PyObject *object, bool to_write)
-{
-    if (kind == PLAN_SLOT || kind == PLAN_MEMBER)
-        return kind == PLAN_MEMBER || LIKELY(*instance_word(object) == site->word)
-                   ? field_at(object, (int32_t)site->number)
-                   : NULL;
-    uintptr_t word = kind == PLAN_MANAGED_DICT ? *instance_word(object)
-                                               : (uintptr_t)*field_at(object, (int32_t)Py_TYPE(object)->tp_dictoffset);
-    if (UNLIKELY(!is_dict_word(word) || (to_write && ((PyDictObject *)word)->ma_watch)))
-        return NULL;
-    return dict_value_cell_if_key((PyDictObject *)word, site->number, site->value);
-}
 
 /* Loading. */
 
@@ -126,7 +68,7 @@ NOINLINE static vm_instruction *load_bound(vm_instruction *ip, vm_frame *frame, 
 NOINLINE static vm_instruction *load_unless_hidden(vm_instruction *ip, vm_frame *frame, const vm_site *site)
 {
     PyObject *name = operand_name(ip, frame);
-    uintptr_t word = site->number ? (uintptr_t)*field_at(operand_b(ip, frame), (int32_t)site->number) : 0;
+    uintptr_t word = site->number ? (uintptr_t)*field_of(operand_b(ip, frame), (int32_t)site->number) : 0;
     bool hidden = word & 1 ? shape_find((shape *)(word - 1), name) >= 0
                            : word && (!dict_has_only_str_keys((PyDictObject *)word) ||
                                       dict_find_str((PyDictObject *)word, name) >= 0);
@@ -187,7 +129,7 @@ OPERATION(run_load, plan_kind kind, const vm_site *site, vm_handler miss)
     }
     case PLAN_VALUE:
     case PLAN_METHOD:
-        if (site->number && UNLIKELY(is_dict_word((uintptr_t)*field_at(object, (int32_t)site->number))))
+        if (site->number && UNLIKELY(is_dict_word((uintptr_t)*field_of(object, (int32_t)site->number))))
             return miss(ip, frame);
         if (kind == PLAN_METHOD)
             return form & FORM_METHOD ? deliver_method(ip, frame, form, Py_NewRef(site->value))
@@ -223,7 +165,7 @@ LOAD_PLANS(X)
 NOINLINE static HANDLER(share_load)
 {
     PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-    shared_add(shared_loads, COUNT_OF(shared_loads), object, name, plan_load(object, name));
+    shared_plan_load(object, name);
     return load_by_protocol(ip, frame);
 }
 
@@ -295,7 +237,7 @@ OPERATION(run_store, plan_kind kind, const vm_site *site, vm_handler miss)
         if (UNLIKELY(*instance_word(object) != shape_word(extended->parent)))
             return miss(ip, frame);
         *instance_word(object) = shape_word(extended);
-        field = field_at(object, (int32_t)site->number);
+        field = field_of(object, (int32_t)site->number);
     } else if (!(field = own_field(kind, site, object, true)) && kind != PLAN_MEMBER) {
         return miss(ip, frame);
     }
@@ -313,7 +255,7 @@ STORE_PLANS(X)
 NOINLINE static HANDLER(share_store)
 {
     PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-    shared_add(shared_stores, COUNT_OF(shared_stores), object, name, plan_store(object, name));
+    shared_plan_store(object, name);
     return store_by_protocol(ip, frame);
 }
 
