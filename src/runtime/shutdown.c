@@ -76,7 +76,7 @@ static bool finalizers_remain(void)
     PyObject *names[] = {NAME(__stdin__), NAME(__stdout__), NAME(__stderr__)}, **layer = search.streams;
     PyObject *current[] = {sys_get(STRING("stdin")), sys_get(STRING("stdout")), sys_get(STRING("stderr"))};
     for (int i = 0; i < 3; i++, layer += 3) {
-        if ((layer[0] = Py_XNewRef(sys_get(names[i]))) != current[i])
+        if ((layer[0] = Py_XNewRef(sys_get(names[i]))) != current[i] && current[i] != Py_None)
             search.found = true;
         else if (layer[0] && PyObject_GetOptionalAttr(layer[0], NAME(buffer), &layer[1]) > 0)
             PyObject_GetOptionalAttr(layer[1], NAME(raw), &layer[2]);
@@ -147,6 +147,9 @@ static void tear_down_modules(void)
         if (globals && globals != runtime.sys && globals != runtime.builtins)
             module_clear_globals(globals);
     }
+    /* What dies from here on finds the modules empty, and its finalizer may well fail for that reason alone. */
+    streams_flush_quietly();
+    PySys_SetObject("stderr", Py_None);
     PyThreadState_Clear(&thread_current->base);
     if (!finalizers_remain())
         return;

@@ -8,6 +8,11 @@ from support import krait_only, run_source, scratch
 
 
 class ShutdownTest(unittest.TestCase):
+    def test_an_event_loop_that_was_left_open_ends_quietly(self):
+        for keeper in "asyncio.set_event_loop", "contextvars.ContextVar('loop').set":
+            result = run_source(f"import asyncio, contextvars; {keeper}(asyncio.new_event_loop())")
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+
     def test_order(self):
         result = run_source("""
             import atexit, sys, threading, time
