@@ -26,13 +26,10 @@ PyObject *region_box_int(int64_t value)
 
 void *region_spare_box(void)
 {
-    void *chain = NULL;
-    for (int i = 0; i < SPARE_BATCH; i++) {
-        void **box = i ? heap_try_alloc(sizeof(PyLongObject)) : heap_alloc(sizeof(PyLongObject));
-        if (!box)
-            break;
-        *box = chain;
-        chain = box;
-    }
+    void *chain = NULL, **link = &chain;
+    for (int i = 0;
+         i < SPARE_BATCH && (*link = i ? heap_try_alloc(sizeof(PyLongObject)) : heap_alloc(sizeof(PyLongObject))); i++)
+        link = *link;
+    *link = NULL;
     return heap.spare = chain;
 }

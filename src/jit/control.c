@@ -9,6 +9,7 @@
 #include "jit/jit.h"
 #include "jit/liveness.h"
 #include "jit/quiet.h"
+#include "jit/report.h"
 #include "state/settle.h"
 #include "vm/ops/handler.h"
 
@@ -134,21 +135,14 @@ static void *copy_of(const void *items, size_t size)
     return copy ? memcpy(copy, items, size) : NULL;
 }
 
-static void describe(const jit_region *region)
-{
-    const vm_unit *unit = region->frames[0].profile->unit;
-    fprintf(stderr, "%s at %s:%d in %s, instruction %u: %zu bytes at %p\n", region->subroutine ? "subroutine" : "region",
-            PyUnicode_AsUTF8(unit->code->co_filename), PyCode_Addr2Line(unit->code, 2 * (int)unit->places[region->entry].offset),
-            PyUnicode_AsUTF8(unit->code->co_qualname), region->entry, region->code_size, region->code);
-    ir_print(stderr);
-}
-
 static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
 {
     jit_region *region = malloc(sizeof *region);
     if (!region)
         return NULL;
-    *region = (jit_region){.entry = entry, .subroutine = subroutine, .frame_count = graph.frame_count,
+    *region = (jit_region){.entry = entry,
+                           .subroutine = subroutine,
+                           .frame_count = graph.frame_count,
                            .frames = copy_of(graph.frames, graph.frame_count * sizeof(ir_frame)),
                            .layouts = copy_of(graph.layouts, graph.layout_count * sizeof(ir_layout))};
 #ifndef NDEBUG
@@ -165,8 +159,7 @@ static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
     region->link = &regions;
     if (regions)
         regions->link = &region->next;
-    if (jit_limits.prints)
-        describe(region);
+    report_region(region);
     return regions = region;
 }
 
@@ -267,7 +260,7 @@ static vm_handler observe(vm_instruction *ip, vm_frame *frame)
 
 static const vm_compiler hooks = {warm, forget, observe, region_resume, region_settle};
 
-void jit_start(jit_mode mode, bool prints)
+void jit_start(jit_mode mode, int reports)
 {
     if (mode == JIT_OFF)
         return;
@@ -278,7 +271,7 @@ void jit_start(jit_mode mode, bool prints)
     if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */
         jit_limits.frequent_within = UINT32_MAX;
     jit_limits.stress_period = mode == JIT_STRESS ? 17 : 0;
-    jit_limits.prints = prints;
+    jit_reports = reports;
     vm_first_heat = jit_limits.heat;
     vm_jit = &hooks;
     quiet_mark_types();

@@ -14,7 +14,6 @@ typedef struct {
     int patience;             /* times that an exit is taken between two looks at it */
     uint32_t frequent_within; /* an exit is frequent if that many take fewer ticks than this */
     int stress_period;        /* if not zero, compiled code leaves at every so many instructions */
-    bool prints;
 } jit_settings;
 
 extern jit_settings jit_limits;

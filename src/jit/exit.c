@@ -1,6 +1,7 @@
 /* jit/exit.c: the ways from compiled code back to the interpreter, and what is learnt from taking them. */
 #include "jit/control.h"
 #include "jit/rebuild.h"
+#include "jit/report.h"
 #include "model/quiet.h"
 #include "state/settle.h"
 #include "vm/ops/handler.h"
@@ -32,11 +33,26 @@ static void learn_from(jit_region *region, region_exit *exit)
     if (region->is_outdated)
         return;
     if (exit->kind == EXIT_UNREACHED || (exit->kind == EXIT_GUARD && site->has_changed)) {
+        report_exit(region, exit, "has met something new");
+        if (exit->kind == EXIT_GUARD && !region->subroutine)
+            profile_observe_again(region->frames[exit->frame].profile, true);
         control_recompile(region);
     } else if (is_frequent) {
+        report_exit(region, exit, "keeps leaving");
         lower_hopes(region, exit);
         control_recompile(region);
     }
+}
+
+static void look_again(const jit_region *region, const region_exit *exit, vm_frame *frame)
+{
+    jit_profile *profile = frame->unit->profile;
+    profile_record(profile, exit->resume, frame);
+    if (exit->taken || !profile_site(profile, exit->resume)->has_changed)
+        return;
+    for (int each = exit->frame; each; each = region->frames[each].parent)
+        profile_observe_again(region->frames[each].profile, false);
+    profile_observe_again(region->frames[0].profile, false);
 }
 
 /* From region_leave to region_resume. */
@@ -55,7 +71,7 @@ vm_instruction *region_leave(jit_region *region, uint32_t index, const int64_t *
     leaving.has_failed = exit->kind == EXIT_FAILED && !error_occurred();
     bool is_worth_a_look = exit->taken < (uint32_t)jit_limits.patience || exit->taken % jit_limits.patience == 0;
     if (!error_occurred() && is_worth_a_look && exit->kind == EXIT_GUARD && exit->resume == exit->blamed)
-        profile_record(frame->unit->profile, exit->resume, frame);
+        look_again(region, exit, frame);
     if (leaving.has_failed)
         PyErr_SetRaisedException(ref_take(&raised));
     learn_from(region, exit);

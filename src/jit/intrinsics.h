@@ -1,6 +1,7 @@
 /* jit/intrinsics.h: what compiled code knows about builtins. */
 #pragma once
 
+#include "jit/consumer.h"
 #include "jit/profile.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     bool (*build)(const void *detail);
     uint8_t least, most;
     const void *detail;
+    consumption consumes; /* what it does with a generator that is its one argument */
 } intrinsic;
 
 extern const intrinsic intrinsics[];

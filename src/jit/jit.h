@@ -10,5 +10,10 @@ typedef enum {
     JIT_STRESS, /* and leaves compiled code every few instructions */
 } jit_mode;
 
-/* Call it before any code runs. With `prints`, each region's graph goes to the standard error. */
-void jit_start(jit_mode mode, bool prints);
+enum {
+    JIT_PRINTS_GRAPHS = 1, /* each region's graph, and why it is compiled again, to the standard error */
+    JIT_NAMES_CODE = 2,    /* in the map file that perf reads */
+};
+
+/* Call it before any code runs. */
+void jit_start(jit_mode mode, int reports);

@@ -5,7 +5,10 @@
 
 enum { CALLABLE, SELF, FIRST_ARGUMENT };
 
-ALWAYS_INLINE bool instruction_is_call(const vm_instruction *ip) { return ip->op == VM_CALL || ip->op == VM_CALL_KEYWORDS; }
+ALWAYS_INLINE bool instruction_is_call(const vm_instruction *ip)
+{
+    return ip->op == VM_CALL || ip->op == VM_CALL_KEYWORDS;
+}
 
 ALWAYS_INLINE bool instruction_is_test(const vm_instruction *ip)
 {
@@ -16,6 +19,12 @@ ALWAYS_INLINE bool instruction_has_list(const vm_instruction *ip)
 {
     return instruction_is_call(ip) || ip->op == VM_LOAD_SUPER || ip->op == VM_BUILD_TUPLE || ip->op == VM_BUILD_LIST ||
            ip->op == VM_CALL_SPREAD || ip->op >= VM_ROUTINE;
+}
+
+/* Where the generator is, for an instruction that has resumed one. */
+ALWAYS_INLINE int instruction_resumed_slot(const vm_instruction *ip)
+{
+    return ip->b + (ip->op == VM_CALL ? FIRST_ARGUMENT : 0);
 }
 
 /* Whether the operand is in its own temporary, as a reference or NULL. */

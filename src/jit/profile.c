@@ -65,6 +65,29 @@ void profile_release(jit_profile *self)
         free(self);
 }
 
+void profile_forget_site(jit_site *site)
+{
+    while (site->sample_count)
+        profile_release(site->samples[--site->sample_count].callee);
+    memset(site->seen, 0, sizeof site->seen);
+    site->is_stale = site->is_varied = false;
+}
+
+void profile_observe_again(jit_profile *self, bool afresh)
+{
+    afresh &= !self->has_started_afresh;
+    self->has_started_afresh |= afresh;
+    for (uint32_t i = 0; i < self->unit->count; i++) {
+        vm_instruction *ip = &self->unit->instructions[i];
+        jit_site *site = &self->sites[i];
+        if (!site->sample_count && !site->seen[0])
+            continue;
+        site->is_stale |= afresh && !site->sample_count && ip->op != VM_RETURN;
+        site->observations = jit_limits.observations;
+        profile_patch(self, ip);
+    }
+}
+
 void profile_detach(jit_profile *self)
 {
     vm_unit *unit = self->unit;
@@ -72,8 +95,7 @@ void profile_detach(jit_profile *self)
     for (uint32_t i = 0; i < unit->count; i++) {
         if (unit->displaced[i])
             unit->instructions[i].handler = unit->displaced[i];
-        for (int k = 0; k < self->sites[i].sample_count; k++)
-            profile_release(self->sites[i].samples[k].callee);
+        profile_forget_site(&self->sites[i]);
         free(self->sites[i].samples);
     }
     for (jit_subroutine *each = self->subroutines, *next; each; each = next) {

@@ -9,48 +9,48 @@
 #include "vm/ops/plans.h"
 
 /* The sorts of value that the builder has special code for. X(NAME, the exact type, if the sort has only one). */
-#define ALL_SORTS(X)                                 \
-    X(INT, &PyLong_Type)      /* of at most two digits */ \
-    X(NEGATIVE, &PyLong_Type) /* beside INT */       \
-    X(BIG_INT, &PyLong_Type)                         \
-    X(ASCII, &PyUnicode_Type) /* and compact */      \
-    X(WIDE_STR, &PyUnicode_Type)                     \
-    X(RANGE, &PyRange_Type) /* of machine words */   \
-    X(DOUBLES, array_type)                           \
-    X(INT32S, array_type)                            \
-    X(NONE, Py_TYPE(Py_None))                        \
-    X(DICT_SUBCLASS, NULL)                           \
+#define ALL_SORTS(X)                                                              \
+    X(INT, &PyLong_Type)      /* of at most two digits */                         \
+    X(NEGATIVE, &PyLong_Type) /* beside INT */                                    \
+    X(BIG_INT, &PyLong_Type)                                                      \
+    X(ASCII, &PyUnicode_Type) /* and compact */                                   \
+    X(WIDE_STR, &PyUnicode_Type)                                                  \
+    X(RANGE, &PyRange_Type) /* of machine words */                                \
+    X(DOUBLES, array_type)                                                        \
+    X(INT32S, array_type)                                                         \
+    X(NONE, Py_TYPE(Py_None))                                                     \
+    X(DICT_SUBCLASS, NULL)                                                        \
     X(TUPLE_SUBCLASS, NULL) /* that is indexed and iterated over as a tuple is */ \
-    X(OTHER, NULL)                                   \
+    X(OTHER, NULL)                                                                \
     EXACT_SORTS(X)
 
 /* Those that the type alone tells. */
-#define EXACT_SORTS(X)                       \
-    X(FLOAT, &PyFloat_Type)                      \
-    X(LIST, &PyList_Type)                        \
-    X(TUPLE, &PyTuple_Type)                      \
-    X(BOOL, &PyBool_Type)                        \
-    X(DICT, &PyDict_Type)                        \
-    X(SET, &PySet_Type)                          \
-    X(FROZENSET, &PyFrozenSet_Type)              \
-    X(BYTES, &PyBytes_Type)                      \
-    X(BYTEARRAY, &PyByteArray_Type)              \
-    X(SLICE, &PySlice_Type)                      \
-    X(KEYS, &PyDictKeys_Type)                    \
-    X(VALUES, &PyDictValues_Type)                \
-    X(ITEMS, &PyDictItems_Type)                  \
-    X(RANGE_ITERATOR, &PyRangeIter_Type)         \
-    X(LIST_ITERATOR, &PyListIter_Type)           \
-    X(REVERSED_LIST, &PyListRevIter_Type)        \
-    X(TUPLE_ITERATOR, &PyTupleIter_Type)         \
-    X(ASCII_ITERATOR, &str_ascii_iterator_type)  \
-    X(KEY_ITERATOR, &PyDictIterKey_Type)         \
-    X(VALUE_ITERATOR, &PyDictIterValue_Type)     \
-    X(ITEM_ITERATOR, &PyDictIterItem_Type)       \
-    X(SET_ITERATOR, &PySetIter_Type)             \
-    X(ENUMERATE, &PyEnum_Type)                   \
-    X(ZIP, &PyZip_Type)                          \
-    X(GENERATOR, &PyGen_Type)                    \
+#define EXACT_SORTS(X)                          \
+    X(FLOAT, &PyFloat_Type)                     \
+    X(LIST, &PyList_Type)                       \
+    X(TUPLE, &PyTuple_Type)                     \
+    X(BOOL, &PyBool_Type)                       \
+    X(DICT, &PyDict_Type)                       \
+    X(SET, &PySet_Type)                         \
+    X(FROZENSET, &PyFrozenSet_Type)             \
+    X(BYTES, &PyBytes_Type)                     \
+    X(BYTEARRAY, &PyByteArray_Type)             \
+    X(SLICE, &PySlice_Type)                     \
+    X(KEYS, &PyDictKeys_Type)                   \
+    X(VALUES, &PyDictValues_Type)               \
+    X(ITEMS, &PyDictItems_Type)                 \
+    X(RANGE_ITERATOR, &PyRangeIter_Type)        \
+    X(LIST_ITERATOR, &PyListIter_Type)          \
+    X(REVERSED_LIST, &PyListRevIter_Type)       \
+    X(TUPLE_ITERATOR, &PyTupleIter_Type)        \
+    X(ASCII_ITERATOR, &str_ascii_iterator_type) \
+    X(KEY_ITERATOR, &PyDictIterKey_Type)        \
+    X(VALUE_ITERATOR, &PyDictIterValue_Type)    \
+    X(ITEM_ITERATOR, &PyDictIterItem_Type)      \
+    X(SET_ITERATOR, &PySetIter_Type)            \
+    X(ENUMERATE, &PyEnum_Type)                  \
+    X(ZIP, &PyZip_Type)                         \
+    X(GENERATOR, &PyGen_Type)                   \
     X(COROUTINE, &PyCoro_Type)
 
 typedef uint64_t sort_set;
@@ -86,14 +86,18 @@ typedef enum {
     TARGET_FUNCTION,       /* a Python function, of the code of `callee`; `number` counts its defaults */
     TARGET_BOUND_METHOD,   /* the same inside a method object */
     TARGET_CLASS,          /* `type`, at `version`, whose __init__ is `value`; `number` counts its defaults */
-    TARGET_SPECIAL_METHOD, /* the first operand's type, at `version`, has the function `value`; `number` is the second's */
-    TARGET_DICT,           /* a subclass of dict, at `version`, that does this as dict does; `value` may be __missing__ */
-    TARGET_TUPLE_FIELD,    /* an attribute of a named tuple, at `version`, that is item `number` */
-    TARGET_ALWAYS_TRUE,    /* a type at `version` that has no truth of its own */
-    TARGET_BY_IDENTITY,    /* types at `version` and `number` that compare as `object` does */
-    TARGET_BUILTIN,        /* a function with the definition `value`, which is `name` if that is immortal; `number` is its row among the intrinsics */
-    TARGET_BUILTIN_METHOD, /* the same for the immortal descriptor `value`, called on `type`, at `version` if it is a class */
+    TARGET_SPECIAL_METHOD, /* the first operand's type, at `version`, has the function `value`; `number` is the second's
+                            */
+    TARGET_DICT,        /* a subclass of dict, at `version`, that does this as dict does; `value` may be __missing__ */
+    TARGET_TUPLE_FIELD, /* an attribute of a named tuple, at `version`, that is item `number` */
+    TARGET_ALWAYS_TRUE, /* a type at `version` that has no truth of its own */
+    TARGET_BY_IDENTITY, /* types at `version` and `number` that compare as `object` does */
+    TARGET_BUILTIN, /* a function with the definition `value`, which is `name` if that is immortal; `number` is its row
+                       among the intrinsics */
+    TARGET_BUILTIN_METHOD, /* the same for the immortal descriptor `value`, called on `type`, at `version` if it is a
+                              class */
     TARGET_BUILTIN_TYPE,   /* the same for the immortal type `value` */
+    TARGET_OBJECT_INIT,    /* object.__init__, which is `value`, with no arguments */
     TARGET_CALLABLE,       /* anything else that is written in C */
     TARGET_GLOBAL,         /* the stamps are `version` and `number`, and the cell is `value` */
 } target_kind;
@@ -103,8 +107,9 @@ typedef struct {
     vm_site site;
     uint8_t kind; /* a plan_kind or a target_kind */
     bool has_self, is_immortal, has_finalizer;
-    uint8_t binding; /* how a value in a class binds to the class */
-    uint16_t size;   /* of a class's instances, with what goes before them */
+    bool has_many_shapes; /* that all have the attribute in the same slot */
+    uint8_t binding;      /* how a value in a class binds to the class */
+    uint16_t size;        /* of a class's instances, with what goes before them */
     uint16_t basic_size, preheader;
     uint32_t meta_version;
     PyTypeObject *type;
@@ -134,6 +139,7 @@ typedef struct {
     uint8_t countdown;    /* runs left until a region is compiled from here; zero if none is wanted */
     uint8_t sample_count, compilations, standing;
     bool has_changed : 1; /* since a region last relied on it */
+    bool is_stale : 1;    /* what it has met is forgotten when it is next observed */
     bool is_varied : 1;   /* it has met more than the samples can tell */
     jit_sample *samples;
     jit_region *region;
@@ -165,6 +171,7 @@ typedef struct jit_profile {
     bool needs_frame;     /* it often runs an instruction that is not compiled */
     bool needs_generator; /* the generators that it makes cannot be virtual */
     bool returns_boxes;
+    bool has_started_afresh;
     jit_site sites[];
 } jit_profile;
 
@@ -174,6 +181,7 @@ jit_profile *profile_of(vm_unit *unit);
 /* Gives the unit its own handlers back, and drops its reference to the profile. */
 void profile_detach(jit_profile *self);
 void profile_release(jit_profile *self);
+void profile_forget_site(jit_site *site);
 
 /* The instruction that a copy at the foot of a loop repeats; any other instruction itself. */
 ALWAYS_INLINE vm_instruction *profile_original(vm_instruction *ip)
@@ -188,6 +196,10 @@ ALWAYS_INLINE jit_site *profile_site(jit_profile *self, vm_instruction *ip)
 
 /* Sets the instruction's handler by what its site now needs: a region, observation or neither. */
 void profile_patch(jit_profile *self, vm_instruction *ip);
+
+/* Has the instructions observed again, as one that has met something new seldom does so alone. The first time that
+ * `afresh` is asked for, they forget the past. */
+void profile_observe_again(jit_profile *self, bool afresh);
 
 /* Notes the operands of an instruction that is about to run. */
 void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame);

@@ -137,8 +137,9 @@ static PyObject *answer(int truth) { return truth < 0 ? QUIET_REFUSAL : truth ? 
 static int search(PyObject *sequence, PyObject *item)
 {
     int found = Py_SIZE(sequence) > LONGEST_SEARCHED ? -1 : 0;
-    for (Py_ssize_t i = 0; !found && i < Py_SIZE(sequence); i++)
-        found = items_equal(PySequence_Fast_ITEMS(sequence)[i], item);
+    PyObject **items = PySequence_Fast_ITEMS(sequence);
+    for (Py_ssize_t i = 0, count = Py_SIZE(sequence); !found && i < count; i++)
+        found = items_equal(items[i], item);
     return found;
 }
 
@@ -187,7 +188,13 @@ uintptr_t quiet_may_have_own(PyObject *object, PyObject *name)
     return dict && (!dict_has_only_str_keys(dict) || dict_find_str(dict, name) >= 0);
 }
 
-PyObject *quiet_append(PyObject *list, PyObject *item) { return answer(list_append_steal(list, Py_NewRef(item))); }
+PyObject *quiet_make_room(PyObject *list)
+{
+    if (list_append_grow((PyListObject *)list, Py_None) < 0)
+        return QUIET_REFUSAL;
+    Py_SET_SIZE(list, Py_SIZE(list) - 1);
+    return NULL;
+}
 
 PyObject *quiet_set_add(PyObject *set, PyObject *key)
 {

@@ -28,7 +28,8 @@ PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted);
  */
 uintptr_t quiet_may_have_own(PyObject *object, PyObject *name);
 
-PyObject *quiet_append(PyObject *list, PyObject *item);
+/* For one more item. */
+PyObject *quiet_make_room(PyObject *list);
 PyObject *quiet_set_add(PyObject *set, PyObject *key);
 
 /* These give a new reference, or NULL when memory runs out. */

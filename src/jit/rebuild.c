@@ -1,6 +1,7 @@
 /* jit/rebuild.c: makes the interpreter's frames, and the objects in them, from the snapshot of an exit. */
 #include "jit/rebuild.h"
 
+#include "jit/operands.h"
 #include "jit/profile.h"
 #include "model/quiet.h"
 #include "types/dict/dict.h"
@@ -21,8 +22,8 @@ typedef struct {
 PyObject *region_make_function(PyCodeObject *code, PyObject **fields)
 {
     PyDictObject *globals = (PyDictObject *)fields[FUNCTION_FIELD_GLOBALS];
-    PyFunctionObject *self = (PyFunctionObject *)function_new(code, (PyObject *)globals, fields[FUNCTION_FIELD_BUILTINS],
-                                                              dict_get(globals, NAME(__name__)));
+    PyFunctionObject *self = (PyFunctionObject *)function_new(
+        code, (PyObject *)globals, fields[FUNCTION_FIELD_BUILTINS], dict_get(globals, NAME(__name__)));
     if (!self)
         return NULL;
     self->func_closure = fields[FUNCTION_FIELD_CLOSURE];
@@ -105,10 +106,10 @@ static void make_objects(exit_contents contents, const int64_t *registers, const
 {
     for (int i = 0; i < contents.count; i++) {
         const exit_value *value = &contents.values[i];
-        int64_t bits = value->hold == HOLD_VIRTUAL       ? 0
-                       : value->home == FOUND_CONSTANT   ? contents.region->constants.items[value->index]
+        int64_t bits = value->hold == HOLD_VIRTUAL     ? 0
+                       : value->home == FOUND_CONSTANT ? contents.region->constants.items[value->index]
                        : value->home == FOUND_ON_STACK ? stack[value->index]
-                                                         : registers[value->index];
+                                                       : registers[value->index];
         contents.objects[i] = value->hold == HOLD_UNBOXED    ? make_number(contents, i, bits)
                               : value->hold == HOLD_BORROWED ? Py_XNewRef((PyObject *)bits)
                                                              : (PyObject *)bits;
@@ -146,7 +147,7 @@ static bool open_frame(const ir_frame *layout, exit_contents contents)
     if (error_occurred())
         return false;
     if (layout->flags & FRAME_IN_GENERATOR) {
-        generator_link((generator *)operand_b(caller->ip, caller), 0);
+        generator_link((generator *)caller->slots[instruction_resumed_slot(caller->ip)], layout->flags & FRAME_FEEDS);
         return true;
     }
     int function = 0;
@@ -178,7 +179,8 @@ static bool rebuild_one(activation self, const int64_t *registers, bool is_whole
 {
     const region_exit *exit = self.exit;
     PyObject *objects[exit->value_count + 1], *made[FIELD_SLOTS];
-    exit_contents contents = {self.region, self.region->values.items + exit->first_value, exit->value_count, objects, made};
+    exit_contents contents = {self.region, self.region->values.items + exit->first_value, exit->value_count, objects,
+                              made};
     if (contents.count && contents.values->slot < FIELD_SLOTS)
         memset(made, 0, sizeof made);
     make_objects(contents, registers, self.stack);
@@ -192,7 +194,10 @@ static bool rebuild_one(activation self, const int64_t *registers, bool is_whole
     return is_whole;
 }
 
-static int64_t *stack_of_caller(activation callee) { return callee.stack + callee.region->stack_bytes / sizeof(int64_t) + 1; }
+static int64_t *stack_of_caller(activation callee)
+{
+    return callee.stack + callee.region->stack_bytes / sizeof(int64_t) + 1;
+}
 
 bool rebuild_frames(activation innermost, const int64_t *registers)
 {

@@ -1,4 +1,5 @@
 /* jit/record.c: notes what an instruction's operands are, just before it runs. */
+#include "jit/consumer.h"
 #include "jit/operands.h"
 #include "jit/quiet.h"
 #include "jit/samples.h"
@@ -38,6 +39,13 @@ static void add_sample(jit_site *site, jit_sample sample)
     for (int i = 0; i < site->sample_count; i++) {
         if (are_alike(&site->samples[i], &sample))
             return;
+        jit_sample *known = &site->samples[i];
+        if (sample.kind == PLAN_SLOT && known->kind == PLAN_SLOT && known->site.version == sample.site.version &&
+            known->site.number == sample.site.number) {
+            site->has_changed |= !known->has_many_shapes;
+            known->has_many_shapes = true;
+            return;
+        }
     }
     for (int i = 0; i < site->sample_count; i++) {
         if (is_outdated_by(&site->samples[i], &sample))
@@ -45,6 +53,7 @@ static void add_sample(jit_site *site, jit_sample sample)
         else
             site->samples[kept++] = site->samples[i];
     }
+    site->is_varied &= kept == site->sample_count;
     site->sample_count = kept;
     jit_sample *samples = kept < MOST_SAMPLES ? realloc(site->samples, (kept + 1) * sizeof sample) : NULL;
     site->has_changed |= samples || !site->is_varied;
@@ -123,6 +132,8 @@ static void record_pair(jit_site *site, vm_instruction *ip, PyObject *left, PyOb
 void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
 {
     jit_site *site = profile_site(self, ip);
+    if (site->is_stale)
+        profile_forget_site(site);
     note_run(self, site);
     switch (ip->op) {
     case VM_LOAD_GLOBAL:
@@ -132,8 +143,8 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_LOAD_ATTRIBUTE:
     case VM_STORE_ATTRIBUTE: {
         PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-        if (!site->is_varied)
-            add_sample(site, sample_attribute(object, name, (ip->op == VM_LOAD_ATTRIBUTE ? plan_load : plan_store)(object, name)));
+        add_sample(
+            site, sample_attribute(object, name, (ip->op == VM_LOAD_ATTRIBUTE ? plan_load : plan_store)(object, name)));
         break;
     }
     case VM_LOAD_SUPER: add_sample(site, sample_super(ip, frame)); break;
@@ -148,6 +159,7 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
             add_sample(site, sample_truth(operand_b(ip, frame)));
         FALLTHROUGH;
     case VM_NEGATE:
+    case VM_YIELD:
     case VM_UNPACK:
     case VM_UNPACK_TO_VARIABLES: note(site, 0, operand_b(ip, frame)); break;
     case VM_GET_ITERATOR: note_iterable(site, operand_b(ip, frame)); break;
@@ -158,7 +170,8 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
         break;
     case VM_ITERATE:
         note_iterator(site, operand_b(ip, frame));
-        if (site->seen[0] & (SEEN_ENUMERATE | SEEN_ZIP | SEEN_ITEM_ITERATOR)) { /* the interpreter does the unpacking too */
+        if (site->seen[0] &
+            (SEEN_ENUMERATE | SEEN_ZIP | SEEN_ITEM_ITERATOR)) { /* the interpreter does the unpacking too */
             vm_instruction *next = profile_original(ip) + 1;
             if (next->op == VM_UNPACK || next->op == VM_UNPACK_TO_VARIABLES) {
                 note_run(self, site + 1);
@@ -168,6 +181,8 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
         break;
     case VM_CALL:
     case VM_CALL_KEYWORDS:
+        if (Py_IS_TYPE(listed(ip, frame, CALLABLE), &consumer_type))
+            break;
         for (int i = 0; i < 3 && i + FIRST_ARGUMENT < ip->c; i++)
             note(site, i, listed(ip, frame, i + FIRST_ARGUMENT));
         add_sample(site, sample_call(site, ip, frame));

@@ -30,13 +30,21 @@ static bool keep_if_built_in(PyObject *descriptor)
     return vm_is_built_in(owner);
 }
 
+static bool is_object_init(PyObject *callable)
+{
+    return Py_IS_TYPE(callable, &PyWrapperDescr_Type) && callable == type_lookup(&PyBaseObject_Type, NAME(__init__)) &&
+           keep_if_built_in(callable);
+}
+
 jit_sample sample_attribute(PyObject *object, PyObject *name, plan made)
 {
-    jit_sample sample = {made.site, made.kind, .type = Py_TYPE(object), .name = name};
+    jit_sample sample = {made.site, made.kind, .basic_size = Py_TYPE(object)->tp_basicsize, .type = Py_TYPE(object),
+                         .name = name};
     PyObject *found = made.site.value;
     if (made.kind == PLAN_DESCRIPTOR && Py_IS_TYPE(found, &tuple_field_type) && PyTuple_Check(object) &&
         (size_t)((tuple_field *)found)->index < UINT16_MAX)
-        return (jit_sample){{made.site.version, ((tuple_field *)found)->index}, TARGET_TUPLE_FIELD, .type = Py_TYPE(object)};
+        return (jit_sample){
+            {made.site.version, ((tuple_field *)found)->index}, TARGET_TUPLE_FIELD, .type = Py_TYPE(object)};
     if (made.kind == PLAN_PROPERTY)
         sample.callee = callee_profile(((property_object *)found)->get);
     if (made.kind == PLAN_TYPE_DESCRIPTOR) {
@@ -64,7 +72,7 @@ jit_sample sample_attribute(PyObject *object, PyObject *name, plan made)
         sample.size = (uint16_t)Py_TYPE(object)->tp_dictoffset;
     if (made.kind == PLAN_NEW_SLOT)
         sample.shape = shape_word(((shape *)made.site.word)->parent);
-    if (Py_TYPE(object)->tp_dictoffset > UINT16_MAX)
+    if (Py_TYPE(object)->tp_dictoffset > UINT16_MAX || Py_TYPE(object)->tp_basicsize > UINT16_MAX)
         sample.kind = PLAN_PROTOCOL;
     return sample;
 }
@@ -76,9 +84,13 @@ jit_sample sample_super(vm_instruction *ip, vm_frame *frame)
     if (listed(ip, frame, 0) == (PyObject *)&PySuper_Type && PyType_Check(start) && !PyType_Check(self) &&
         type_is_subtype(type, start) && type_assign_version(type))
         found = super_find(start, type, frame->unit->names[ip->argument >> 2]);
-    if (!found || !PyFunction_Check(found))
+    if (!found || (!PyFunction_Check(found) && !is_object_init(found) &&
+                   !(Py_IS_TYPE(found, &PyMethodDescr_Type) && keep_if_built_in(found))))
         return (jit_sample){.kind = TARGET_UNKNOWN};
-    return (jit_sample){{type->tp_version_tag, start->tp_version_tag, {found}}, PLAN_METHOD, .type = type};
+    return (jit_sample){{type->tp_version_tag, start->tp_version_tag, {found}},
+                        PLAN_METHOD,
+                        .is_immortal = _Py_IsImmortal(found),
+                        .type = type};
 }
 
 static bool learn_cell(PyObject *object, PyObject *name, uint32_t *stamp, PyObject ***cell)
@@ -126,8 +138,9 @@ static jit_sample sample_class(PyTypeObject *type)
     size_t preheader = type_preheader_size(type),
            size = preheader + type->tp_basicsize + (root ? root->capacity * sizeof(PyObject *) : 0);
     jit_profile *callee = callee_profile(function);
-    if (!callee || callee->generator_start || size > HEAP_SMALL_MAX || preheader + type->tp_basicsize > MOST_FIELDS * sizeof(void *) || !PyType_IS_GC(type) || type->tp_alloc != PyType_GenericAlloc ||
-        !type_assign_version(type) || !type_assign_version(Py_TYPE(type)))
+    if (!callee || callee->generator_start || size > HEAP_SMALL_MAX ||
+        preheader + type->tp_basicsize > MOST_FIELDS * sizeof(void *) || !PyType_IS_GC(type) ||
+        type->tp_alloc != PyType_GenericAlloc || !type_assign_version(type) || !type_assign_version(Py_TYPE(type)))
         return (jit_sample){.kind = function ? TARGET_PYTHON : TARGET_CALLABLE};
     return (jit_sample){{type->tp_version_tag, default_count(function), {function}},
                         TARGET_CLASS,
@@ -160,17 +173,22 @@ static jit_sample sample_builtin(const jit_site *site, PyCFunctionObject *functi
 {
     for (int i = 0; i < site->sample_count; i++) {
         const jit_sample *known = &site->samples[i];
-        if (known->kind == TARGET_BUILTIN && known->site.value == (PyObject *)function->m_ml && (!known->is_immortal || known->name == (PyObject *)function))
+        if (known->kind == TARGET_BUILTIN && known->site.value == (PyObject *)function->m_ml &&
+            (!known->is_immortal || known->name == (PyObject *)function))
             return *known;
     }
     const char *owner = owner_of(function);
     /* These tell counts or change how code runs. */
-    if (strcmp(owner, "sys") == 0 || strcmp(owner, "gc") == 0 || strcmp(owner, "sys.monitoring") == 0 || strcmp(owner, "_tracemalloc") == 0)
+    if (strcmp(owner, "sys") == 0 || strcmp(owner, "gc") == 0 || strcmp(owner, "sys.monitoring") == 0 ||
+        strcmp(owner, "_tracemalloc") == 0)
         return (jit_sample){.kind = TARGET_PYTHON};
-    if (function->m_self && PyModule_CheckExact(function->m_self) && PyModule_GetDict(function->m_self) == runtime_builtins())
+    if (function->m_self && PyModule_CheckExact(function->m_self) &&
+        PyModule_GetDict(function->m_self) == runtime_builtins())
         _Py_SetImmortal((PyObject *)function);
-    return (jit_sample){{0, intrinsic_find(owner, function->m_ml->ml_name), {(PyObject *)function->m_ml}}, TARGET_BUILTIN,
-                        .is_immortal = _Py_IsImmortal(function), .name = (PyObject *)function};
+    return (jit_sample){{0, intrinsic_find(owner, function->m_ml->ml_name), {(PyObject *)function->m_ml}},
+                        TARGET_BUILTIN,
+                        .is_immortal = _Py_IsImmortal(function),
+                        .name = (PyObject *)function};
 }
 
 static uint32_t row_for(const jit_site *site, PyObject *callable, const char *owner, const char *name)
@@ -185,30 +203,44 @@ static jit_sample sample_native(const jit_site *site, PyObject *callable, PyObje
     if (PyCFunction_CheckExact(callable) && !self && vm_is_built_in(((PyCFunctionObject *)callable)->m_ml))
         return sample_builtin(site, (PyCFunctionObject *)callable);
     if (PyType_Check(callable) && !self && vm_is_built_in(callable))
-        return (jit_sample){{0, row_for(site, callable, "", ((PyTypeObject *)callable)->tp_name), {callable}}, TARGET_BUILTIN_TYPE};
-    if (self && Py_IS_TYPE(callable, &PyMethodDescr_Type) && PyObject_TypeCheck(self, PyDescr_TYPE(callable)) && keep_if_built_in(callable)) {
+        return (jit_sample){{0, row_for(site, callable, "", ((PyTypeObject *)callable)->tp_name), {callable}},
+                            TARGET_BUILTIN_TYPE};
+    if (self && Py_IS_TYPE(callable, &PyMethodDescr_Type) && PyObject_TypeCheck(self, PyDescr_TYPE(callable)) &&
+        keep_if_built_in(callable)) {
         PyTypeObject *type = Py_TYPE(self);
         uint32_t version = vm_is_built_in(type) ? 0 : type_assign_version(type);
-        uint32_t row = row_for(site, callable, PyDescr_TYPE(callable)->tp_name, ((PyMethodDescrObject *)callable)->d_method->ml_name);
+        uint32_t row = row_for(site, callable, PyDescr_TYPE(callable)->tp_name,
+                               ((PyMethodDescrObject *)callable)->d_method->ml_name);
         if (version || vm_is_built_in(type))
             return (jit_sample){{version, row, {callable}}, TARGET_BUILTIN_METHOD, .has_self = true, .type = type};
     }
     /* The interpreter knows what an extension's method expects of the count of its object. */
     bool is_python = Py_TYPE(callable)->_tp_traits & TYPE_IS_CLASS && !PyType_Check(callable);
-    return (jit_sample){.kind = is_python || PyMethod_Check(callable) || PyCFunction_Check(callable) || Py_IS_TYPE(callable, &PyMethodDescr_Type) ? TARGET_PYTHON : TARGET_CALLABLE, .has_self = self};
+    return (jit_sample){.kind = is_python || PyMethod_Check(callable) || PyCFunction_Check(callable) ||
+                                        Py_IS_TYPE(callable, &PyMethodDescr_Type) ||
+                                        Py_IS_TYPE(callable, &PyWrapperDescr_Type)
+                                    ? TARGET_PYTHON
+                                    : TARGET_CALLABLE,
+                        .has_self = self};
 }
 
 jit_sample sample_call(const jit_site *site, vm_instruction *ip, vm_frame *frame)
 {
-    PyObject *callable = listed(ip, frame, CALLABLE), *self = ip->form & FORM_NO_SELF ? NULL : frame->slots[ip->b + SELF];
+    PyObject *callable = listed(ip, frame, CALLABLE),
+             *self = ip->form & FORM_NO_SELF ? NULL : frame->slots[ip->b + SELF];
     PyObject *function = PyMethod_Check(callable) && !self ? PyMethod_GET_FUNCTION(callable) : callable;
     if (PyFunction_Check(function)) {
         jit_profile *callee = callee_profile(function);
-        return (jit_sample){{0, callee ? default_count(function) : 0}, function == callable ? TARGET_FUNCTION : TARGET_BOUND_METHOD,
-                            .has_self = self, .callee = callee};
+        return (jit_sample){{0, callee ? default_count(function) : 0},
+                            function == callable ? TARGET_FUNCTION : TARGET_BOUND_METHOD,
+                            .has_self = self,
+                            .callee = callee};
     }
-    if (Py_TYPE(callable)->tp_call == type_call && PyType_Check(callable) && (((PyTypeObject *)callable)->_tp_traits & TYPE_IS_CLASS) && !self)
+    if (Py_TYPE(callable)->tp_call == type_call && PyType_Check(callable) &&
+        (((PyTypeObject *)callable)->_tp_traits & TYPE_IS_CLASS) && !self)
         return sample_class((PyTypeObject *)callable);
+    if (self && ip->c == FIRST_ARGUMENT && is_object_init(callable))
+        return (jit_sample){{.value = callable}, TARGET_OBJECT_INIT, .has_self = true};
     return sample_native(site, callable, self);
 }
 
@@ -228,7 +260,8 @@ jit_sample sample_dict(int op, PyObject *dict)
     if (type_lookup(type, name) != type_lookup(&PyDict_Type, name) || !type_assign_version(type))
         return sample_special(dict, NULL, op == VM_TEST_MEMBER ? NULL : type_special_function(type, name));
     PyObject *missing = op == VM_GET_ITEM ? type_special_function(type, NAME(__missing__)) : NULL;
-    return (jit_sample){{type->tp_version_tag, 0, {missing}}, TARGET_DICT, .type = type, .callee = callee_profile(missing)};
+    return (jit_sample){
+        {type->tp_version_tag, 0, {missing}}, TARGET_DICT, .type = type, .callee = callee_profile(missing)};
 }
 
 jit_sample sample_comparison(vm_instruction *ip, PyObject *left, PyObject *right)
@@ -247,4 +280,3 @@ jit_sample sample_truth(PyObject *value)
         return (jit_sample){.kind = TARGET_UNKNOWN};
     return (jit_sample){{type->tp_version_tag}, TARGET_ALWAYS_TRUE, .type = type};
 }
-

@@ -45,5 +45,8 @@ void vm_unit_free(struct vm_unit *unit);
 /* modules/: the current value of the built-in called `name`, for __reduce__ methods (new reference). */
 PyObject *builtins_lookup(PyObject *name);
 
+/* modules/: sum(), where `lost` is what rounding has taken from a `start` that is a float. */
+PyObject *builtins_sum_from(PyObject *iterator, PyObject *start, double lost);
+
 /* modules/: when to finalize an object among garbage. 0 unless it is a stream, and later the nearer it is to a file. */
 int io_closing_turn(PyTypeObject *type);

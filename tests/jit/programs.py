@@ -108,6 +108,11 @@ def guarded(limit):
         log.append("closed")
 def chained(limit):
     yield from evens(limit)
+def nested(n):
+    yield n
+    if n: yield from nested(n - 1)
+    if n == 1: log.append(sys._getframe(1).f_lineno)
+    if n: yield from nested(0)
 async def later(value): return value + 1
 async def summed(n, value):
     if n <= 0: return await later(value)
@@ -166,25 +171,29 @@ def forms(text):
 
 
 INTEGERS = forms("""
-    ({i} + {i}) | ({i} - {i}) | ({i} * {i} % 1000003) | ({i} * {i} % 2**80) | ({i} // {i}) | ({i} % {i})
-    | ({i} & {i}) | ({i} ^ {i}) | ({i} << ({i} & 7)) | ({i} >> ({i} & 63)) | ({i} // 4) | ({i} % 8) | -{i} | ~{i}
-    | abs({i}) | len(items) | min({i}, {i}) | max({i}, {i}) | pick({i}) | pick({i}, b={i}) | same({i})
-    | step({i} & 3) | keep({i}) | G | p.x | enclose({i}) | ({i} if {c} else {i}) | (b := {i})
-    | table.get({i} & 7, {i}) | ord(text[{i} % 5]) | data[{i} & 3] | p[0] | pair({i}, {i})[0] | int({f} % 99)
-    | set_global({i}) | p.norm() | depth({i} & 3, {i}) | descend({i} & 3, held, {i} & 7) | find(items, {n})[0]
-    | divmod({i}, {i})[{i} & 1] | drive(summed({i} & 3, {i} & 7)) | apply(adder({i}), {i}) | apply(lambda v: v + turn, {i})
+    ({i} + {i}) | ({i} - {i}) | ({i} * {i} % 1000003) | ({i} * {i} % 2**80) | ({i} // {i}) | ({i} % {i}) | ({i} & {i})
+    | ({i} ^ {i}) | ({i} << ({i} & 7)) | ({i} >> ({i} & 63)) | ({i} // 4) | ({i} % 8) | -{i} | ~{i} | abs({i})
+    | len(items) | min({i}, {i}) | max({i}, {i}) | pick({i}) | pick({i}, b={i}) | same({i}) | step({i} & 3)
+    | keep({i}) | G | p.x | enclose({i}) | ({i} if {c} else {i}) | (b := {i}) | table.get({i} & 7, {i})
+    | ord(text[{i} % 5]) | data[{i} & 3] | p[0] | pair({i}, {i})[0] | int({f} % 99) | set_global({i}) | p.norm()
+    | depth({i} & 3, {i}) | descend({i} & 3, held, {i} & 7) | find(items, {n})[0] | divmod({i}, {i})[{i} & 1]
+    | drive(summed({i} & 3, {i} & 7)) | apply(adder({i}), {i}) | apply(lambda v: v + turn, {i})
     | sum(n * turn for n in range({i} & 3)) | max(n for n in evens(5)) | len(set(n & {i} for n in (1, 2, 3)))
     | int(str({i} & 4095)) | len(f"{{i}}:{text}") | text.find(chr(97 + {i} % 26)) | Pair({i}, {i}).y | counts[{i} & 3]
-    | tally[text[{i} % 5]] | grid.get(({i} & 1, {i} & 1), 4) | ({i} + ({c} is True)) | len(items[{i} & 3:]) | pow({i}, 2, 99)
-    | (1, 2000)[rarely_loud(turn, {i} & 1)] | -rarely_loud(turn, {i}) | len(str(rarely_loud(turn, {i})))
-    | apply(p.move, {i} & 3).y | next(evens(3)) | len(tuple(n for n in evens({i} & 7))) | (Point({i}) + Point({i})).x
+    | tally[text[{i} % 5]] | grid.get(({i} & 1, {i} & 1), 4) | ({i} + ({c} is True)) | len(items[{i} & 3:])
+    | pow({i}, 2, 99) | (1, 2000)[rarely_loud(turn, {i} & 1)] | -rarely_loud(turn, {i})
+    | len(str(rarely_loud(turn, {i}))) | apply(p.move, {i} & 3).y | next(evens(3)) | sum(nested(2))
+    | len("".join(str(n) for n in evens({i} & 7))) | sum(n < {i} for n in range(3)) | list({i} for n in range(2))[1]
+    | sorted({i} - n for n in range(2))[0] | min({i} for n in range({i} & 3)) | len(tuple(n for n in evens({i} & 7)))
+    | (Point({i}) + Point({i})).x
 """)
 REALS = forms("""
     ({f} + {n}) | ({n} - {f}) | ({f} * {f}) | ({n} / {n}) | -{f} | abs({f}) | math.sqrt(abs({f})) | math.sin({f})
     | float({i}) | ({f} % 7) | ({f} ** 2) | min({f}, {f}) | same({f}) | q.y | q.total | items[{i} % 3] | items[-1]
     | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm() | halve({f}, {i} & 3)
     | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
-    | min(item * 2 for item in items) | round({f}, 2) | find(items, {n})[1]
+    | min(item * 2 for item in items) | max(item for item in items if {c}) | sum(item * {f} for item in items)
+    | round({f}, 2) | find(items, {n})[1]
 """)
 STATEMENTS = forms("""
     a = {i} | b = {i} | c = {i} & 0xffffff | a += {i} | c ^= {i} | x = {f} | y = {f} | x += {n} | y = x | b = a
@@ -193,19 +202,20 @@ STATEMENTS = forms("""
     | table[{i} & 7] = {i} | G = {i} | G += 1 | H = {f} | data[turn & 3] = {i} & 255 | log.append({n})
     | log.append((a, x)) | held = Noisy(turn) | held = None | held = {n} | held = [Noisy(1), (Noisy(2), x)]
     | p = Point({i}) | p = Child(a, b) | p = p + p | q = Packed({i}) | seen.add(({i} & 3, {i} & 3))
-    | a = sum([{i} & n for n in range(3)]) | log.append({c}) | text = text[1:] + text[:1]
-    | counts[{i} & 3] += {i} | tally[text[turn % 5]] += 1 | grid[{i} & 1, {i} & 1] = {i} | table[1] = table.get(1, 0) + {i}
+    | a = sum([{i} & n for n in range(3)]) | log.append({c}) | text = text[1:] + text[:1] | counts[{i} & 3] += {i}
+    | tally[text[turn % 5]] += 1 | grid[{i} & 1, {i} & 1] = {i} | table[1] = table.get(1, 0) + {i}
     | held = ({i}, Noisy(3)) | held = evens(3) | held = guarded({i}); next(held) | held = adder({i}) | held = p.norm
     | held = Point(Noisy(4), {f}); held.x = held.y | held = Point(1); held.y = held; held.y = 0 | del held; held = 1
-    | items[:2] = items[1::-1] | items.insert({i} & 1, items.pop()) | word += text[turn % 5] | held = word; word += "x"
-    | heapq.heappush(heap, ({i}, {i})); log.append(heapq.heappop(heap)) | seen.discard(({i} & 3, 1))
-    | table[rarely_loud(turn, 1)] = {i} | log.append({ {i} & 3: n for n in range(2)}) | a, (b, y) = {i}, ({i}, {f})
-    | a, b = Pair({i}, {i}) | log.append([*items, {i}]) | held = enumerate(items); log.append(next(held))
+    | items[:2] = items[1::-1] | items.insert({i} & 1, items.pop()) | word += text[turn % 5]
+    | held = word; word += "x" | heapq.heappush(heap, ({i}, {i})); log.append(heapq.heappop(heap))
+    | seen.discard(({i} & 3, 1)) | table[rarely_loud(turn, 1)] = {i} | log.append({ {i} & 3: n for n in range(2)})
+    | a, (b, y) = {i}, ({i}, {f}) | a, b = Pair({i}, {i}) | log.append([*items, {i}])
+    | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
-    {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25
-    | {i} in table | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held
-    | text[turn % 5] == 'l' | text[turn % 5] in 'aeiou' | text[turn % 5].isupper() | {i} in (1, 3, 70) | seen
+    {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25 | {i} in table
+    | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held | text[turn % 5] == 'l'
+    | text[turn % 5] in 'aeiou' | text[turn % 5].isupper() | {i} in (1, 3, 70) | seen
     | any(item > x for item in items) | all(n < {i} for n in evens(5)) | isinstance(held, (Point, tuple))
     | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)
@@ -214,10 +224,11 @@ NESTED_CONDITIONS = forms("""
 """)
 LOOP_HEADS = forms("""
     c in range({i} & 3) | c in range(4, 0, -1) | y in items | c, y in enumerate(items) | y in counting(3)
-    | x, c in zip(items, (1, 2000)) | c in evens({i} & 7) | c in guarded(2) | c in chained(3) | c in reversed(range(3))
-    | y in reversed(items) | c, b in grid | (c, a), b in grid.items() | b in grid.values() | c in Loud(3) | held in text
-    | c, (x, y) in enumerate(zip(items, items[1:]), 2000) | y in (item + 1 for item in items if item > 1) | c in sorted(counts)
-    | held in zip(range(2), text, items) | c in frozenset((1, 2))
+    | x, c in zip(items, (1, 2000)) | c in evens({i} & 7) | c in guarded(2) | c in chained(3) | c in nested({i} & 3)
+    | c in reversed(range(3)) | y in reversed(items) | c, b in grid | (c, a), b in grid.items() | b in grid.values()
+    | c in Loud(3) | held in text | c, (x, y) in enumerate(zip(items, items[1:]), 2000)
+    | y in (item + 1 for item in items if item > 1) | c in sorted(counts) | held in zip(range(2), text, items)
+    | c in frozenset((1, 2))
 """)
 
 
@@ -282,7 +293,8 @@ class Writer:
             "    global G, H",
             "    a, b, c, x, y, held, text = 1, 2000, 3, 0.5, 2.5, None, 'hello'",
             "    p, q, items, table, seen, data = Point(7), Packed(1.5), [1.0, 2.0, 3.0], {1: 5}, set(), bytearray(4)",
-            "    counts, tally, grid, heap, word = collections.defaultdict(int), collections.Counter(), {(0, 0): 1}, [], ''",
+            "    counts, tally = collections.defaultdict(int), collections.Counter()",
+            "    grid, heap, word = {(0, 0): 1}, [], ''",
             "    for turn in range(40):",
         ]
         for _ in range(self.chance.randrange(1, 4)):

@@ -24,14 +24,6 @@ static bool is_about_class(const jit_sample *sample)
     return sample->kind == PLAN_TYPE_VALUE || sample->kind == PLAN_TYPE_DESCRIPTOR;
 }
 
-static bool shares_version(const jit_sample *sample)
-{
-    int count = 0;
-    for (int i = 0; i < builder.site->sample_count; i++)
-        count += builder.site->samples[i].site.version == sample->site.version;
-    return count > 1;
-}
-
 /* The second half of a plan's guard. */
 static test second_test(const jit_sample *sample, ir_ref object)
 {
@@ -55,14 +47,36 @@ static bool is_single_type(const jit_site *site)
     return true;
 }
 
-/* Samples of one type are told apart by the second test, and those of several by the version. */
-static test matches_plan(const jit_sample *sample)
+/* Any shape will do that has the name in the sample's slot. */
+static void expect_name_in_slot(const jit_sample *sample, ir_ref object)
+{
+    ir_ref word = load(shape_of(object));
+    int slot = (int)(sample->site.number - sample->basic_size) / (int)sizeof(PyObject *);
+    if (word == bits_constant(sample->site.word))
+        return;
+    if (ir_is_virtual(object)) /* whose fields may not be those of this shape */
+        word = load(shape_of(slot_object(builder.ip->b)));
+    expect((test){IF_ANY_BITS, word, bits_constant(1)});
+    if (builder.path)
+        expect((test){IF_BELOW, int_constant(slot),
+                      load((address){word, 0, (int32_t)offsetof(shape, count) - 1, MEMORY_FIXED, sizeof(uint16_t)})});
+    if (!builder.path)
+        return;
+    ir_ref names = load((address){word, 0, (int32_t)offsetof(shape, names) - 1, MEMORY_FIXED});
+    expect((test){IF_EQUAL, load((address){names, int_constant(slot), 0, MEMORY_FIXED}), word_constant(sample->name)});
+}
+
+static void match_plan(const jit_sample *sample)
 {
     ir_ref object = slot_view(builder.ip->b);
-    if (!is_single_type(builder.site))
-        return has_version(object, sample->site.version);
-    guard_as(EXIT_GUARD, has_version(object, sample->site.version));
-    return second_test(sample, object);
+    if (is_single_type(builder.site))
+        guard_as(EXIT_GUARD, has_version(object, sample->site.version));
+    else
+        expect(has_version(object, sample->site.version));
+    if (builder.path && sample->has_many_shapes)
+        expect_name_in_slot(sample, object);
+    else if (builder.path)
+        expect(second_test(sample, object));
 }
 
 static ir_ref checked_object(const jit_sample *sample)
@@ -70,7 +84,6 @@ static ir_ref checked_object(const jit_sample *sample)
     ir_ref object = slot_view(builder.ip->b);
     if (!ir_is_constant(object))
         remember_type(object, sample->type);
-    guard_as(EXIT_GUARD, second_test(sample, object));
     remember_load(FIELD(word_constant(sample->type), PyTypeObject, tp_version_tag, MEMORY_FIXED),
                   bits_constant(sample->site.version));
     return object;
@@ -80,7 +93,7 @@ static bool plans_are_compilable(bool (*is_compilable)(const jit_sample *))
 {
     const jit_site *site = builder.site;
     for (int i = 0; i < site->sample_count; i++) {
-        if (!is_compilable(&site->samples[i]) || (shares_version(&site->samples[i]) && !is_single_type(site)))
+        if (!is_compilable(&site->samples[i]))
             return false;
     }
     return site->sample_count && !site->is_varied;
@@ -162,7 +175,8 @@ static bool can_load(const jit_sample *sample)
 
 static void compile_load(const jit_sample *sample)
 {
-    ir_ref object = checked_object(sample), found = sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value);
+    ir_ref object = checked_object(sample),
+           found = sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value);
     if (sample->kind == PLAN_METHOD && sample->binding == BINDS_AS_METHOD)
         remember_type(found, &PyFunction_Type);
     switch (sample->kind) {
@@ -181,7 +195,8 @@ static void compile_load(const jit_sample *sample)
             guard(IF_EQUAL, load(FIELD(type_of(found), PyTypeObject, tp_descr_get, MEMORY_FIXED)), bits_constant(0));
         break;
     case PLAN_UNLESS_HIDDEN:
-        guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, slot_object(builder.ip->b), word_constant(sample->name), 0), bits_constant(0));
+        guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, slot_object(builder.ip->b), word_constant(sample->name), 0),
+              bits_constant(0));
         break;
     case PLAN_PROPERTY:
         guard_not_null(found = load_optional(FIELD(found, property_object, get, MEMORY_FIXED)));
@@ -196,14 +211,14 @@ static void compile_load(const jit_sample *sample)
                            (sample->kind == PLAN_TYPE_DESCRIPTOR && sample->binding == BINDS_CLASS_METHOD));
 }
 
-bool build_load_attribute(void)
-{
-    return plans_are_compilable(can_load) && for_each_sample(matches_plan, compile_load);
-}
+bool build_load_attribute(void) { return plans_are_compilable(can_load) && for_each_sample(match_plan, compile_load); }
 
 /* Storing. */
 
-static bool can_store(const jit_sample *sample) { return sample->kind != PLAN_PROTOCOL && sample->kind < PLAN_COUNT && is_near(sample); }
+static bool can_store(const jit_sample *sample)
+{
+    return sample->kind != PLAN_PROTOCOL && sample->kind < PLAN_COUNT && is_near(sample);
+}
 
 /* Only an object that had the old shape can be this one under another name. */
 static void forget_shape(ir_ref from)
@@ -225,7 +240,8 @@ static void compile_store(const jit_sample *sample)
     ir_ref object = checked_object(sample);
     bool is_new = sample->kind == PLAN_NEW_SLOT,
          in_dict = sample->kind == PLAN_MANAGED_DICT || sample->kind == PLAN_OFFSET_DICT;
-    if (ir_is_virtual(object) && (field_index_at(field_at(object, (int32_t)sample->site.number)) < 0 || leads_to(slot_value(ip->a), object)))
+    if (ir_is_virtual(object) &&
+        (field_index_at(field_at(object, (int32_t)sample->site.number)) < 0 || leads_to(slot_value(ip->a), object)))
         object = slot_object(ip->b);
     address place = in_dict ? dict_item(sample, object, true) : field_at(object, (int32_t)sample->site.number);
     if (is_new && !ir_is_virtual(object)) {
@@ -239,16 +255,16 @@ static void compile_store(const jit_sample *sample)
 
 bool build_store_attribute(void)
 {
-    return plans_are_compilable(can_store) && for_each_sample(matches_plan, compile_store);
+    return plans_are_compilable(can_store) && for_each_sample(match_plan, compile_store);
 }
 
 /* super(). */
 
 static bool is_method(const jit_sample *sample) { return sample->kind == PLAN_METHOD; }
 
-static test matches_self(const jit_sample *sample)
+static void match_self(const jit_sample *sample)
 {
-    return has_version(slot_view(listed_slot(2)), sample->site.version);
+    expect(has_version(slot_view(listed_slot(2)), sample->site.version));
 }
 
 static void compile_super(const jit_sample *sample)
@@ -261,7 +277,8 @@ static void compile_super(const jit_sample *sample)
     guard(IF_EQUAL, load(FIELD(start, PyTypeObject, tp_version_tag, MEMORY_FIXED)), bits_constant(sample->site.number));
     held self = slot_pass(listed_slot(2));
     pop_operands();
-    put_slot(ip->a, borrowed(word_constant(sample->site.value)));
+    put_slot(ip->a,
+             borrowed(sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value)));
     put_slot(ip->a + 1, self);
     end_instruction(builder.ip + 1);
 }
@@ -269,5 +286,5 @@ static void compile_super(const jit_sample *sample)
 bool build_load_super(void)
 {
     return (builder.ip->form & FORM_METHOD) && plans_are_compilable(is_method) &&
-           for_each_sample(matches_self, compile_super);
+           for_each_sample(match_self, compile_super);
 }

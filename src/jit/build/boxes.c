@@ -8,7 +8,8 @@ static address in_frame(int index) { return frame_slot(builder.frame, index - RO
 static void replace_everywhere(ir_ref value, int first, held box)
 {
     int hold = held_at(first)->hold;
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         held *slot = held_at(i);
         if (slot->value != value || slot->hold != hold)
             continue;
@@ -30,7 +31,7 @@ bool is_held_twice(ir_ref number)
 {
     int count = 0;
     EACH_INDEX(i)
-        count += held_at(i)->value == number && held_at(i)->hold == HOLD_UNBOXED;
+    count += held_at(i)->value == number && held_at(i)->hold == HOLD_UNBOXED;
     return count > 1 && !is_small_constant(number);
 }
 
@@ -135,7 +136,7 @@ static ir_ref make_by_call(const ir_layout *layout)
         fields[i] = counted(*held_at(layout->first + i));
     }
     bool is_function = layout->kind == LAYOUT_FUNCTION;
-    ir_ref object = call_c(AS_WORD, is_function ? (void *)region_make_function : region_make_generator,
+    ir_ref object = call_c(AS_WORD, is_function ? (void *)region_make_function : (void *)region_make_generator,
                            word_constant(is_function ? layout->detail : ((jit_profile *)layout->detail)->unit),
                            gather(fields, layout->count, 0), 0);
     guard_as(EXIT_PAUSE, negated(is_null(object)));

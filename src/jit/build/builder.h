@@ -119,7 +119,8 @@ typedef struct {
     int first_slot; /* no field lies below it */
     int clock;
     int attempt;
-    int work; /* instructions compiled */
+    int work;          /* instructions compiled */
+    path **unexpected; /* where `expect` puts the paths that fail, or NULL if they leave */
     bool finalizers_may_be_due;
     bool must_restart; /* an assumption was wrong, and has been noted */
     bool must_repeat;  /* the same for a loop; building goes on, to find out about the others */
@@ -321,8 +322,9 @@ void add_successor(vm_instruction *ip);
 void restart(void);
 bool has_run(vm_instruction *ip);
 
-/* Compiles a case for each sample that `matches` picks out; the last is guarded. */
-bool for_each_sample(test (*matches)(const jit_sample *), void (*compile)(const jit_sample *));
+/* Compiles a case for each sample. `match` makes the tests that tell it from the later ones, with `expect`. */
+bool for_each_sample(void (*match)(const jit_sample *), void (*compile)(const jit_sample *));
+void expect(test self);
 
 /* joins.c: where paths meet. */
 
@@ -412,6 +414,7 @@ ir_ref unbox_int(ir_ref value);
 ir_ref unbox_float(ir_ref value, sort_set seen);
 void guard_magnitude(ir_ref number, int magnitude);
 ir_ref with_magnitude(ir_ref number, int magnitude);
+ir_ref magnitude_of_float(ir_ref number);
 ir_ref negative_of(ir_ref number);
 ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right);
 /* False if the operands are not both numbers. */
@@ -424,7 +427,7 @@ const PyTypeObject *sized_type(sort_set sort);
 ir_ref length_of(ir_ref object, const PyTypeObject *type);
 /* For a sequence of one sort, and an index that is in range. */
 held sequence_item(ir_ref sequence, sort_set sort, ir_ref index);
-/* Ends the instruction. */
+ir_ref make_list(int capacity);
 void append_to_list(ir_ref list, int slot);
 void guard_sort(ir_ref sequence, sort_set sort);
 /* The immortal str for a Latin-1 code, and the code of a value that is known to be one, or zero. */
@@ -485,10 +488,30 @@ ir_ref subroutine_result(held result);
 
 /* generators.c */
 
-/* Ends an ITERATE or SEND whose generator has returned. */
+call_manner manner_of_resuming(ir_ref generator, bool awaits);
+/* Ends a YIELD whose value has gone to a consumer. */
+void finish_feeding(void);
+/* Ends an instruction whose generator has returned. */
 void conclude_resumption(held result, jit_profile *callee);
 /* Whether a virtual generator would go without running or saying anything. */
 bool generator_dies_quietly(ir_ref object);
+
+/* consumers.c */
+
+/* If the instruction is a call that would run through a virtual generator, puts a consumer in the callable's place. */
+bool begin_consuming(void);
+/* Zero if the call has none. */
+ir_ref consumer_of(const scope *caller, const vm_instruction *call);
+/* For a YIELD. */
+bool feed(ir_ref consumer);
+void finish_consuming(ir_ref consumer);
+
+/* natives.c */
+
+bool native_is_constant(const jit_sample *sample);
+/* Checks the callable and its object. */
+void match_native(const jit_sample *sample);
+void call_native(const jit_sample *sample);
 
 /* frames.c */
 

@@ -1,5 +1,6 @@
 /* jit/build/calls.c: calls of Python functions, methods, classes and special methods. */
 #include "jit/build/builder.h"
+#include "jit/consumer.h"
 #include "vm/frames/frame.h"
 
 enum {
@@ -18,7 +19,8 @@ bool has_room_to_inline(const jit_profile *callee, int length)
     int longest = nesting ? (nesting == 1 && !callee->has_loops ? LONGEST_INLINED_IN_ITSELF : 0)
                   : callee->has_loops && !callee->generator_start ? LONGEST_INLINED_LOOP
                                                                   : LONGEST_INLINED;
-    return length <= longest && (graph.node_count < INLINING_BUDGET || (length <= 8 && graph.node_count < NODE_BUDGET)) &&
+    return length <= longest &&
+           (graph.node_count < INLINING_BUDGET || (length <= 8 && graph.node_count < NODE_BUDGET)) &&
            size <= MOST_INLINED_SLOTS && builder.scope->end + size + 1 < MOST_SLOTS &&
            builder.scope->depth < MOST_INLINE_DEPTH;
 }
@@ -82,7 +84,7 @@ void call_method(ir_ref function, jit_profile *callee, const int *slots, int cou
     }
     held arguments[3];
     for (int i = 0; i < count; i++) {
-        arguments[i] = sources[i] >= 0          ? (is_operator ? as_held(slot_value(sources[i])) : slot_pass(sources[i]))
+        arguments[i] = sources[i] >= 0 ? (is_operator ? as_held(slot_value(sources[i])) : slot_pass(sources[i]))
                        : manner == CALL_INLINED ? constant_operand(ip->constant)
                                                 : borrowed(object_constant(ip->constant));
     }
@@ -99,12 +101,15 @@ static int special_argument_count(void)
 
 static int receiver_slot(void) { return builder.ip->op >= VM_ROUTINE ? listed_slot(0) : builder.ip->b; }
 
-static test matches_first(const jit_sample *sample) { return has_version(slot_view(receiver_slot()), sample->site.version); }
+static void match_first(const jit_sample *sample)
+{
+    expect(has_version(slot_view(receiver_slot()), sample->site.version));
+    if (builder.path && sample->site.number)
+        expect(has_version(second_value(), sample->site.number));
+}
 
 static void compile_special(const jit_sample *sample)
 {
-    if (sample->site.number)
-        guard_as(EXIT_GUARD, has_version(second_value(), sample->site.number));
     call_method(word_constant(sample->site.value), sample->callee, (int[]){receiver_slot(), -1, builder.ip->a},
                 special_argument_count());
 }
@@ -118,7 +123,7 @@ bool build_special_method(void)
             return false;
     }
     return seen_only(site->seen[0], SEEN_OTHER | SEEN_TUPLE_SUBCLASS | SEEN_DICT_SUBCLASS) && site->sample_count &&
-           !site->is_varied && for_each_sample(matches_first, compile_special);
+           !site->is_varied && for_each_sample(match_first, compile_special);
 }
 
 /* Calls. */
@@ -207,11 +212,11 @@ static ir_ref function_of(const jit_sample *sample)
     return function;
 }
 
-static test matches_callee(const jit_sample *sample)
+static void match_callee(const jit_sample *sample)
 {
-    if (sample->kind == TARGET_CLASS)
-        return (test){IF_EQUAL, slot_view(listed_slot(CALLABLE)), word_constant(sample->type)};
-    return has_code(function_of(sample), sample->callee);
+    expect(sample->kind == TARGET_CLASS
+               ? (test){IF_EQUAL, slot_view(listed_slot(CALLABLE)), word_constant(sample->type)}
+               : has_code(function_of(sample), sample->callee));
 }
 
 void guard_self(bool has_self)
@@ -269,8 +274,8 @@ static void compile_call(const jit_sample *sample)
     }
     if (builder.path->is_dead)
         return;
-    ir_ref first = sample->kind == TARGET_BOUND_METHOD ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
-                   : !is_class                         ? 0
+    ir_ref first = sample->kind == TARGET_BOUND_METHOD    ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
+                   : !is_class                            ? 0
                    : is_inlined && !sample->has_finalizer ? make_instance(sample)
                                                           : make_real_object(make_instance(sample));
     held arguments[MOST_ARGUMENTS];
@@ -304,6 +309,8 @@ static void compile_call(const jit_sample *sample)
 bool build_call(void)
 {
     const jit_site *site = builder.site;
+    if (known_type(slot_value(listed_slot(CALLABLE))) == &consumer_type)
+        return consumer_of(builder.scope, builder.ip) && build_resume();
     if (!site->sample_count || site->is_varied)
         return false;
     if (site->samples->kind >= TARGET_BUILTIN)
@@ -320,5 +327,5 @@ bool build_call(void)
         guard_type(callable, &PyMethod_Type);
         guard_as(EXIT_GUARD, is_null(load(FIELD(callable, PyMethodObject, im_weakreflist, MEMORY_VOLATILE))));
     }
-    return for_each_sample(matches_callee, compile_call);
+    return for_each_sample(match_callee, compile_call);
 }

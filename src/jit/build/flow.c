@@ -3,6 +3,7 @@
  * Instructions are visited in order, so every path to a label is waiting there when it is reached.
  */
 #include "jit/build/builder.h"
+#include "jit/report.h"
 #include "vm/frames/frame.h"
 
 enum { MOST_PATHS = 400, LEAST_WORK = 3, MOST_ATTEMPTS = 16, LONGEST_REWOUND = 24 };
@@ -109,6 +110,7 @@ static void do_without_frame(vm_instruction *ip)
         visit(present);
         return;
     }
+    report_instruction(builder.scope->unit, ip, "needs a frame");
     builder.scope->profile->needs_frame = true;
     restart();
 }
@@ -123,6 +125,7 @@ void leave_instruction_to_interpreter(void)
         do_without_frame(ip);
         return;
     }
+    report_instruction(builder.scope->unit, ip, "is left to the interpreter");
     if (is_test || steps || ip->op == VM_JUMP)
         add_successor(vm_offset_by(ip, ip->jump));
     if (ip->op != VM_RETURN && ip->op != VM_JUMP)
@@ -193,20 +196,34 @@ bool finish_test(test truth)
     return true;
 }
 
-bool for_each_sample(test (*matches)(const jit_sample *), void (*compile)(const jit_sample *))
+void expect(test self)
+{
+    if (!builder.path)
+        return;
+    if (!builder.unexpected) {
+        guard_as(EXIT_GUARD, self);
+        return;
+    }
+    path *other = branch(self), *present = builder.path;
+    switch_to(other);
+    if (other)
+        add_path(builder.unexpected);
+    switch_to(present);
+}
+
+bool for_each_sample(void (*match)(const jit_sample *), void (*compile)(const jit_sample *))
 {
     const jit_site *site = builder.site;
     vm_instruction *ip = builder.ip;
     for (int i = 0; i < site->sample_count && builder.path && !builder.must_restart; i++) {
-        path *other = NULL;
-        if (i + 1 < site->sample_count)
-            other = branch(matches(&site->samples[i]));
-        else
-            guard_as(EXIT_GUARD, matches(&site->samples[i]));
+        path *others = NULL;
+        builder.unexpected = i + 1 < site->sample_count ? &others : NULL;
+        match(&site->samples[i]);
+        builder.unexpected = NULL;
         if (builder.path && !builder.path->is_dead)
             compile(&site->samples[i]);
-        switch_to(other);
         visit(ip);
+        merge(others);
     }
     switch_to(NULL);
     return true;
@@ -310,7 +327,10 @@ void build_span(size_t first, size_t last, bool starts_loop)
         self->waiting[i] = NULL;
         gather_paths(list, ip);
         size_t loop_end = Py_MIN(self->profile->sites[i].loop_end, last);
-        if (builder.path && loop_end && !(starts_loop && i == first)) {
+        bool may_open = builder.path && !(starts_loop && i == first);
+        if (may_open && !loop_end && begin_consuming())
+            loop_end = i;
+        if (may_open && loop_end) {
             ir_place(builder.path->block);
             build_loop(ip, loop_end);
             i = loop_end;

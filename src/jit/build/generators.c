@@ -20,7 +20,8 @@ bool build_make_function(void)
     ir_ref globals = load(FIELD(running_function(), PyFunctionObject, func_globals, MEMORY_FIXED));
     guard(IF_EQUAL, load(cell), word_constant(sample->name));
     guard(IF_EQUAL, builtins, bits_constant(sample->shape));
-    ir_ref function = make_virtual((ir_layout){&PyFunction_Type, code, .kind = LAYOUT_FUNCTION, .count = FUNCTION_FIELDS});
+    ir_ref function =
+        make_virtual((ir_layout){&PyFunction_Type, code, .kind = LAYOUT_FUNCTION, .count = FUNCTION_FIELDS});
     ir_ref values[FUNCTION_FIELDS] = {globals, builtins, word_constant(NULL), word_constant(NULL)};
     for (int i = 0; i < FUNCTION_FIELDS; i++)
         set_field_at(field_index(function, i), borrowed(values[i]), MEMORY_FIXED);
@@ -73,8 +74,8 @@ bool build_make_generator(void)
 {
     const scope *inner = builder.scope;
     PyTypeObject *type = generator_type_for(inner->unit->code);
-    if (!inner->caller || (graph.frames[inner->frame].flags & FRAME_IN_GENERATOR) || builder.ip != inner->profile->generator_start ||
-        (graph.frames[inner->frame].flags & FRAME_INITIALISES))
+    if (!inner->caller || (graph.frames[inner->frame].flags & FRAME_IN_GENERATOR) ||
+        builder.ip != inner->profile->generator_start || (graph.frames[inner->frame].flags & FRAME_INITIALISES))
         return false;
     if (type == &PyCoro_Type)
         guard(IF_EQUAL, load(FIELD(thread_pointer(), PyThreadState, coroutine_origin_tracking_depth, MEMORY_STEADY)),
@@ -95,7 +96,7 @@ bool build_get_delegate(bool awaits)
     ir_ref object = slot_view(listed_slot(0));
     guard_type(object, awaits ? &PyCoro_Type : &PyGen_Type);
     if (awaits && !ir_is_virtual(object))
-        guard(IF_NOT_EQUAL, load_as(AS_INT, FIELD(object, generator, state, MEMORY_VOLATILE)),
+        guard(IF_BELOW, load_as(AS_INT, FIELD(object, generator, state, MEMORY_VOLATILE)),
               int_constant(GENERATOR_DELEGATING));
     return finish(slot_pass(listed_slot(0)));
 }
@@ -104,7 +105,8 @@ bool build_get_delegate(bool awaits)
 static bool has_one_plain_yield(const jit_profile *profile)
 {
     int count = 0;
-    for (vm_instruction *ip = profile->unit->instructions; ip < profile->unit->instructions + profile->unit->count; ip++) {
+    for (vm_instruction *ip = profile->unit->instructions; ip < profile->unit->instructions + profile->unit->count;
+         ip++) {
         if (ip->op == VM_YIELD && profile->sites[ip - profile->unit->instructions].runs)
             count += ip->sense || generator_catches_at(profile->unit, ip) ? 2 : 1;
     }
@@ -120,7 +122,7 @@ static bool holds_only_arguments(ir_ref self)
     return true;
 }
 
-static call_manner manner_of_resuming(ir_ref self, bool awaits)
+call_manner manner_of_resuming(ir_ref self, bool awaits)
 {
     if (!ir_is_virtual(self) || known_type(self) != (awaits ? &PyCoro_Type : &PyGen_Type))
         return CALL_NOT;
@@ -134,11 +136,11 @@ static call_manner manner_of_resuming(ir_ref self, bool awaits)
     return awaits && holds_only_arguments(self) ? CALL_NATIVELY : CALL_NOT;
 }
 
-/* ITERATE or SEND. */
+/* ITERATE, SEND, or the CALL of a consumer. */
 bool build_resume(void)
 {
     const vm_instruction *ip = builder.ip;
-    ir_ref self = slot_value(ip->b);
+    ir_ref self = slot_value(instruction_resumed_slot(ip));
     call_manner manner = manner_of_resuming(self, ip->op == VM_SEND);
     if (manner == CALL_NOT || (ip->op == VM_SEND && known_object(slot_value(ip->a)) != Py_None))
         return false;
@@ -154,27 +156,46 @@ bool build_resume(void)
     memcpy(values, held_at(function + 1), count * sizeof(held));
     memset(held_at(function + 1), 0, count * sizeof(held));
     set_word(self, GENERATOR_FIELD_STATE, GENERATOR_RUNNING);
-    pop_operands();
+    if (ip->op != VM_CALL)
+        pop_operands();
     if (manner == CALL_NATIVELY)
         call_subroutine(callee, as_held(held_at(function)->value), values, FRAME_IN_GENERATOR);
     else
         inline_scope(callee, as_held(held_at(function)->value), values, count,
-                     (vm_instruction *)known_word(self, GENERATOR_FIELD_IP), FRAME_IN_GENERATOR);
+                     (vm_instruction *)known_word(self, GENERATOR_FIELD_IP),
+                     FRAME_IN_GENERATOR | (ip->op == VM_CALL ? FRAME_FEEDS : 0));
     return true;
 }
 
 /* The generator that the present instruction has resumed, unless it has had to be made meanwhile. */
 static ir_ref resumed_by(const scope *caller, const vm_instruction *ip, jit_profile *profile)
 {
-    ir_ref self = held_at(caller->base + ip->b)->value;
-    if (ir_is_virtual(self))
+    ir_ref self = held_at(caller->base + instruction_resumed_slot(ip))->value;
+    if (ir_is_virtual(self) && (ip->op != VM_CALL || consumer_of(caller, ip)))
         return self;
     profile->needs_generator |= !builder.path->is_dead;
     restart();
     return 0;
 }
 
-static void conclude_yield(held value, const ir_frame *callee) { finish(value); }
+static void conclude_yield(held value, const ir_frame *callee)
+{
+    if (builder.ip->op == VM_CALL)
+        end_instruction(builder.ip);
+    else
+        finish(value);
+}
+
+static void finish_yield(held value)
+{
+    const scope *inner = builder.scope;
+    pop_operands();
+    suspend(resumed_by(inner->caller, graph.frames[inner->frame].call, inner->profile), GENERATOR_SUSPENDED);
+    mark_dying(*slot_at(-1)); /* a loop may have counted it */
+    conclude_in_caller(conclude_yield, value);
+}
+
+void finish_feeding(void) { finish_yield((held){0}); }
 
 bool build_yield(void)
 {
@@ -182,14 +203,11 @@ bool build_yield(void)
     const vm_instruction *call = graph.frames[inner->frame].call;
     if (!inner->caller || call->op == VM_SEND || builder.ip->sense)
         return false;
-    ir_ref self = resumed_by(inner->caller, call, inner->profile);
-    if (!self)
+    if (!resumed_by(inner->caller, call, inner->profile))
         return true;
-    held value = slot_pass(builder.ip->b);
-    pop_operands();
-    suspend(self, GENERATOR_SUSPENDED);
-    mark_dying(*slot_at(-1)); /* a loop may have counted it */
-    conclude_in_caller(conclude_yield, value);
+    if (call->op == VM_CALL)
+        return feed(consumer_of(inner->caller, call));
+    finish_yield(slot_pass(builder.ip->b));
     return true;
 }
 
@@ -205,5 +223,8 @@ void conclude_resumption(held result, jit_profile *callee)
         put_slot(ip->a, result);
     else
         mark_dying(result);
-    end_instruction(vm_offset_by(ip, ip->jump));
+    if (ip->op == VM_CALL)
+        finish_consuming(consumer_of(builder.scope, ip));
+    else
+        end_instruction(vm_offset_by(ip, ip->jump));
 }

@@ -19,11 +19,6 @@ static bool is_int(int index) { return seen_only(argument_sort(index), SEEN_INTS
 static bool is_number(int index) { return seen_only(argument_sort(index), SEEN_NUMBERS); }
 static bool finish_none(void) { return finish(borrowed(object_constant(Py_None))); }
 
-static ir_ref magnitude_of_float(ir_ref number)
-{
-    return emit((ir_node){IR_AND, AS_FLOAT, .in = {number, ir_constant(AS_FLOAT, INT64_MAX, 0)}});
-}
-
 /* Builtins. */
 
 static bool build_len(const void *unused)
@@ -33,7 +28,8 @@ static bool build_len(const void *unused)
         return false;
     ir_ref object = slot_view(argument_slot(0));
     guard_sort(object, sort & SEEN_STR ? SEEN_STR : sort);
-    return finish(as_held(sort == SEEN_RANGE ? range_word(object, offsetof(range_words, remaining)) : length_of(object, sized_type(sort))));
+    return finish(as_held(sort == SEEN_RANGE ? range_word(object, offsetof(range_words, remaining))
+                                             : length_of(object, sized_type(sort))));
 }
 
 static bool build_abs(const void *unused)
@@ -167,7 +163,8 @@ static bool build_range(const void *unused)
     initialise(FIELD(range, range_object, words.next, MEMORY_FIXED), start);
     initialise(FIELD(range, range_object, words.step, MEMORY_FIXED), step);
     initialise(FIELD(range, range_object, words.remaining, MEMORY_FIXED), length);
-    set_field(FIELD(range, range_object, start, MEMORY_FIXED), count > 1 ? slot_pass(argument_slot(0)) : as_held(start));
+    set_field(FIELD(range, range_object, start, MEMORY_FIXED),
+              count > 1 ? slot_pass(argument_slot(0)) : as_held(start));
     set_field(FIELD(range, range_object, stop, MEMORY_FIXED), slot_pass(argument_slot(count > 1)));
     set_field(FIELD(range, range_object, step, MEMORY_FIXED), count > 2 ? slot_pass(argument_slot(2)) : as_held(step));
     initialise(FIELD(range, range_object, big_length, MEMORY_FIXED), word_constant(NULL));
@@ -181,7 +178,8 @@ static bool build_reversed(const void *unused)
     if ((sort != SEEN_LIST && !(sort == SEEN_RANGE && ir_is_virtual(argument(0)))) || !check_iterable(slot, sort))
         return false;
     ir_ref self = argument(0);
-    ir_ref length = sort == SEEN_LIST ? length_of(self, &PyList_Type) : range_word(self, offsetof(range_words, remaining));
+    ir_ref length =
+        sort == SEEN_LIST ? length_of(self, &PyList_Type) : range_word(self, offsetof(range_words, remaining));
     ir_ref last = compute(IR_SUBTRACT, length, int_constant(1));
     if (sort == SEEN_LIST)
         return finish(as_held(make_sequence_iterator(&PyListRevIter_Type, slot_pass(slot), last)));
@@ -265,7 +263,7 @@ static bool build_floor(const void *unused)
 static bool build_list_append(const void *unused)
 {
     append_to_list(native_receiver(), argument_slot(0));
-    return true;
+    return !builder.path || finish_none();
 }
 
 static bool build_list_pop(const void *unused)
@@ -317,30 +315,57 @@ static bool build_character_test(const void *name)
         OWNED PyObject *answer = PyObject_CallMethod(str_latin1(i), name, NULL);
         mask[i / 64] |= (uint64_t)(answer == Py_True) << i % 64;
     }
-    return code && !ir_is_constant(code) && !error_discard(PyExc_MemoryError) && finish(borrowed(bool_of(is_in_mask(code, mask))));
+    return code && !ir_is_constant(code) && !error_discard(PyExc_MemoryError) &&
+           finish(borrowed(bool_of(is_in_mask(code, mask))));
 }
 
-#define READS(owner, name) {owner, name, CHANGES_NOTHING}
-#define ITERATES(owner, name) {owner, name, CHANGES_ITERATORS}
-#define LIBM(name) {"math", #name, CHANGES_NOTHING, build_libm, 1, 1, name}
-#define CHARACTER_TEST(name) {"str", name, CHANGES_NOTHING, build_character_test, 0, 0, name}
+#define READS(owner, name)           \
+    {                                \
+        owner, name, CHANGES_NOTHING \
+    }
+#define ITERATES(owner, name)          \
+    {                                  \
+        owner, name, CHANGES_ITERATORS \
+    }
+#define CONSUMES(owner, name, how)                                 \
+    {                                                              \
+        owner, name, CHANGES_ITERATORS, .consumes = CONSUMES_##how \
+    }
+#define LIBM(name)                                             \
+    {                                                          \
+        "math", #name, CHANGES_NOTHING, build_libm, 1, 1, name \
+    }
+#define CHARACTER_TEST(name)                                           \
+    {                                                                  \
+        "str", name, CHANGES_NOTHING, build_character_test, 0, 0, name \
+    }
 
 const intrinsic intrinsics[] = {
     {"?", NULL, CHANGES_ANYTHING},
     {"builtins", "len", CHANGES_NOTHING, build_len, 1, 1},
     {"builtins", "abs", CHANGES_NOTHING, build_abs, 1, 1},
-    {"builtins", "min", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_LT},
-    {"builtins", "max", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_GT},
+    {"builtins", "min", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_LT, CONSUMES_TO_LEAST},
+    {"builtins", "max", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_GT, CONSUMES_TO_MOST},
     {"builtins", "isinstance", CHANGES_NOTHING, build_isinstance, 2, 2},
     {"builtins", "ord", CHANGES_NOTHING, build_ord, 1, 1},
     {"builtins", "chr", CHANGES_NOTHING, build_chr, 1, 1},
     {"builtins", "divmod", CHANGES_NOTHING, build_divmod, 2, 2},
     {"builtins", "iter", CHANGES_NOTHING, build_iter, 1, 1},
-    READS("builtins", "bin"), READS("builtins", "callable"), READS("builtins", "format"), READS("builtins", "hash"),
-    READS("builtins", "hex"), READS("builtins", "id"), READS("builtins", "issubclass"), READS("builtins", "pow"),
-    READS("builtins", "repr"), READS("builtins", "round"),
-    ITERATES("builtins", "all"), ITERATES("builtins", "any"), ITERATES("builtins", "next"), ITERATES("builtins", "sorted"),
-    ITERATES("builtins", "sum"),
+    READS("builtins", "bin"),
+    READS("builtins", "callable"),
+    READS("builtins", "format"),
+    READS("builtins", "hash"),
+    READS("builtins", "hex"),
+    READS("builtins", "id"),
+    READS("builtins", "issubclass"),
+    READS("builtins", "pow"),
+    READS("builtins", "repr"),
+    READS("builtins", "round"),
+    ITERATES("builtins", "all"),
+    ITERATES("builtins", "any"),
+    ITERATES("builtins", "next"),
+    CONSUMES("builtins", "sorted", FOR_CALL),
+    CONSUMES("builtins", "sum", TO_SUM),
     {"", "int", CHANGES_NOTHING, build_int, 1, 1},
     {"", "float", CHANGES_NOTHING, build_float, 1, 1},
     {"", "type", CHANGES_ANYTHING, build_type, 1, 1},
@@ -348,21 +373,40 @@ const intrinsic intrinsics[] = {
     {"", "reversed", CHANGES_NOTHING, build_reversed, 1, 1},
     {"", "enumerate", CHANGES_NOTHING, build_enumerate, 1, 2},
     {"", "zip", CHANGES_NOTHING, build_zip, 2, 3},
-    READS("", "bool"), READS("", "complex"), READS("", "str"),
-    ITERATES("", "bytes"), ITERATES("", "frozenset"), ITERATES("", "list"), ITERATES("", "set"), ITERATES("", "tuple"),
+    READS("", "bool"),
+    READS("", "complex"),
+    READS("", "str"),
+    ITERATES("", "bytes"),
+    ITERATES("", "frozenset"),
+    CONSUMES("", "list", TO_LIST),
+    CONSUMES("", "set", TO_SET),
+    CONSUMES("", "tuple", FOR_CALL),
     {"math", "sqrt", CHANGES_NOTHING, build_sqrt, 1, 1},
     {"math", "floor", CHANGES_NOTHING, build_floor, 1, 1},
-    LIBM(sin), LIBM(cos), LIBM(tan), LIBM(atan), LIBM(tanh), LIBM(exp), LIBM(log), LIBM(fabs),
-    ITERATES("math", "dist"), ITERATES("math", "fsum"), ITERATES("math", "prod"), ITERATES("math", "sumprod"),
+    LIBM(sin),
+    LIBM(cos),
+    LIBM(tan),
+    LIBM(atan),
+    LIBM(tanh),
+    LIBM(exp),
+    LIBM(log),
+    LIBM(fabs),
+    ITERATES("math", "dist"),
+    ITERATES("math", "fsum"),
+    ITERATES("math", "prod"),
+    ITERATES("math", "sumprod"),
     READS("math", NULL),
     READS("_random.Random", "random"),
     READS("_random.Random", "getrandbits"),
     {"list", "append", CHANGES_LISTS, build_list_append, 1, 1},
     {"list", "pop", CHANGES_LISTS, build_list_pop, 0, 0},
-    READS("list", "copy"), READS("list", "count"), READS("list", "index"),
+    READS("list", "copy"),
+    READS("list", "count"),
+    READS("list", "index"),
     {"list", NULL, CHANGES_LISTS},
     {"_heapq", NULL, CHANGES_LISTS},
-    READS("_bisect", "bisect_left"), READS("_bisect", "bisect_right"),
+    READS("_bisect", "bisect_left"),
+    READS("_bisect", "bisect_right"),
     {"dict", "get", CHANGES_NOTHING, build_dict_get, 1, 2},
     {"dict", "keys", CHANGES_NOTHING, build_view, 0, 0, &PyDictKeys_Type},
     {"dict", "values", CHANGES_NOTHING, build_view, 0, 0, &PyDictValues_Type},
@@ -370,13 +414,27 @@ const intrinsic intrinsics[] = {
     READS("dict", "copy"),
     {"set", "add", CHANGES_SETS, build_add, 1, 1},
     {"set", NULL, CHANGES_SETS},
-    ITERATES("frozenset", NULL), ITERATES("collections.deque", NULL),
-    CHARACTER_TEST("isalnum"), CHARACTER_TEST("isalpha"), CHARACTER_TEST("isdigit"), CHARACTER_TEST("islower"),
-    CHARACTER_TEST("isspace"), CHARACTER_TEST("isupper"),
-    ITERATES("str", "join"), ITERATES("bytes", "join"), {"str", "format", CHANGES_ANYTHING}, {"str", "format_map", CHANGES_ANYTHING},
+    ITERATES("frozenset", NULL),
+    ITERATES("collections.deque", NULL),
+    CHARACTER_TEST("isalnum"),
+    CHARACTER_TEST("isalpha"),
+    CHARACTER_TEST("isdigit"),
+    CHARACTER_TEST("islower"),
+    CHARACTER_TEST("isspace"),
+    CHARACTER_TEST("isupper"),
+    CONSUMES("str", "join", FOR_CALL),
+    CONSUMES("bytes", "join", FOR_CALL),
+    {"str", "format", CHANGES_ANYTHING},
+    {"str", "format_map", CHANGES_ANYTHING},
     {"str", "translate", CHANGES_ANYTHING},
-    READS("str", NULL), READS("bytes", NULL), READS("int", "bit_count"), READS("int", "bit_length"), READS("float", NULL),
-    READS("tuple", NULL), READS("re.Match", NULL), READS("re.Pattern", NULL),
+    READS("str", NULL),
+    READS("bytes", NULL),
+    READS("int", "bit_count"),
+    READS("int", "bit_length"),
+    READS("float", NULL),
+    READS("tuple", NULL),
+    READS("re.Match", NULL),
+    READS("re.Pattern", NULL),
 };
 
 uint32_t intrinsic_find(const char *owner, const char *name)

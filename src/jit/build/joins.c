@@ -35,7 +35,8 @@ static void give_box(int index)
 static void jump_with_phis(const path *target, ir_ref first_phi)
 {
     ir_node jump = {IR_GOTO, .target = {target->block}, .first_move = graph.move_count};
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         ir_ref phi = target->slots[i].value;
         if (phi >= first_phi && ir_at(phi)->op == IR_PHI) {
             graph.moves[IR_APPEND(moves, move_count)] = (ir_move){phi, held_at(i)->value};
@@ -64,7 +65,8 @@ typedef struct {
 static bool is_same_everywhere(const path *list, int index)
 {
     held first = list->slots[index];
-    EACH_PATH(each, list->next) {
+    EACH_PATH(each, list->next)
+    {
         held slot = each->slots[index];
         if (slot.value != first.value || slot.hold != first.hold || slot.has_box != first.has_box)
             return false;
@@ -76,7 +78,8 @@ static agreement compare_slots(path *list, int index)
 {
     agreement result = {true, true, true};
     held first = list->slots[index];
-    EACH_PATH(each, list) {
+    EACH_PATH(each, list)
+    {
         held slot = each->slots[index];
         result.same_value &= slot.value == first.value;
         result.same_hold &= slot.hold == first.hold;
@@ -92,7 +95,8 @@ static bool reconcile_values(path *list, int index)
 {
     agreement agreed = compare_slots(list, index);
     bool changed = false;
-    EACH_PATH(each, list) {
+    EACH_PATH(each, list)
+    {
         switch_to(each);
         held slot = *held_at(index);
         if (slot.hold == HOLD_VIRTUAL
@@ -111,7 +115,8 @@ static void reconcile_holds(path *list, int index)
     agreement agreed = compare_slots(list, index);
     bool goes_to_frame =
         agreed.holds == 1 << HOLD_IN_FRAME || (agreed.holds >> HOLD_IN_FRAME & 1 && index_is_own_variable(index));
-    EACH_PATH(each, list) {
+    EACH_PATH(each, list)
+    {
         switch_to(each);
         held *slot = held_at(index);
         if (slot->hold == HOLD_UNBOXED && agreed.any_box) {
@@ -132,7 +137,8 @@ static ir_ref make_phi(path *list, int index, path *joined)
     ir_node phi = {IR_PHI, ir_at(list->slots[index].value)->representation, IR_IMMORTAL | IR_ANCHORED};
     PyTypeObject *type = NULL;
     bool is_reference = list->slots[index].hold < HOLD_UNBOXED;
-    EACH_PATH(each, list) {
+    EACH_PATH(each, list)
+    {
         switch_to(each);
         ir_ref value = held_at(index)->value;
         int flags = ir_at(value)->flags | (ir_is_constant(value) || is_immortal(*held_at(index)) ? IR_ANCHORED : 0);
@@ -170,17 +176,19 @@ void merge(path *list)
         switch_to(list);
         return;
     }
-    EACH_INDEX(i) { /* a temporary that is dead on any path is dead on all */
+    EACH_INDEX(i)
+    { /* a temporary that is dead on any path is dead on all */
         bool is_dead = !is_same_everywhere(list, i) && is_temporary(i) && compare_slots(list, i).holds & 1;
         EACH_PATH(each, is_dead ? list : NULL)
-            each->slots[i] = (held){0};
+        each->slots[i] = (held){0};
     }
     for (bool changed = true; changed;) {
         changed = false;
         for (int i = builder.scope->end; i-- > builder.first_slot;)
             changed |= !is_same_everywhere(list, i) && reconcile_values(list, i);
     }
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         if (!is_same_everywhere(list, i))
             reconcile_holds(list, i);
     }
@@ -191,9 +199,10 @@ void merge(path *list)
         return;
     joined->block = ir_new_block();
     EACH_PATH(each, list->next)
-        keep_common_facts(joined, each);
+    keep_common_facts(joined, each);
     ir_ref first_phi = graph.node_count;
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         if (!is_same_everywhere(list, i))
             joined->slots[i].value = make_phi(list, i, joined);
     }
@@ -261,16 +270,16 @@ static bool should_peel(vm_instruction *head, size_t last)
 {
     const jit_site *sites = builder.scope->profile->sites;
     size_t first = head - builder.scope->unit->instructions;
-    if (last - first >= LONGEST_PEELED || graph.node_count > NODE_BUDGET / 2 || builder.attempt >= HOPEFUL_ATTEMPTS)
+    if (last - first >= LONGEST_PEELED || builder.attempt >= HOPEFUL_ATTEMPTS)
         return false;
     /* A virtual generator starts in the first round, and is only resumed in the others. */
-    if (head->op == VM_ITERATE && known_type(slot_at(head->b)->value) == &PyGen_Type && ir_is_virtual(slot_value(head->b)))
+    if (head->op == VM_CALL || (head->op == VM_ITERATE && manner_of_resuming(slot_at(head->b)->value, false)))
         return true;
     for (size_t i = first + 1; i <= last; i++) {
         if ((sites[i].loop_end && sites[i].runs) || inlines_a_loop(&sites[i]))
             return false;
     }
-    return true;
+    return graph.node_count < NODE_BUDGET / 2;
 }
 
 /* Marks the variables that the instructions assign to. */
@@ -292,12 +301,15 @@ static void find_assigned(vm_instruction *head, size_t last, uint8_t *marks)
 /* What the loop will do to each slot, going by its first round if there has been one since `entry`. */
 static void guess_changes(const held *entry, uint8_t *marks)
 {
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         held slot = *held_at(i);
         if (builder.attempt >= HOPEFUL_ATTEMPTS) {
             marks[i] |= IS_BOXED | IS_OWNED | IS_OPTIONAL | (i >= builder.scope->base && !is_temporary(i) ? VARIES : 0);
         } else if (i >= FIELD_SLOTS && entry) {
-            marks[i] = slot.hold == HOLD_VIRTUAL || (slot.value == entry[i].value && slot.hold != HOLD_IN_FRAME) ? 0 : marks[i];
+            marks[i] = slot.hold == HOLD_VIRTUAL || (slot.value == entry[i].value && slot.hold != HOLD_IN_FRAME)
+                           ? 0
+                           : marks[i];
         } else if (i >= FIELD_SLOTS) {
             marks[i] |= marks[i] && slot.hold != HOLD_UNBOXED ? IS_BOXED | IS_OWNED : 0;
         } else if (slot.hold == HOLD_WORD) {
@@ -311,14 +323,17 @@ static void guess_changes(const held *entry, uint8_t *marks)
 /* Brings the present path into a state that the back edges can reach too, but for its phis. */
 static void prepare_head(const uint8_t *marks, uint32_t changes, bool is_peeled)
 {
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         held slot = *held_at(i);
         if ((marks[i] & IS_BOXED) || ((marks[i] & VARIES) && (slot.hold != HOLD_UNBOXED || is_held_twice(slot.value))))
             box_at(i);
     }
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         held *slot = held_at(i);
-        bool is_unused = i < FIELD_SLOTS ? !(builder.path->fields_used >> i & 1) : is_temporary(i) || i == ROOT_BASE - 1;
+        bool is_unused =
+            i < FIELD_SLOTS ? !(builder.path->fields_used >> i & 1) : is_temporary(i) || i == ROOT_BASE - 1;
         if (slot->hold == HOLD_NOTHING && (marks[i] & VARIES) && !is_unused)
             *slot = borrowed(word_constant(NULL));
         if ((marks[i] & IS_OWNED) && slot->hold < HOLD_UNBOXED && index_is_own_variable(i))
@@ -336,8 +351,8 @@ static void prepare_head(const uint8_t *marks, uint32_t changes, bool is_peeled)
 static ir_ref make_loop_phi(held slot, int marks, int block)
 {
     bool is_optional = slot.hold < HOLD_UNBOXED && ((marks & IS_OPTIONAL) || may_be_null(slot.value));
-    return add_phi((ir_node){IR_PHI, ir_at(slot.value)->representation, is_optional ? IR_MAY_BE_NULL : 0, .magnitude = 64},
-                   block);
+    return add_phi(
+        (ir_node){IR_PHI, ir_at(slot.value)->representation, is_optional ? IR_MAY_BE_NULL : 0, .magnitude = 64}, block);
 }
 
 static uint32_t changed_since(int moment)
@@ -359,7 +374,8 @@ static int conform_slot(int index, held wanted, bool is_phi)
         return builder.path->fields_used >> index & 1 ? VARIES | IS_BOXED : 0;
     if (wanted.hold == HOLD_VIRTUAL)
         return found.value == wanted.value ? 0 : IS_BOXED;
-    if (wanted.hold == HOLD_UNBOXED && (found.hold != HOLD_UNBOXED || ir_is_float(found.value) != ir_is_float(wanted.value)))
+    if (wanted.hold == HOLD_UNBOXED &&
+        (found.hold != HOLD_UNBOXED || ir_is_float(found.value) != ir_is_float(wanted.value)))
         return IS_BOXED;
     if (!is_phi && found.value != wanted.value)
         return VARIES;
@@ -390,7 +406,8 @@ static bool conform(const path *head, ir_ref first_phi, loop_hints *notes)
                  (wanted.hold != HOLD_UNBOXED || (found.hold == HOLD_UNBOXED && is_held_twice(found.value))))
             box_at(i);
     }
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         int lacking = conform_slot(i, head->slots[i], head->slots[i].value >= first_phi);
         notes->slots[i] |= lacking;
         fits &= !lacking;
@@ -405,7 +422,8 @@ static void build_steady_rounds(vm_instruction *head, size_t last, const uint8_t
         return;
     start->block = ir_new_block();
     ir_ref first_phi = graph.node_count;
-    EACH_INDEX(i) {
+    EACH_INDEX(i)
+    {
         held slot = *held_at(i);
         if ((marks[i] & VARIES) && slot.hold > HOLD_IN_FRAME && slot.hold != HOLD_LENT)
             start->slots[i].value = make_loop_phi(slot, marks[i], start->block);
@@ -456,7 +474,7 @@ void build_loop(vm_instruction *head, size_t last)
     find_assigned(head, last, marks + builder.scope->base);
     guess_changes(is_peeled ? before : NULL, marks);
     EACH_INDEX(i)
-        marks[i] |= notes->slots[i];
+    marks[i] |= notes->slots[i];
     uint32_t changes = is_peeled ? changed_since(moment) | notes->changes : (uint32_t)CHANGES_ANYTHING;
     prepare_head(marks, changes, is_peeled);
     build_steady_rounds(head, last, marks, changes);

@@ -176,6 +176,11 @@ static ir_ref float_operation(ir_op op, ir_ref left, ir_ref right)
     return emit((ir_node){op, AS_FLOAT, .in = {left, right}});
 }
 
+ir_ref magnitude_of_float(ir_ref number)
+{
+    return float_operation(IR_AND, number, ir_constant(AS_FLOAT, INT64_MAX, 0));
+}
+
 static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
 {
     if (operation == NB_ADD || operation == NB_SUBTRACT || operation == NB_MULTIPLY)
@@ -187,7 +192,7 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
         /* A result that is not finite may stand for an error or a complex number. A square too goes through
          * pow(), which now and then rounds otherwise than a product does. */
         ir_ref power = call_c(AS_FLOAT, pow, left, right, 0);
-        guard(IF_LESS, float_operation(IR_AND, power, ir_constant(AS_FLOAT, INT64_MAX, 0)), float_constant(INFINITY));
+        guard(IF_LESS, magnitude_of_float(power), float_constant(INFINITY));
         return power;
     }
     guard(IF_NOT_EQUAL, right, float_constant(0));

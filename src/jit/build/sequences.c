@@ -9,11 +9,18 @@
 #include "types/str/str.h"
 #include "types/tuple.h"
 
-enum { LENGTH_MAGNITUDE = 48, LONGEST_TUPLE = MOST_FIELDS - 2, LONGEST_LIST = 64, TUPLES = SEEN_TUPLE | SEEN_TUPLE_SUBCLASS };
+enum {
+    LENGTH_MAGNITUDE = 48,
+    LONGEST_TUPLE = MOST_FIELDS - 2,
+    LONGEST_LIST = 64,
+    TUPLES = SEEN_TUPLE | SEEN_TUPLE_SUBCLASS
+};
 
 const PyTypeObject *sized_type(sort_set sort)
 {
-    enum { SIZED = SEEN_STR | SEEN_LIST | SEEN_DICT | SEEN_SETS | SEEN_BYTES | SEEN_BYTEARRAY | SEEN_INT32S | SEEN_DOUBLES };
+    enum {
+        SIZED = SEEN_STR | SEEN_LIST | SEEN_DICT | SEEN_SETS | SEEN_BYTES | SEEN_BYTEARRAY | SEEN_INT32S | SEEN_DOUBLES
+    };
     return seen_only(sort, TUPLES) ? &PyTuple_Type : seen_only(sort, SIZED) ? type_of_sorts(sort) : NULL;
 }
 
@@ -22,10 +29,10 @@ static address size_field(ir_ref object, const PyTypeObject *type)
     if (type == &PySet_Type || type == &PyFrozenSet_Type)
         return FIELD(object, set_object, used, MEMORY_SET);
     return FIELD(object, PyVarObject, ob_size,
-                 type == &PyList_Type                                ? MEMORY_LIST
-                 : type == &PyDict_Type                              ? MEMORY_DICT
+                 type == &PyList_Type                              ? MEMORY_LIST
+                 : type == &PyDict_Type                            ? MEMORY_DICT
                  : type == &PyByteArray_Type || type == array_type ? MEMORY_STEADY
-                                                                     : MEMORY_FIXED);
+                                                                   : MEMORY_FIXED);
 }
 
 ir_ref length_of(ir_ref object, const PyTypeObject *type)
@@ -41,7 +48,8 @@ ir_ref length_of(ir_ref object, const PyTypeObject *type)
 
 static bool is_sequence(sort_set sort)
 {
-    return sized_type(sort) && !(sort & (SEEN_DICT | SEEN_SETS | SEEN_WIDE_STR)) && sort != (SEEN_INT32S | SEEN_DOUBLES);
+    return sized_type(sort) && !(sort & (SEEN_DICT | SEEN_SETS | SEEN_WIDE_STR)) &&
+           sort != (SEEN_INT32S | SEEN_DOUBLES);
 }
 
 static address item_at(ir_ref sequence, sort_set sort, ir_ref index)
@@ -72,7 +80,8 @@ static void guard_slot(ir_ref table, size_t offset, const void *function)
 static void guard_like_tuple(ir_ref type)
 {
     guard_slot(type, offsetof(PyTypeObject, tp_iter), PyTuple_Type.tp_iter);
-    guard(IF_ANY_BITS, load(FIELD(type, PyTypeObject, tp_flags, MEMORY_FIXED)), bits_constant(Py_TPFLAGS_TUPLE_SUBCLASS));
+    guard(IF_ANY_BITS, load(FIELD(type, PyTypeObject, tp_flags, MEMORY_FIXED)),
+          bits_constant(Py_TPFLAGS_TUPLE_SUBCLASS));
     ir_ref methods = load(FIELD(type, PyTypeObject, tp_as_mapping, MEMORY_FIXED));
     guard_slot(methods, offsetof(PyMappingMethods, mp_subscript), PyTuple_Type.tp_as_mapping->mp_subscript);
     guard_slot(methods, offsetof(PyMappingMethods, mp_length), PyTuple_Type.tp_as_mapping->mp_length);
@@ -118,7 +127,8 @@ static address checked_item(sort_set sort)
 
 ir_ref character_of(ir_ref code)
 {
-    ir_ref offset = emit((ir_node){IR_SHIFT_LEFT, AS_INT, .in = {code, int_constant(__builtin_ctz(sizeof(str_singleton)))}});
+    ir_ref offset =
+        emit((ir_node){IR_SHIFT_LEFT, AS_INT, .in = {code, int_constant(__builtin_ctz(sizeof(str_singleton)))}});
     ir_ref character = emit((ir_node){IR_ADD, AS_WORD, IR_IMMORTAL, .in = {word_constant(str_characters), offset}});
     remember_type(character, &PyUnicode_Type);
     return character;
@@ -128,7 +138,9 @@ ir_ref known_character(ir_ref value)
 {
     PyObject *constant = known_object(value);
     if (constant)
-        return PyUnicode_CheckExact(constant) && PyUnicode_GET_LENGTH(constant) == 1 ? int_constant(PyUnicode_READ_CHAR(constant, 0)) : 0;
+        return PyUnicode_CheckExact(constant) && PyUnicode_GET_LENGTH(constant) == 1
+                   ? int_constant(PyUnicode_READ_CHAR(constant, 0))
+                   : 0;
     const ir_node *node = ir_at(value);
     return node->op == IR_ADD && node->in[0] == word_constant(str_characters) ? ir_at(node->in[1])->in[0] : 0;
 }
@@ -184,7 +196,8 @@ static bool bounds_of(ir_ref slice, slice_bounds *bounds)
     const PySliceObject *constant = (PySliceObject *)known_object(slice);
     if (!constant && !ir_is_virtual(slice))
         return false;
-#define PART(member) (constant ? object_constant(constant->member) : load(FIELD(slice, PySliceObject, member, MEMORY_FIXED)))
+#define PART(member) \
+    (constant ? object_constant(constant->member) : load(FIELD(slice, PySliceObject, member, MEMORY_FIXED)))
     if (!slice_bound(PART(step), 0, 1, &bounds->step) || !ir_is_constant(bounds->step) || !ir_at(bounds->step)->bits ||
         ir_at(bounds->step)->magnitude > LENGTH_MAGNITUDE)
         return false;
@@ -201,7 +214,9 @@ static bool finish_with_slice(int slot, sort_set sort, slice_bounds bounds)
         return false;
     ir_ref sequence = slot_object(slot);
     guard_type(sequence, sized_type(sort));
-    const void *function = has_step ? (void *)quiet_list_span : sort == SEEN_LIST ? (void *)list_get_slice : quiet_slice;
+    const void *function = has_step            ? (void *)quiet_list_span
+                           : sort == SEEN_LIST ? (void *)list_get_slice
+                                               : (void *)quiet_slice;
     ir_ref slice = emit((ir_node){IR_CALL, AS_WORD, IR_MAY_BE_NULL, .bits = (intptr_t)function,
                                   .in = {sequence, bounds.start, bounds.stop, has_step ? bounds.step : 0}});
     guard_as(EXIT_PAUSE, negated(is_null(slice)));
@@ -217,7 +232,9 @@ static bool finish_with_splice(int list, int items, slice_bounds bounds)
         return false;
     slot_object(items);
     guard_type(slot_object(list), &PyList_Type);
-    call_out((outcall){gives_status ? (void *)list_set_slice : protocol_set_slice, CHANGES_LISTS, gives_status,
+    call_out((outcall){gives_status ? (void *)list_set_slice : (void *)protocol_set_slice,
+                       CHANGES_LISTS,
+                       gives_status,
                        {slot_object(list), bounds.start, bounds.stop, slot_object(items)}});
     return finish_without_result();
 }
@@ -232,7 +249,8 @@ bool build_get_slice(void)
 bool build_set_slice(void)
 {
     slice_bounds bounds;
-    return builder.site->seen[0] == SEEN_LIST && !is_loud(builder.site) && listed_bounds(2, builder.site->seen + 1, &bounds) &&
+    return builder.site->seen[0] == SEEN_LIST && !is_loud(builder.site) &&
+           listed_bounds(2, builder.site->seen + 1, &bounds) &&
            finish_with_splice(listed_slot(1), listed_slot(0), bounds);
 }
 
@@ -240,7 +258,8 @@ bool build_slice(void)
 {
     ir_ref slice = make_plain(&PySlice_Type, sizeof(PySliceObject));
     for (int i = 0; i < 3; i++)
-        set_field_at(field_index(slice, i), i < builder.ip->c ? slot_pass(listed_slot(i)) : borrowed(object_constant(Py_None)), MEMORY_FIXED);
+        set_field_at(field_index(slice, i),
+                     i < builder.ip->c ? slot_pass(listed_slot(i)) : borrowed(object_constant(Py_None)), MEMORY_FIXED);
     return finish(as_held(slice));
 }
 
@@ -249,7 +268,8 @@ bool build_slice(void)
 bool build_get_item(void)
 {
     const vm_instruction *ip = builder.ip;
-    sort_set sort = sort_of(slot_value(ip->b), builder.site->seen[0]), key = sort_of(second_value(), builder.site->seen[1]);
+    sort_set sort = sort_of(slot_value(ip->b), builder.site->seen[0]),
+             key = sort_of(second_value(), builder.site->seen[1]);
     slice_bounds bounds;
     if (key == SEEN_SLICE && sized_type(sort))
         return bounds_of(second_value(), &bounds) && finish_with_slice(ip->b, sort, bounds);
@@ -308,7 +328,7 @@ held make_tuple(const held *items, int count)
 
 static PyObject *new_list(Py_ssize_t capacity) { return (PyObject *)list_with_capacity(capacity); }
 
-static ir_ref make_list(int count)
+ir_ref make_list(int count)
 {
     if (count) {
         ir_ref list = call_c(AS_WORD, new_list, int_constant(count), 0, 0);
@@ -346,29 +366,31 @@ bool build_sequence(void)
 
 void append_to_list(ir_ref list, int slot)
 {
-    ir_ref item = slot_object(slot), length = length_of(list, &PyList_Type);
-    path *full = branch((test){IF_LESS, length, load_as(AS_INT, FIELD(list, PyListObject, allocated, MEMORY_LIST))});
-    if (builder.path) {
-        initialise(item_at(list, SEEN_LIST, length), slot_take(slot));
-        store(size_field(list, &PyList_Type),
-              with_magnitude(compute(IR_ADD, length, int_constant(1)), LENGTH_MAGNITUDE));
-        forget_memory(MEMORY_ITEMS); /* the place may have been read before a pop */
-        builder.ip->op == VM_APPEND ? finish_without_result() : finish(borrowed(object_constant(Py_None)));
-    }
+    slot_object(slot);
+    ir_ref length = length_of(list, &PyList_Type);
+    path *full = branch((test){IF_LESS, length, load_as(AS_INT, FIELD(list, PyListObject, allocated, MEMORY_LIST))}),
+         *roomy = builder.path;
     switch_to(full);
     if (full) {
-        call_quietly(quiet_append, list, item, 0);
+        call_quietly(quiet_make_room, list, 0, 0);
         forget_memory(MEMORY_LIST);
-        forget_memory(MEMORY_ITEMS);
-        builder.ip->op == VM_APPEND ? finish_without_result() : finish(borrowed(object_constant(Py_None)));
+        full->next = roomy;
     }
+    if (roomy)
+        roomy->next = NULL;
+    merge(full ? full : roomy);
+    if (!builder.path)
+        return;
+    forget_memory(MEMORY_ITEMS); /* the place may have been read before a pop */
+    initialise(item_at(list, SEEN_LIST, length), slot_take(slot));
+    store(size_field(list, &PyList_Type), with_magnitude(compute(IR_ADD, length, int_constant(1)), LENGTH_MAGNITUDE));
 }
 
 bool build_append(void)
 {
     guard_type(slot_object(builder.ip->a), &PyList_Type);
     append_to_list(slot_object(builder.ip->a), builder.ip->b);
-    return true;
+    return !builder.path || finish_without_result();
 }
 
 static bool unpack_from(sort_set sort)

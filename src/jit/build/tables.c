@@ -1,7 +1,7 @@
 /* jit/build/tables.c: looking things up in dicts and sets, and adding to them.
  *
- * A lookup gives the place of the value, and is remembered until the dict's keys may have changed, so that a test, a read
- * and a write of one key hash it once. A key that is only looked for needs no box.
+ * A lookup gives the place of the value, and is remembered until the dict's keys may have changed, so that a test, a
+ * read and a write of one key hash it once. A key that is only looked for needs no box.
  */
 #include "jit/build/builder.h"
 #include "jit/quiet.h"
@@ -9,7 +9,10 @@
 
 enum { LONGEST_UNMADE_KEY = 3 };
 
-bool is_quiet_key(sort_set seen) { return seen_only(seen, SEEN_SCALARS | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER); }
+bool is_quiet_key(sort_set seen)
+{
+    return seen_only(seen, SEEN_SCALARS | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER);
+}
 
 ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref third)
 {
@@ -31,7 +34,9 @@ typedef struct {
 static lookup_key prepare_key(int slot)
 {
     ir_ref value = value_of(slot), number = recall((ir_node){IR_UNBOX_INT, .in = {value}});
-    int count = ir_is_virtual(value) && known_type(value) == &PyTuple_Type ? (int)ir_at(length_of(value, &PyTuple_Type))->bits : 0;
+    int count = ir_is_virtual(value) && known_type(value) == &PyTuple_Type
+                    ? (int)ir_at(length_of(value, &PyTuple_Type))->bits
+                    : 0;
     if (ir_at(value)->representation == AS_INT || number)
         return (lookup_key){{number ? number : value}};
     if (!count || count > LONGEST_UNMADE_KEY)
@@ -50,8 +55,13 @@ static ir_ref key_argument(lookup_key key)
 {
     if (!key.item_count)
         return key.parts[0];
-    ir_ref words[] = {bits_constant(_Py_IMMORTAL_INITIAL_REFCNT), word_constant(&PyTuple_Type), int_constant(key.item_count),
-                      int_constant(-1), key.parts[0], key.parts[1], key.parts[2]};
+    ir_ref words[] = {bits_constant(_Py_IMMORTAL_INITIAL_REFCNT),
+                      word_constant(&PyTuple_Type),
+                      int_constant(key.item_count),
+                      int_constant(-1),
+                      key.parts[0],
+                      key.parts[1],
+                      key.parts[2]};
     return gather(words, (int)offsetof(PyTupleObject, ob_item) / (int)sizeof(void *) + key.item_count, 0);
 }
 
@@ -67,8 +77,8 @@ static ir_ref look_up(ir_ref table, lookup_key key, memory_kind memory)
     if (found)
         return found;
     bool is_int = ir_at(key.parts[0])->representation == AS_INT;
-    const void *function = memory == MEMORY_DICT ? (is_int ? (void *)quiet_dict_find_int : quiet_dict_find)
-                                                 : (is_int ? (void *)quiet_set_has_int : quiet_set_has);
+    const void *function = memory == MEMORY_DICT ? (is_int ? (void *)quiet_dict_find_int : (void *)quiet_dict_find)
+                                                 : (is_int ? (void *)quiet_set_has_int : (void *)quiet_set_has);
     found = call_quietly(function, table, key_argument(key), 0);
     remember(lookup_pattern(table, key, memory), found);
     return found;
@@ -176,17 +186,20 @@ enum { MASK_BITS = 64 };
 /* The members of a constant, if they are all ASCII characters or all ints of that range. */
 static bool members_as_mask(PyObject *constant, bool as_characters, uint64_t mask[2])
 {
-    if (!constant || !(PyTuple_CheckExact(constant) || PyFrozenSet_CheckExact(constant) || PyUnicode_CheckExact(constant)) ||
+    if (!constant ||
+        !(PyTuple_CheckExact(constant) || PyFrozenSet_CheckExact(constant) || PyUnicode_CheckExact(constant)) ||
         PyObject_Size(constant) > 2 * MASK_BITS)
         return false;
     OWNED PyObject *members = PySequence_Tuple(constant);
     PyErr_Clear();
     for (Py_ssize_t i = 0; members && i < PyTuple_GET_SIZE(members); i++) {
         PyObject *member = PyTuple_GET_ITEM(members, i);
-        uint64_t code = as_characters ? (PyUnicode_CheckExact(member) && Py_SIZE(member) == 1 ? PyUnicode_READ_CHAR(member, 0) : UINT64_MAX)
-                        : PyLong_CheckExact(member) && PyUnstable_Long_IsCompact((PyLongObject *)member)
-                            ? (uint64_t)PyUnstable_Long_CompactValue((PyLongObject *)member)
-                            : UINT64_MAX;
+        uint64_t code =
+            as_characters
+                ? (PyUnicode_CheckExact(member) && Py_SIZE(member) == 1 ? PyUnicode_READ_CHAR(member, 0) : UINT64_MAX)
+            : PyLong_CheckExact(member) && PyUnstable_Long_IsCompact((PyLongObject *)member)
+                ? (uint64_t)PyUnstable_Long_CompactValue((PyLongObject *)member)
+                : UINT64_MAX;
         if (code >= 2 * MASK_BITS)
             return false;
         mask[code / MASK_BITS] |= (uint64_t)1 << code % MASK_BITS;
@@ -205,15 +218,18 @@ static bool build_by_mask(sort_set item)
 
 test is_in_mask(ir_ref code, const uint64_t mask[2])
 {
-    ir_ref high = select_if((test){IF_BELOW, code, int_constant(2 * MASK_BITS)}, int_constant((int64_t)mask[1]), int_constant(0));
+    ir_ref high =
+        select_if((test){IF_BELOW, code, int_constant(2 * MASK_BITS)}, int_constant((int64_t)mask[1]), int_constant(0));
     ir_ref bits = select_if((test){IF_BELOW, code, int_constant(MASK_BITS)}, int_constant((int64_t)mask[0]), high);
-    return (test){IF_ANY_BITS, compute(IR_SHIFT_RIGHT, bits, compute(IR_AND, code, int_constant(MASK_BITS - 1))), int_constant(1)};
+    return (test){IF_ANY_BITS, compute(IR_SHIFT_RIGHT, bits, compute(IR_AND, code, int_constant(MASK_BITS - 1))),
+                  int_constant(1)};
 }
 
 bool build_membership(void)
 {
     const vm_instruction *ip = builder.ip;
-    sort_set container = sort_of(second_value(), builder.site->seen[1]), item = sort_of(slot_value(ip->b), builder.site->seen[0]);
+    sort_set container = sort_of(second_value(), builder.site->seen[1]),
+             item = sort_of(slot_value(ip->b), builder.site->seen[0]);
     if (build_by_mask(item))
         return true;
     if (!is_quiet_key(item))

@@ -12,7 +12,8 @@ static test is_character(ir_ref text, Py_UCS4 code)
     ir_ref length = length_of(text, &PyUnicode_Type);
     guard_sort(text, SEEN_ASCII);
     ir_ref first = load_as(AS_INT, (address){text, 0, sizeof(PyASCIIObject), MEMORY_FIXED, 1});
-    return (test){IF_EQUAL, compute(IR_OR, compute(IR_SHIFT_LEFT, length, int_constant(8)), first), int_constant(1 << 8 | code)};
+    return (test){IF_EQUAL, compute(IR_OR, compute(IR_SHIFT_LEFT, length, int_constant(8)), first),
+                  int_constant(1 << 8 | code)};
 }
 
 static test compare_strings(ir_ref left, ir_ref right)
@@ -60,8 +61,8 @@ bool build_compare(void)
     ir_ref left = known_character(slot_value(ip->b)), right = known_character(second_value());
     if (left && right) {
         compare_numbers(ip->operation, left, SEEN_INT, right, SEEN_INT, &holds);
-    } else if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(), builder.site->seen[1],
-                         &holds)) {
+    } else if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(),
+                                builder.site->seen[1], &holds)) {
         if ((ip->operation != Py_EQ && ip->operation != Py_NE) || !compare_objects(&holds))
             return false;
         holds = ip->operation == Py_EQ ? holds : negated(holds);
@@ -84,9 +85,9 @@ bool build_identity(void)
 
 /* Truth. */
 
-static test is_always_true(const jit_sample *sample)
+static void match_version(const jit_sample *sample)
 {
-    return has_version(slot_view(builder.ip->b), sample->site.version);
+    expect(has_version(slot_view(builder.ip->b), sample->site.version));
 }
 
 static void finish_true(const jit_sample *sample) { finish_test(ALWAYS(true)); }
@@ -106,7 +107,7 @@ static bool build_truth_of(ir_ref value, sort_set seen)
         guard_sort(value, seen & SEEN_STR ? SEEN_STR : seen);
         return finish_test(is_nonzero(length_of(value, sized)));
     }
-    return for_each_sample(is_always_true, finish_true);
+    return for_each_sample(match_version, finish_true);
 }
 
 static bool samples_are_always_true(const jit_site *site)

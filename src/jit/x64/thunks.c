@@ -69,6 +69,33 @@ static void write_free(uint32_t kept)
     call_keeping(kept, object_dealloc_quietly);
 }
 
+/* Leaves in RAX a block for a box, taken from the current page, or returns the jump that is made if it has none. */
+static size_t take_from_page(void)
+{
+    x64_move(x64_in(R11), x64_absolute(&heap.current[sizeof(PyLongObject) / HEAP_ALIGN], R11));
+    x64_op_immediate(X64_CMP, 8, x64_at(R11, offsetof(heap_page, free)), 0);
+#ifdef __SANITIZE_ADDRESS__
+    size_t has_none = x64_skip(CC_ALWAYS); /* only C can tell the sanitizer that the block is in use */
+#else
+    size_t has_none = x64_skip(CC_ZERO);
+#endif
+    x64_unary(X64_INC, 4, x64_at(R11, offsetof(heap_page, countdown)));
+    x64_move(x64_in(RAX), x64_at(R11, offsetof(heap_page, free)));
+    x64_move(x64_in(XMM15), x64_at(RAX, 0));
+    x64_move(x64_at(R11, offsetof(heap_page, free)), x64_in(XMM15));
+    x64_op_immediate(X64_STORE, 8, x64_at(RAX, 0), 0);
+    return has_none;
+}
+
+static void write_spare_box(void)
+{
+    size_t has_none = take_from_page();
+    x64_op(X64_TEST, 8, RAX, x64_in(RAX));
+    x64_return();
+    x64_land(has_none);
+    call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, region_spare_box);
+}
+
 static void write_box_int(void)
 {
     x64_op_immediate(X64_CMP, 8, x64_in(RAX), PyLong_MASK);
@@ -139,7 +166,7 @@ bool thunks_prepare(void)
         x64_bind(labels[each] = x64_new_label());
         switch (each) {
         case THUNK_BOX_INT: write_box_int(); break;
-        case THUNK_SPARE_BOX: call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, region_spare_box); break;
+        case THUNK_SPARE_BOX: write_spare_box(); break;
         case THUNK_ALLOCATE: call_keeping(LOST_IN_CALLS | FLOAT_REGISTERS, region_allocate); break;
         case THUNK_FREE: write_free(LOST_IN_CALLS); break;
         case THUNK_FREE_KEEPING_FLOATS: write_free(LOST_IN_CALLS | FLOAT_REGISTERS); break;

@@ -1,5 +1,6 @@
 /* modules/builtins/loops.c: the built-ins that run through an iterable: all, any, min, max, sorted and sum. */
 #include "modules/builtins/builtins.h"
+#include "state/upcalls.h"
 #include "types/exception/exception.h"
 #include "types/float/float.h"
 #include "types/iterator/iterator.h"
@@ -160,9 +161,9 @@ static double running_total(running_sum self)
     return self.lost != 0 && isfinite(self.lost) ? self.sum + self.lost : self.sum;
 }
 
-ALWAYS_INLINE PyObject *sum_inexact(PyObject *iterator, Py_complex start, bool is_complex, PyObject **item)
+ALWAYS_INLINE PyObject *sum_inexact(PyObject *iterator, Py_complex start, double lost, bool is_complex, PyObject **item)
 {
-    running_sum real = {start.real, 0}, imag = {start.imag, 0};
+    running_sum real = {start.real, lost}, imag = {start.imag, 0};
     int status;
     for (; (status = iterator_next_inline(iterator, item)) > 0; Py_DECREF(*item)) {
         if (LIKELY(PyFloat_CheckExact(*item)) || (is_complex && PyFloat_Check(*item))) {
@@ -184,6 +185,33 @@ ALWAYS_INLINE PyObject *sum_inexact(PyObject *iterator, Py_complex start, bool i
                       : float_new(running_total(real));
 }
 
+PyObject *builtins_sum_from(PyObject *iterator, PyObject *start, double lost)
+{
+    OWNED PyObject *total = Py_NewRef(start);
+    enum { INTS, FLOATS, COMPLEXES, ANYTHING } stage = INTS;
+    for (;;) {
+        OWNED PyObject *item = NULL;
+        int64_t word;
+        if (stage <= INTS && PyLong_CheckExact(total) && int_to_int64(total, &word)) {
+            Py_SETREF(total, sum_ints(iterator, word, &item));
+            stage = FLOATS;
+        } else if (stage <= FLOATS && PyFloat_CheckExact(total)) {
+            Py_SETREF(total, sum_inexact(iterator, (Py_complex){PyFloat_AS_DOUBLE(total), 0}, lost, false, &item));
+            stage = COMPLEXES;
+        } else if (stage <= COMPLEXES && PyComplex_CheckExact(total)) {
+            Py_SETREF(total, sum_inexact(iterator, PyComplex_AsCComplex(total), 0, true, &item));
+            stage = ANYTHING;
+        } else if (stage = ANYTHING, iterator_next(iterator, &item) < 0) {
+            return NULL;
+        }
+        if (!total || !item)
+            return ref_take(&total);
+        Py_SETREF(total, PyNumber_Add(total, item));
+        if (!total)
+            return NULL;
+    }
+}
+
 #define builtins_sum_signature(PARAM, MARK) PARAM(object, iterable) MARK(/) PARAM(object, start, 0, int_small(0))
 BUILTIN_FUNCTION(builtins, sum, "Add the items to start.")
 {
@@ -195,29 +223,7 @@ BUILTIN_FUNCTION(builtins, sum, "Add the items to start.")
     if (!PyLong_Check(args.start) && (PyBytes_Check(args.start) || PyByteArray_Check(args.start)))
         return PyErr_Format(PyExc_TypeError, "sum() can't sum %s [use b''.join(seq) instead]",
                             PyBytes_Check(args.start) ? "bytes" : "bytearray");
-    OWNED PyObject *total = Py_NewRef(args.start);
-    enum { INTS, FLOATS, COMPLEXES, ANYTHING } stage = INTS;
-    for (;;) {
-        OWNED PyObject *item = NULL;
-        int64_t word;
-        if (stage <= INTS && PyLong_CheckExact(total) && int_to_int64(total, &word)) {
-            Py_SETREF(total, sum_ints(iterator, word, &item));
-            stage = FLOATS;
-        } else if (stage <= FLOATS && PyFloat_CheckExact(total)) {
-            Py_SETREF(total, sum_inexact(iterator, (Py_complex){PyFloat_AS_DOUBLE(total), 0}, false, &item));
-            stage = COMPLEXES;
-        } else if (stage <= COMPLEXES && PyComplex_CheckExact(total)) {
-            Py_SETREF(total, sum_inexact(iterator, PyComplex_AsCComplex(total), true, &item));
-            stage = ANYTHING;
-        } else if (stage = ANYTHING, iterator_next(iterator, &item) < 0) {
-            return NULL;
-        }
-        if (!total || !item)
-            return ref_take(&total);
-        Py_SETREF(total, PyNumber_Add(total, item));
-        if (!total)
-            return NULL;
-    }
+    return builtins_sum_from(iterator, args.start, 0);
 }
 
 PyMethodDef builtins_loop_functions[] = {

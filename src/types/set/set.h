@@ -31,6 +31,7 @@ typedef struct {
     uint32_t finger;   /* where pop() looks first */
     uint32_t arrivals; /* changes whenever a key may have been put in a slot */
     PyObject *weak_list;
+    uint32_t first_usage, first_usage_arrivals; /* what a cursor found in the first block, and when */
     set_slot inline_slots[SET_INLINE_SLOTS];
 } set_object;
 
@@ -44,7 +45,7 @@ int set_add(PyObject *self, PyObject *key);
  * than branch on each. Start from zeros. The set may change between steps. */
 typedef struct {
     size_t position;  /* of the next slot to look at */
-    uint32_t pending; /* a bit for each slot from there on that was in use, and one for the end of the block */
+    uint64_t pending; /* a bit for each slot from there on that was in use, and one for the end of the block */
     uint32_t arrivals;
 } set_cursor;
 
@@ -68,23 +69,26 @@ ALWAYS_INLINE uint32_t set_group_usage(const set_slot *group)
 #endif
 }
 
+enum { SET_CURSOR_BLOCK = 32 };
+
+/* A bit for each slot that may be in use in the block that starts at `position`. */
+uint32_t set_block_usage(set_object *self, size_t position);
+
 /* The next slot in use, or NULL. */
 ALWAYS_INLINE const set_slot *set_cursor_next(set_cursor *cursor, const void *set)
 {
-    const set_object *self = set;
-    for (uint32_t pending = cursor->arrivals == self->arrivals ? cursor->pending : 0;;) {
+    set_object *self = (set_object *)set;
+    for (uint64_t pending = cursor->arrivals == self->arrivals ? cursor->pending : 0;;) {
         if (pending <= 1) {
             if (cursor->position > self->mask)
                 return NULL;
-            size_t size = Py_MIN(self->mask + 1, 16), skipped = cursor->position & (size - 1);
-            const set_slot *block = self->slots + cursor->position - skipped;
-            pending = set_group_usage(block);
-            if (size > 8)
-                pending |= set_group_usage(block + 8) << 8;
-            pending = (pending | 1u << size) >> skipped;
+            size_t size = Py_MIN(self->mask + 1, SET_CURSOR_BLOCK), skipped = cursor->position & (size - 1);
+            bool is_known = cursor->position < SET_CURSOR_BLOCK && self->first_usage_arrivals == self->arrivals;
+            pending = is_known ? self->first_usage : set_block_usage(self, cursor->position - skipped);
+            pending = (pending | (uint64_t)1 << size) >> skipped;
             cursor->arrivals = self->arrivals;
         }
-        int gap = __builtin_ctz(pending);
+        int gap = __builtin_ctzll(pending);
         cursor->position += gap;
         if (!(pending >>= gap + 1))
             continue;

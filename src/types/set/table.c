@@ -94,6 +94,16 @@ ALWAYS_INLINE uint64_t block_usage(const set_slot *block, size_t mask)
     return usage;
 }
 
+uint32_t set_block_usage(set_object *self, size_t position)
+{
+    uint32_t usage = (uint32_t)block_usage(self->slots + position, Py_MIN(self->mask, SET_CURSOR_BLOCK - 1));
+    if (!position) {
+        self->first_usage = usage;
+        self->first_usage_arrivals = self->arrivals;
+    }
+    return usage;
+}
+
 /* Visits the slots in use of a table that cannot change meanwhile. Which those are cannot be predicted, so this does
  * not branch on each. */
 #define EACH_KEYED_SLOT(slot, slots, mask)                                                                      \
@@ -431,7 +441,7 @@ PyObject *set_new_of(PyTypeObject *type, PyObject *iterable)
     OWNED set_object *self = exact ? object_alloc_gc(type, sizeof(set_object)) : (void *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
-    self->finger = self->arrivals = 0;
+    self->finger = self->arrivals = self->first_usage_arrivals = 0;
     make_empty(self);
     self->hash = -1;
     self->weak_list = NULL;

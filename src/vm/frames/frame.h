@@ -21,7 +21,8 @@ enum {
     FRAME_HAS_EXTRAS = 16, /* `locals` or `object` may be set */
     FRAME_IN_OBJECT = 32,  /* it has finished, or never ran */
     FRAME_OPERATES =
-        64, /* it runs the method of a BINARY, which keeps its operands in case that gives NotImplemented */
+        64,            /* it runs the method of a BINARY, which keeps its operands in case that gives NotImplemented */
+    FRAME_FEEDS = 128, /* of a generator that is the argument of its caller's CALL, which is to run when it stops */
 };
 
 struct vm_frame {

@@ -1,6 +1,6 @@
 /* vm/frames/object.c: frame objects, made on demand for frames that Python code or an extension looks at. */
-#include "state/settle.h"
 #include "model/signature.h"
+#include "state/settle.h"
 #include "types/exception/exception.h"
 #include "vm/generators/generator.h"
 #include "vm/tracing/tracing.h"
@@ -23,6 +23,8 @@ static PyFrameObject *allocate(PyCodeObject *code)
 PyFrameObject *frame_object_of(vm_frame *frame)
 {
     frames_settle();
+    if (frame->flags & FRAME_IN_GENERATOR)
+        generator_untangle(generator_of(frame));
     if (!frame->object && (frame->object = allocate(frame_code(frame)))) {
         frame->object->frame = frame;
         frame->flags |= FRAME_HAS_EXTRAS;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "vm/frames/frame.h"
+#include "vm/tracing/tracing.h"
 
 typedef enum {
     GENERATOR_NEW,
@@ -14,15 +15,22 @@ typedef enum {
     GENERATOR_DELEGATING, /* at a `yield from` or an `await`, whose iterator is the topmost temporary */
     GENERATOR_RUNNING,
     GENERATOR_FINISHED,
+    GENERATOR_CHAINED, /* these two are explained in chains.c */
+    GENERATOR_PARKED,
 } generator_state;
 
-typedef struct {
+typedef struct generator {
     PyObject_HEAD
     PyObject *weak_list, *name, *qualname;
     _PyErr_StackItem handled;
-    PyObject *extra; /* a coroutine's origin, or an async generator's finalizer hook */
+    PyObject
+        *extra; /* a coroutine's origin, an async generator's finalizer hook, or an item that was yielded too soon */
+    struct generator *root;
+    struct generator *leaf; /* of a root that is suspended; otherwise NULL in a chain */
+    uint32_t links;         /* of a root: how many generators are GENERATOR_CHAINED */
+    uint16_t stamp;         /* of a root: tracing_diversions when none of them was traced */
     uint8_t state;
-    bool has_called_hooks, is_closing, is_stepping; /* for an async generator */
+    bool has_called_hooks : 1, is_closing : 1, is_stepping : 1; /* for an async generator */
     vm_frame frame;
 } generator;
 
@@ -31,12 +39,12 @@ ALWAYS_INLINE generator *generator_of(const vm_frame *frame)
     return (generator *)((char *)frame - offsetof(generator, frame));
 }
 
-/* Makes its frame the thread's current one. `from_c` is FRAME_FROM_C or zero. */
+/* Makes its frame the thread's current one. `from_c` is FRAME_FROM_C, FRAME_FEEDS or zero. */
 ALWAYS_INLINE void generator_link(generator *self, uint32_t from_c)
 {
     PyThreadState *thread = &thread_current->base;
     self->state = GENERATOR_RUNNING;
-    self->frame.flags = (self->frame.flags & ~FRAME_FROM_C) | from_c;
+    self->frame.flags = (self->frame.flags & ~(FRAME_FROM_C | FRAME_FEEDS)) | from_c;
     self->frame.previous = thread->current_frame;
     self->handled.previous_item = thread->exc_info;
     thread->current_frame = &self->frame;
@@ -54,9 +62,59 @@ ALWAYS_INLINE void generator_unlink(generator *self, generator_state state)
     self->frame.previous = NULL;
 }
 
+/* Chains. */
+
+ALWAYS_INLINE void generator_park_under(generator *root, generator *self)
+{
+    PyThreadState *thread = &thread_current->base;
+    self->state = GENERATOR_PARKED;
+    self->root = root;
+    root->leaf = self;
+    thread->current_frame = root->frame.previous;
+    thread->exc_info = root->handled.previous_item;
+    thread->py_recursion_remaining += (int)root->links + 1;
+}
+
+/* Suspends a generator at its yield, with those that delegate to it. Returns the outermost. */
+generator *generator_park_slowly(generator *self);
+
+ALWAYS_INLINE bool generator_can_unpark(const generator *self)
+{
+    return self->state == GENERATOR_CHAINED && self->leaf && self->stamp == tracing_diversions &&
+           thread_current->base.py_recursion_remaining > (int)self->links;
+}
+
+/* Like generator_link, for a root. Returns the frame that goes on. */
+ALWAYS_INLINE vm_frame *generator_unpark(generator *root, uint32_t from_c)
+{
+    PyThreadState *thread = &thread_current->base;
+    generator *leaf = root->leaf;
+    root->leaf = NULL;
+    root->frame.flags = (root->frame.flags & ~(FRAME_FROM_C | FRAME_FEEDS)) | from_c;
+    root->frame.previous = thread->current_frame;
+    root->handled.previous_item = thread->exc_info;
+    leaf->state = GENERATOR_RUNNING;
+    thread->exc_info = &leaf->handled;
+    thread->py_recursion_remaining -= (int)root->links + 1;
+    return thread->current_frame = &leaf->frame;
+}
+
+void generator_untangle_chain(generator *self);
+
+/* Comes before any look at the state of a generator that may be in a chain. */
+ALWAYS_INLINE generator *generator_untangle(void *object)
+{
+    generator *self = object;
+    if (UNLIKELY(self->state >= GENERATOR_CHAINED))
+        generator_untangle_chain(self);
+    return self;
+}
+
 ALWAYS_INLINE PyTypeObject *generator_type_for(const PyCodeObject *code)
 {
-    return code->co_flags & CO_COROUTINE ? &PyCoro_Type : code->co_flags & CO_ASYNC_GENERATOR ? &PyAsyncGen_Type : &PyGen_Type;
+    return code->co_flags & CO_COROUTINE         ? &PyCoro_Type
+           : code->co_flags & CO_ASYNC_GENERATOR ? &PyAsyncGen_Type
+                                                 : &PyGen_Type;
 }
 
 /* One whose slots are still to be filled. Unless it fails, it consumes `function`, which is NULL for a finished one. */
@@ -74,7 +132,7 @@ PyObject *generator_from_frame(vm_frame *frame);
 /* Unlinks and clears a generator whose frame has returned or raised. */
 void generator_finish(generator *self);
 
-/* Tell the ITERATE or SEND that resumed a generator that it has returned `value` (consumed), or has raised. */
+/* Tell the ITERATE, SEND or CALL that resumed a generator that it has returned `value` (consumed), or has raised. */
 vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value);
 void generator_deliver_error(vm_instruction *ip, vm_frame *frame);
 

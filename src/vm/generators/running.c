@@ -103,7 +103,10 @@ static PySendResult resume(generator *self, PyObject *sent, PyObject **result)
     if (stack_check("") < 0 || vm_check_depth() < 0)
         return PYGEN_ERROR;
     vm_frame *frame = &self->frame;
-    generator_link(self, FRAME_FROM_C);
+    if (self->state == GENERATOR_CHAINED)
+        frame = generator_unpark(self, FRAME_FROM_C);
+    else
+        generator_link(self, FRAME_FROM_C);
     if (sent) {
         *result = vm_run(vm_store_result(frame->ip, frame, Py_NewRef(sent)));
     } else {
@@ -131,7 +134,10 @@ COLD static PySendResult refuse(generator *self, PyObject **result)
 PySendResult generator_send(PyObject *object, PyObject *value, PyObject **result)
 {
     generator *self = (generator *)object;
-    if (self->state == GENERATOR_FINISHED && !PyCoro_CheckExact(self)) {
+    frames_settle(); /* which changes the depth */
+    if (generator_can_unpark(self))
+        return resume(self, value ? value : Py_None, result);
+    if (generator_untangle(self)->state == GENERATOR_FINISHED && !PyCoro_CheckExact(self)) {
         *result = Py_None;
         return PYGEN_RETURN;
     }
@@ -154,7 +160,7 @@ PyObject *generator_result(PyObject *self, PySendResult outcome, PyObject *resul
 
 PyObject *generator_delegate(generator *self)
 {
-    if (self->state != GENERATOR_DELEGATING)
+    if (generator_untangle(self)->state != GENERATOR_DELEGATING)
         return NULL;
     return frame_temporaries(&self->frame)[vm_place_of(self->frame.unit, self->frame.ip)->depth - 1];
 }
@@ -214,7 +220,7 @@ bool generator_goes_quietly(PyObject *object)
 PyObject *generator_close(generator *self)
 {
     PyObject *result;
-    if (self->state == GENERATOR_FINISHED)
+    if (generator_untangle(self)->state == GENERATOR_FINISHED)
         return Py_None;
     if (self->state == GENERATOR_RUNNING)
         return refuse(self, &result), NULL;
@@ -334,7 +340,7 @@ static void warn_never_awaited(generator *self)
 
 void generator_finalize(PyObject *object)
 {
-    generator *self = (generator *)object;
+    generator *self = generator_untangle(object);
     if (self->state >= GENERATOR_RUNNING)
         return;
     PyObject *raised = PyErr_GetRaisedException();
@@ -354,13 +360,14 @@ void generator_finalize(PyObject *object)
 
 void generator_dealloc(PyObject *object)
 {
-    generator *self = (generator *)object;
+    generator *self = generator_untangle(object);
     if (self->weak_list)
         PyObject_ClearWeakRefs(object);
     if (self->state != GENERATOR_FINISHED && PyObject_CallFinalizerFromDealloc(object) < 0)
         return;
     gc_untrack(object);
-    if (self->state == GENERATOR_RUNNING) /* on a stack that was never resumed, so its temporaries are unknown */
+    if (generator_untangle(self)->state ==
+        GENERATOR_RUNNING) /* on a stack that was never resumed, so its temporaries are unknown */
         clear(self);
     else if (self->state != GENERATOR_FINISHED)
         abandon(self);

@@ -51,12 +51,13 @@ PyObject *generator_get_delegate(PyObject *self, void *unused)
 
 PyObject *generator_get_running(PyObject *self, void *unused)
 {
-    return bool_from(GENERATOR(self)->state == GENERATOR_RUNNING);
+    return bool_from(generator_untangle(self)->state == GENERATOR_RUNNING);
 }
 
 PyObject *generator_get_suspended(PyObject *self, void *unused)
 {
-    return bool_from(GENERATOR(self)->state == GENERATOR_SUSPENDED || GENERATOR(self)->state == GENERATOR_DELEGATING);
+    return bool_from(generator_untangle(self)->state == GENERATOR_SUSPENDED ||
+                     GENERATOR(self)->state == GENERATOR_DELEGATING);
 }
 
 /* What coroutine.__await__() returns. The methods below serve it too. */
@@ -75,6 +76,8 @@ static PyObject *unwrap(PyObject *self)
 static PyObject *next_item(PyObject *self)
 {
     PyObject *result;
+    if (UNLIKELY(GENERATOR(self)->extra) && PyGen_CheckExact(self))
+        return ref_take(&GENERATOR(self)->extra);
     PySendResult outcome = generator_send(self, Py_None, &result);
     return outcome == PYGEN_RETURN && result == Py_None ? NULL : generator_result(self, outcome, result);
 }

@@ -187,33 +187,19 @@ ALWAYS_INLINE bool can_resume(const generator *self, PyObject *sent)
                   thread_current->base.py_recursion_remaining > 0);
 }
 
-/* The generator that this one would at once resume in its turn, or NULL. A chain of `yield from` or `await` is walked
- * down and up again without running its instructions. */
-ALWAYS_INLINE generator *passes_sends_to(generator *self)
-{
-    const vm_instruction *next = self->frame.ip + 1;
-    if (self->state != GENERATOR_DELEGATING || next->handler != op_send)
-        return NULL;
-    generator *inner = (generator *)operand_b(next, &self->frame);
-    bool is_native = PyGen_CheckExact(inner) || PyCoro_CheckExact(inner);
-    return is_native && inner != self && inner->state < GENERATOR_RUNNING &&
-                   thread_current->base.py_recursion_remaining > 1
-               ? inner
-               : NULL;
-}
-
 /* Consumes `sent`. */
 ALWAYS_INLINE vm_instruction *resume(vm_instruction *ip, vm_frame *frame, generator *self, PyObject *sent)
 {
     frame->ip = ip;
-    generator *inner = sent == Py_None ? passes_sends_to(self) : NULL;
     generator_link(self, 0);
-    for (; inner; inner = passes_sends_to(self), generator_link(self, 0)) {
-        self->frame.ip++;
-        self = inner;
-    }
-    vm_instruction *at = self->frame.ip;
-    return deliver(at, &self->frame, at->form, sent);
+    return deliver(self->frame.ip, &self->frame, self->frame.ip->form, sent);
+}
+
+ALWAYS_INLINE vm_instruction *resume_chain(vm_instruction *ip, vm_frame *frame, generator *root, PyObject *sent)
+{
+    frame->ip = ip;
+    frame = generator_unpark(root, 0);
+    return deliver(frame->ip, frame, frame->ip->form, sent);
 }
 
 static HANDLER(iterate_generator)
@@ -221,8 +207,11 @@ static HANDLER(iterate_generator)
     generator *self = (generator *)operand_b(ip, frame);
     if (UNLIKELY(!PyGen_CheckExact(self)))
         return op_iterate(ip, frame);
-    return can_resume(self, Py_None) && LIKELY(!loop_must_pause(frame)) ? resume(ip, frame, self, Py_None)
-                                                                        : iterate_by_slot(ip, frame);
+    if (UNLIKELY(loop_must_pause(frame)))
+        return iterate_by_slot(ip, frame);
+    return can_resume(self, Py_None)    ? resume(ip, frame, self, Py_None)
+           : generator_can_unpark(self) ? resume_chain(ip, frame, self, Py_None)
+                                        : iterate_by_slot(ip, frame);
 }
 
 static vm_handler choose_loop(vm_instruction *ip, const PyTypeObject *type)
@@ -267,8 +256,9 @@ HANDLER(op_send)
 {
     PyObject *receiver = operand_b(ip, frame), *sent = frame->slots[ip->a];
     if (PyGen_CheckExact(receiver) || PyCoro_CheckExact(receiver))
-        return can_resume((generator *)receiver, sent) ? resume(ip, frame, (generator *)receiver, sent)
-                                                       : send_by_protocol(ip, frame);
+        return can_resume((generator *)receiver, sent)       ? resume(ip, frame, (generator *)receiver, sent)
+               : generator_can_unpark((generator *)receiver) ? resume_chain(ip, frame, (generator *)receiver, sent)
+                                                             : send_by_protocol(ip, frame);
     if (PyAsyncGenASend_CheckExact(receiver)) {
         async_step *step = (async_step *)receiver;
         bool is_free = step->progress == STEP_UNDER_WAY ||
@@ -282,34 +272,48 @@ HANDLER(op_send)
     return send_by_protocol(ip, frame);
 }
 
-OPERATION(yield)
+/* Gives what the suspended generator `self` has yielded to whatever resumed it. */
+ALWAYS_INLINE vm_instruction *hand_out(generator *self, PyObject *value)
 {
-    PyObject *value = take_b(ip, frame, form);
-    generator *self = generator_of(frame);
-    vm_frame *caller = frame->previous;
-    frame->ip = ip;
-    generator_unlink(self, ip->sense ? GENERATOR_DELEGATING : GENERATOR_SUSPENDED);
-    while (!(frame->flags & FRAME_FROM_C) && caller->ip->op == VM_SEND && (ip->sense || !PyAsyncGen_CheckExact(self))) {
-        vm_instruction *onward = body_of(caller->ip);
-        if (onward->handler != op_yield || !onward->sense || !(caller->flags & FRAME_IN_GENERATOR))
-            break;
-        frame = caller;
-        frame->ip = ip = onward;
-        caller = frame->previous;
-        generator_unlink(self = generator_of(frame), GENERATOR_DELEGATING);
-    }
-    if (frame->flags & FRAME_FROM_C) {
+    vm_frame *caller = thread_current->base.current_frame;
+    if (self->frame.flags & FRAME_FROM_C) {
         vm_result = value;
         return NULL;
     }
-    bool is_await = ip->sense;
-    ip = caller->ip;
-    if (UNLIKELY(PyAsyncGen_CheckExact(self)) && !is_await) {
+    vm_instruction *ip = caller->ip;
+    if (UNLIKELY(self->frame.flags & FRAME_FEEDS)) {
+        self->extra = value;
+        return ip;
+    }
+    if (UNLIKELY(PyAsyncGen_CheckExact(self)) && self->state == GENERATOR_SUSPENDED) {
         async_step_end((async_step *)operand_b(ip, caller));
         caller->slots[ip->a] = value;
         return vm_go(end_of(ip), caller);
     }
     return deliver_to(ip, caller, ip->form & FORM_TO_VARIABLE, value, body_of(ip));
+}
+
+NOINLINE static vm_instruction *yield_to_sender(generator *self, PyObject *value)
+{
+    return hand_out(generator_park_slowly(self), value);
+}
+
+OPERATION(yield)
+{
+    PyObject *value = take_b(ip, frame, form);
+    generator *self = generator_of(frame);
+    const vm_frame *caller = frame->previous;
+    frame->ip = ip;
+    if ((frame->flags & FRAME_FROM_C) || caller->ip->op != VM_SEND || PyAsyncGen_CheckExact(self)) {
+        generator_unlink(self, ip->sense ? GENERATOR_DELEGATING : GENERATOR_SUSPENDED);
+        return hand_out(self, value);
+    }
+    const generator *parent = generator_of(caller);
+    if (!(caller->flags & FRAME_IN_GENERATOR) || parent->state != GENERATOR_CHAINED ||
+        (frame->flags & FRAME_HAS_EXTRAS) || parent->root->stamp != tracing_diversions)
+        return yield_to_sender(self, value);
+    generator_park_under(parent->root, self);
+    return hand_out(parent->root, value);
 }
 
 COLD static HANDLER(raise_not_generator)
@@ -342,9 +346,24 @@ HANDLER(op_make_generator)
     return deliver(caller->ip, caller, caller->ip->form, made);
 }
 
+/* A link of a chain runs again when the generator that it delegates to has finished. */
+ALWAYS_INLINE void take_over(vm_frame *frame)
+{
+    generator *self = generator_of(frame);
+    if ((frame->flags & FRAME_IN_GENERATOR) && self->state == GENERATOR_CHAINED) {
+        self->root->links--;
+        self->state = GENERATOR_RUNNING;
+    }
+}
+
 vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value)
 {
     PyObject *receiver = operand_b(ip, frame);
+    take_over(frame);
+    if (UNLIKELY(ip->op == VM_CALL)) {
+        Py_DECREF(value);
+        return ip;
+    }
     if (PyAsyncGenASend_CheckExact(receiver)) {
         Py_DECREF(value);
         PyErr_SetNone(PyExc_StopAsyncIteration);
@@ -364,6 +383,11 @@ vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, Py
 
 void generator_deliver_error(vm_instruction *ip, vm_frame *frame)
 {
+    take_over(frame);
     if (PyAsyncGenASend_CheckExact(operand_b(ip, frame)))
         async_step_end((async_step *)operand_b(ip, frame));
+    for (int i = 3; ip->op == VM_CALL && i-- > 0;) {
+        if (i != 1 || !(ip->form & FORM_NO_SELF))
+            Py_XDECREF(frame->slots[ip->b + i]);
+    }
 }

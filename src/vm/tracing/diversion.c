@@ -131,8 +131,11 @@ static HANDLER(cross_over)
     return is_call_as_usual ? start_traced(frame) : cross_over_or_undivert(ip, frame);
 }
 
+uint16_t tracing_diversions;
+
 static void divert(vm_unit *unit)
 {
+    tracing_diversions++;
     if (unit->twin)
         unit->twin->monitors = unit->monitors;
     if (unit->monitors)

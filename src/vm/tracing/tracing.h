@@ -37,6 +37,9 @@ typedef struct vm_monitors {
     uint16_t (*disabled)[MONITORING_TOOLS]; /* for each offset and tool, the events that it has switched off; or NULL */
 } vm_monitors;
 
+/* Changes whenever a unit may have begun to be traced. */
+extern uint16_t tracing_diversions;
+
 ALWAYS_INLINE uint32_t tracing_wanted(const vm_unit *unit)
 {
     return tracing_global_events | (unit->monitors ? unit->monitors->events : 0);
