@@ -10,7 +10,7 @@ define build
 	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
 endef
 
-.PHONY: all dev debug shared release run test test-slow test-tools lint reference setup clean
+.PHONY: all dev debug shared release run test test-slow test-tools fuzz lint reference setup clean
 
 all: setup
 	$(call build,build/optimised,optimised)
@@ -30,12 +30,20 @@ run: all
 	build/krait $(ARGS)
 
 test: all test-tools
+	@ninja -C build/optimised -j $(JOBS) krait-faults
 	build/krait tests/run.py
 
 test-slow: all debug shared reference test-tools
 	@scripts/install-packages c++:g++
 	build/krait tests/run.py --timeout 3600 tests/*/slow
-	build/debug/krait tests/run.py --leaks
+	@ninja -C build/debug -j $(JOBS) krait-faults
+	build/debug/krait tests/run.py --leaks --timeout 3600
+
+fuzz: setup
+	@scripts/install-packages clang c++:g++ llvm-symbolizer:llvm
+	@cmake -S . -B build/fuzz -G Ninja -DFLAVOUR=fuzz -DCMAKE_C_COMPILER=clang -DJIT=OFF --log-level=WARNING >/dev/null
+	@ninja -C build/fuzz -j $(JOBS) krait-fuzz
+	build/fuzz/krait-fuzz tests/robustness/fuzz.py $(FUZZ)
 
 test-tools:
 	@scripts/install-packages openssl pkg-config tmux

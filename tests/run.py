@@ -1,22 +1,21 @@
 """Run the project's tests with the interpreter that runs this script, each file in a process of its own."""
 
 import argparse
-import gc
 import importlib.util
-import linecache
 import os
 import subprocess
 import sys
 import tempfile
 import time
-import typing
 import unittest
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from leaks import leaks_of
+
 TESTS = Path(__file__).resolve().parent
-MOST_REPEATS = 6
 
 
 def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -27,26 +26,8 @@ def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield item
 
 
-def live_blocks() -> int:
-    sys._clear_internal_caches()
-    linecache.clearcache()
-    for clear_cache in typing._cleanups:  # type: ignore[attr-defined]
-        clear_cache()
-    while gc.collect():
-        pass
-    return sys.getallocatedblocks()
-
-
-def blocks_leaked(case: unittest.TestCase) -> int:
-    """Return the least growth of the heap over repeated runs; a cache that is filling up stops growing."""
-    growth = []
-    for run in range(MOST_REPEATS):
-        before = live_blocks()
-        unittest.TestSuite([type(case)(case._testMethodName)]).run(unittest.TestResult())
-        growth.append(live_blocks() - before - 1)  # `before` itself is a block
-        if growth[run] <= 0:
-            break
-    return min(growth)
+def run_again(case: unittest.TestCase) -> None:
+    unittest.TestSuite([type(case)(case._testMethodName)]).run(unittest.TestResult())
 
 
 def run_file(path: Path, report: Path, leaks: bool) -> None:
@@ -65,8 +46,8 @@ def run_file(path: Path, report: Path, leaks: bool) -> None:
         print(f"--- {case}\n{text}")
         failed.add(getattr(case, "test_case", case).id())
     for case in cases if leaks and not failed else []:
-        if (blocks := blocks_leaked(case)) > 0:
-            print(f"--- {case}\nleaks {blocks} blocks on every run")
+        if complaint := leaks_of(partial(run_again, case)):
+            print(f"--- {case}\n{complaint}")
             failed.add(case.id())
     skipped = len(result.skipped)
     report.write_text(f"{max(result.testsRun - len(failed) - skipped, 0)} {len(failed)} {skipped}")
@@ -110,7 +91,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, default=[TESTS], help="test files or folders (default: all)")
     parser.add_argument("-j", "--jobs", type=int, default=os.process_cpu_count(), help="files to run at once")
-    parser.add_argument("--leaks", action="store_true", help="repeat each test, and fail if live blocks keep growing")
+    parser.add_argument("--leaks", action="store_true", help="repeat each test, and fail if it leaks on every run")
     parser.add_argument("--timeout", type=float, default=600, help="seconds allowed for one file")
     parser.add_argument("--report", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -87,8 +87,8 @@ static const void *key_of(PyObject *callable)
 
 static PyObject *enter(profiler *self, const void *key, PyObject *callable)
 {
-    running_call call = {.started = read_clock(self), .function = tally_for(self, key, NULL)};
-    if (!call.function)
+    running_call call = {.started = read_clock(self)};
+    if (!(call.function = tally_for(self, key, NULL)))
         return NULL;
     if (!call.function->label &&
         !(call.function->label = key == callable               ? Py_NewRef(callable)

@@ -236,6 +236,8 @@ int warning_issue_from_stack(warning issued, Py_ssize_t level, PyObject *prefixe
             Py_SETREF(frame, PyFrame_GetBack(frame));
         while (frame && skips && is_skipped(frame, prefixes));
     }
+    if (!frame && error_occurred())
+        return -1;
     OWNED PyCodeObject *code = frame ? PyFrame_GetCode(frame) : NULL;
     OWNED PyObject *globals = frame ? PyFrame_GetGlobals(frame) : Py_NewRef(runtime.sys);
     OWNED PyObject *registry = Py_XNewRef(PyDict_GetItem(globals, NAME(__warningregistry__)));

@@ -60,8 +60,11 @@ static bool take_chance(void)
     sweep.chances++;
     if (is_new_place()) {
         sweep.tried++;
+        struct itimerval own_timer;
+        getitimer(ITIMER_VIRTUAL, &own_timer);
         pid_t child = fork();
         if (child == 0) {
+            setitimer(ITIMER_VIRTUAL, &own_timer, NULL);
             sweep.is_child = true;
             setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CHILD_SECONDS}, NULL);
             timer_t deadline;

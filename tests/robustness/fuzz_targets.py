@@ -69,12 +69,11 @@ def inspect_code(code):
 def marshal_data(data):
     try:
         value = marshal.loads(data)
-    except SystemError as error:
+        marshal.dumps(value)
+        if isinstance(value, types.CodeType):
+            inspect_code(value)
+    except SystemError as error:  # which is how CPython too refuses a code object with the wrong parts
         assert "bad argument" in str(error) or "code" in str(error), error
-        return
-    marshal.dumps(value)
-    if isinstance(value, types.CodeType):
-        inspect_code(value)
 
 
 def cache_file(data):

@@ -35,7 +35,9 @@ FAULTS = {
 
 
 def chain_of(error):
-    while error:
+    for _ in range(100):  # the chain may be a cycle
+        if error is None:
+            return
         yield error
         error = error.__context__
 

@@ -2,9 +2,11 @@
 
 import _sre
 import collections
+import os
 import pickle
 import unittest
 
+import leaks
 import support
 
 
@@ -48,6 +50,18 @@ class ChangedByCallback(unittest.TestCase):
         holders = []
         holders.append(pickle.PickleBuffer(Exporter()))
         self.assertEqual(bytes(holders[0].raw()), b"abc")
+
+
+class LeakHunter(unittest.TestCase):
+    def test_each_kind_is_told(self):
+        kept, shared = [], []
+        self.assertEqual(leaks.leaks_of(lambda: [object()]), "")
+        self.assertIn("1 blocks", leaks.leaks_of(lambda: kept.append(object())))
+        self.assertEqual(leaks.leaks_of(lambda: kept.append(shared)), "leaks 1 references on every run")
+        descriptors = []
+        self.assertIn("1 descriptors", leaks.leaks_of(lambda: descriptors.append(os.dup(0))))
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 @support.krait_only
