@@ -15,7 +15,7 @@ def decode_bytewise(data, encoding):
 class Unicode(unittest.TestCase):
     def test_long_texts_agree_with_their_characters(self):
         for odd in "", "\xe9", "\u6d77", "\U0001f40d", "\ud800":
-            for place in 0, 15, 127, 128, 300:
+            for place in 0, 15, 255, 256, 600:
                 text = "a" * place + odd + "b\\" * 150 + odd
                 for codec in "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "latin-1", "unicode_escape":
                     data = text.encode(codec, "replace")

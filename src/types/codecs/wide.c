@@ -10,7 +10,7 @@ static const char *name_of(int unit, int order)
     return names[unit == 4][1 + (order > 0) - (order < 0)];
 }
 
-enum { BLOCK = 128 }; /* units that are checked together */
+enum { BLOCK = 256 }; /* units that are checked together */
 
 ALWAYS_INLINE lanes swap_units(lanes block, int unit)
 {

@@ -89,7 +89,8 @@ TEXT_GENERIC PyObject *from_short(text_kind kind, text_view text)
     void *block = heap_alloc(block_size(text.length, bits));
     if (UNLIKELY(!block))
         return PyErr_NoMemory();
-    void *data = PyUnicode_DATA(str_init_block(block, text.length, text_ceiling_of(bits)));
+    str_init_block(block, text.length, text_ceiling_of(bits));
+    void *data = (char *)block + (bits < 0x80 ? sizeof(PyASCIIObject) : sizeof(PyCompactUnicodeObject));
     if (text_kind_for(bits) == kind)
         text_copy_bytes(data, text.data, text_size(kind, text.length));
     for (Py_ssize_t at = 0; text_kind_for(bits) != kind && at < text.length; at++)
@@ -97,11 +98,10 @@ TEXT_GENERIC PyObject *from_short(text_kind kind, text_view text)
     return block;
 }
 
-PyObject *str_from_view(text_view text)
+PyObject *str_from_characters(const void *data, Py_ssize_t length, text_kind kind)
 {
     enum { SHORT = 16 };
-    if (text.ascii && text.kind == TEXT_UCS1)
-        return str_from_ascii(text.data, text.length);
+    text_view text = {data, length, kind};
     if (text.length == 1 && text_at(text, 0) < 256)
         return str_latin1((uint8_t)text_at(text, 0));
     if (text.length && text.length <= SHORT)

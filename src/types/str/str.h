@@ -99,7 +99,12 @@ ALWAYS_INLINE PyObject *str_alloc_ascii(Py_ssize_t length)
 
 /* The caller vouches that the text is ASCII. */
 PyObject *str_from_ascii(const char *text, Py_ssize_t length);
-PyObject *str_from_view(text_view text);
+PyObject *str_from_characters(const void *data, Py_ssize_t length, text_kind kind);
+ALWAYS_INLINE PyObject *str_from_view(text_view text)
+{
+    return text.ascii && text.kind == TEXT_UCS1 ? str_from_ascii(text.data, text.length)
+                                                : str_from_characters(text.data, text.length, text.kind);
+}
 /* str[start:end] for 0 <= start <= end <= length, as an exact str. */
 PyObject *str_slice(PyObject *str, Py_ssize_t start, Py_ssize_t end);
 /* The str itself if it is exact, else an exact copy. */

@@ -89,6 +89,9 @@ TEXT_GENERIC Py_ssize_t inner_agreement(text_kind kind, text_view text, Py_ssize
 {
     Py_ssize_t i = 1, per_block = LANES_SIZE / kind;
     if (needle.kind >> 1 == kind >> 1) {
+        if (needle.length <= per_block &&
+            text_same_bytes(text_address(kind, text.data, at), needle.data, text_size(kind, needle.length)))
+            return needle.length;
         while (i + per_block < needle.length && !lanes_mask((lanes)(lanes_load(text_address(kind, text.data, at + i)) !=
                                                                     lanes_load(text_address(kind, needle.data, i)))))
             i += per_block;
@@ -149,21 +152,15 @@ ALWAYS_INLINE Py_ssize_t search(text_view text, text_view needle, bool backward)
     return found ? found - (const char *)text.data : -1;
 }
 
-NOINLINE static Py_ssize_t find_in_any_kind(text_view text, text_view needle) { return search(text, needle, false); }
+Py_ssize_t text_find_wide(text_view text, text_view needle) { return search(text, needle, false); }
 
 /* With both kinds known to be of one byte, the search compiles to much less. */
-Py_ssize_t text_find(text_view text, text_view needle)
+Py_ssize_t text_find_narrow(const void *text, Py_ssize_t length, const void *needle, Py_ssize_t needle_length)
 {
-    if (UNLIKELY(text.kind > TEXT_UCS1 || needle.kind > TEXT_UCS1))
-        return find_in_any_kind(text, needle);
-    return search(bytes_view(text.data, text.length), bytes_view(needle.data, needle.length), false);
+    return search(bytes_view(text, length), bytes_view(needle, needle_length), false);
 }
-Py_ssize_t text_rfind(text_view text, text_view needle) { return search(text, needle, true); }
 
-Py_ssize_t text_find_character(text_view text, Py_UCS4 character)
-{
-    return search(text, (text_view){&character, 1, TEXT_UCS4}, false);
-}
+Py_ssize_t text_rfind(text_view text, text_view needle) { return search(text, needle, true); }
 
 Py_ssize_t text_rfind_character(text_view text, Py_UCS4 character)
 {

@@ -163,9 +163,27 @@ int text_compare(text_view left, text_view right);
 bool text_matches_at(text_view text, Py_ssize_t at, text_view part);
 
 /* Searching takes linear time and cannot fail. Each gives an index, or -1. */
-Py_ssize_t text_find_character(text_view text, Py_UCS4 character);
 Py_ssize_t text_rfind_character(text_view text, Py_UCS4 character);
-Py_ssize_t text_find(text_view text, text_view needle);
 Py_ssize_t text_rfind(text_view text, text_view needle);
+Py_ssize_t text_find_narrow(const void *text, Py_ssize_t length, const void *needle, Py_ssize_t needle_length);
+Py_ssize_t text_find_wide(text_view text, text_view needle);
+
+/* A view is passed in memory, which stalls the callee while the stores land. So the usual case goes in registers. */
+ALWAYS_INLINE Py_ssize_t text_find(text_view text, text_view needle)
+{
+    return LIKELY(text.kind <= TEXT_UCS1 && needle.kind <= TEXT_UCS1)
+               ? text_find_narrow(text.data, text.length, needle.data, needle.length)
+               : text_find_wide(text, needle);
+}
+
+ALWAYS_INLINE Py_ssize_t text_find_character(text_view text, Py_UCS4 character)
+{
+    if (UNLIKELY(text.kind > TEXT_UCS1))
+        return text_find_wide(text, (text_view){&character, 1, TEXT_UCS4});
+    const char *found =
+        character > 0xff || !text.length ? NULL : memchr(text.data, (int)character, (size_t)text.length);
+    return found ? found - (const char *)text.data : -1;
+}
+
 /* Counts matches that do not overlap, up to `limit`. */
 Py_ssize_t text_count(text_view text, text_view needle, Py_ssize_t limit);
