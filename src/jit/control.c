@@ -141,6 +141,7 @@ static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
     if (!region)
         return NULL;
     *region = (jit_region){.entry = entry,
+                           .built_at = profile_clock,
                            .subroutine = subroutine,
                            .frame_count = graph.frame_count,
                            .frames = copy_of(graph.frames, graph.frame_count * sizeof(ir_frame)),

@@ -12,6 +12,7 @@ static void lower_hopes(const jit_region *region, const region_exit *exit)
     jit_profile *profile = region->frames[exit->frame].profile;
     jit_site *site = profile_site(profile, exit->blamed);
     int op = exit->blamed->op;
+    site->changed_at = ++profile_clock; /* for the other regions that leave here */
     if (op == VM_RETURN && !exit->frame && region->subroutine && region->subroutine->result != AS_WORD)
         profile->returns_boxes = true;
     else if (exit->kind == EXIT_LOUD || (op == VM_RETURN && (exit->frame || region->subroutine)))
@@ -32,7 +33,7 @@ static void learn_from(jit_region *region, region_exit *exit)
     exit->last_tick = now;
     if (region->is_outdated)
         return;
-    if (exit->kind == EXIT_UNREACHED || (exit->kind == EXIT_GUARD && site->has_changed)) {
+    if (exit->kind == EXIT_UNREACHED || site->changed_at > region->built_at) {
         report_exit(region, exit, "has met something new");
         if (exit->kind == EXIT_GUARD && !region->subroutine)
             profile_observe_again(region->frames[exit->frame].profile, true);
@@ -48,7 +49,7 @@ static void look_again(const jit_region *region, const region_exit *exit, vm_fra
 {
     jit_profile *profile = frame->unit->profile;
     profile_record(profile, exit->resume, frame);
-    if (exit->taken || !profile_site(profile, exit->resume)->has_changed)
+    if (exit->taken || profile_site(profile, exit->resume)->changed_at <= region->built_at)
         return;
     for (int each = exit->frame; each; each = region->frames[each].parent)
         profile_observe_again(region->frames[each].profile, false);

@@ -133,14 +133,15 @@ typedef enum {
 typedef struct {
     sort_set seen[3];     /* operands b, c and a; for a call, its first arguments */
     uint32_t loop_end;    /* at the head of a loop: the last instruction that jumps back here */
+    uint32_t changed_at;  /* by profile_clock */
     uint8_t observations; /* still to be made */
     uint8_t runs;         /* that were observed */
     uint8_t loud_runs;    /* of those, in which C needed the frames */
     uint8_t countdown;    /* runs left until a region is compiled from here; zero if none is wanted */
     uint8_t sample_count, compilations, standing;
-    bool has_changed : 1; /* since a region last relied on it */
-    bool is_stale : 1;    /* what it has met is forgotten when it is next observed */
-    bool is_varied : 1;   /* it has met more than the samples can tell */
+    bool is_stale : 1; /* what it has met is forgotten when it is next observed */
+    bool has_overflowed : 1;
+    bool is_varied : 1; /* it has met more than the samples can tell */
     jit_sample *samples;
     jit_region *region;
 } jit_site;
@@ -174,6 +175,9 @@ typedef struct jit_profile {
     bool has_started_afresh;
     jit_site sites[];
 } jit_profile;
+
+/* Ticks whenever a site learns something. */
+extern uint32_t profile_clock;
 
 /* The unit's profile, made on first use. NULL if it cannot have one. */
 jit_profile *profile_of(vm_unit *unit);

@@ -7,9 +7,17 @@
 #include "types/iterator/iterator.h"
 #include "vm/ops/handler.h"
 
+uint32_t profile_clock;
+
+static void note_change_if(jit_site *site, bool has_changed)
+{
+    if (has_changed)
+        site->changed_at = ++profile_clock;
+}
+
 static void note_sort(jit_site *site, int operand, sort_set sort)
 {
-    site->has_changed |= (site->seen[operand] & sort) != sort;
+    note_change_if(site, (site->seen[operand] & sort) != sort);
     site->seen[operand] |= sort;
 }
 
@@ -42,7 +50,7 @@ static void add_sample(jit_site *site, jit_sample sample)
         jit_sample *known = &site->samples[i];
         if (sample.kind == PLAN_SLOT && known->kind == PLAN_SLOT && known->site.version == sample.site.version &&
             known->site.number == sample.site.number) {
-            site->has_changed |= !known->has_many_shapes;
+            note_change_if(site, !known->has_many_shapes);
             known->has_many_shapes = true;
             return;
         }
@@ -55,8 +63,13 @@ static void add_sample(jit_site *site, jit_sample sample)
     }
     site->is_varied &= kept == site->sample_count;
     site->sample_count = kept;
+    if (kept == MOST_SAMPLES && !site->has_overflowed) { /* the old ones may be of a phase that is over */
+        site->has_overflowed = true;
+        while (kept)
+            profile_release(site->samples[site->sample_count = --kept].callee);
+    }
     jit_sample *samples = kept < MOST_SAMPLES ? realloc(site->samples, (kept + 1) * sizeof sample) : NULL;
-    site->has_changed |= samples || !site->is_varied;
+    note_change_if(site, samples || !site->is_varied);
     if (!samples) {
         site->is_varied = true;
         return;
@@ -64,7 +77,8 @@ static void add_sample(jit_site *site, jit_sample sample)
     if (sample.callee)
         sample.callee->references++;
     site->samples = samples;
-    samples[site->sample_count++] = sample;
+    memmove(samples + 1, samples, site->sample_count++ * sizeof sample); /* the newest is tried first */
+    samples[0] = sample;
 }
 
 /* The sorts of what an enumerate or a zip draws on follow its own. */
@@ -84,7 +98,7 @@ static void note_iterator(jit_site *site, PyObject *iterator)
 
 static void note_run(jit_profile *self, jit_site *site)
 {
-    site->has_changed |= !site->runs;
+    note_change_if(site, !site->runs);
     self->length += !site->runs;
     site->runs += site->runs < UINT8_MAX;
 }

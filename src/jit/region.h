@@ -38,6 +38,7 @@ typedef struct jit_region {
     uint32_t entry;                    /* the index of its first instruction */
     uint32_t stack_bytes;              /* that it takes below its return address */
     struct jit_subroutine *subroutine; /* or NULL */
+    uint32_t built_at;                 /* by profile_clock */
     bool is_outdated;                  /* it is about to be compiled again */
     int frame_count;
     ir_frame *frames; /* after the first, one for each function that it relies on */

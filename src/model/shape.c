@@ -11,7 +11,8 @@ enum {
     LARGEST_LEARNED = 48, /* so that one odd instance cannot make all the later ones huge */
     TREE_BUDGET = 400,
     TRIAL_INSTANCES = 64,
-    SPARE_SLOTS = 4, /* left after a trial, for attributes that come late in life */
+    ALWAYS_GRANTED = 12, /* slots, whatever a trial would show: objects are often set up in stages */
+    SPARE_SLOTS = 4,     /* left after a trial, for attributes that come late in life */
 };
 
 /* Trees. The older roots of a type hang off the newest through next_sibling. */
@@ -25,7 +26,7 @@ int shape_plant(PyTypeObject *type, Py_ssize_t expected)
     *root = (shape){
         .capacity = (ROUND_UP(size, HEAP_ALIGN) - type->tp_basicsize) / sizeof(PyObject *),
         .budget = TREE_BUDGET,
-        .trial = !type_root_shape(type) && expected > SPARE_SLOTS + 2 ? TRIAL_INSTANCES : 0,
+        .trial = !type_root_shape(type) && expected > ALWAYS_GRANTED ? TRIAL_INSTANCES : 0,
         .next_sibling = type_root_shape(type),
     };
     type->tp_cache = (PyObject *)root;

@@ -145,14 +145,13 @@ bool feed(ir_ref self)
 {
     int slot = builder.ip->b;
     sort_set sort = sort_of(slot_value(slot), builder.site->seen[0]);
-    if (!can_take(kind_of(self), sort))
+    consumption kind = kind_of(self);
+    if (!can_take(kind, sort) || (kind == CONSUMES_TO_SUM && !add_to_sum(self, slot_value(slot), sort)) ||
+        (kind >= CONSUMES_TO_LEAST && !keep_extreme(self, slot, sort)))
         return false;
-    if (kind_of(self) == CONSUMES_TO_SUM ? !add_to_sum(self, slot_value(slot), sort)
-                                         : kind_of(self) >= CONSUMES_TO_LEAST && !keep_extreme(self, slot, sort))
-        return false;
-    if (kind_of(self) == CONSUMES_TO_SET)
+    if (kind == CONSUMES_TO_SET)
         add_to_set(load(total_of(self)), slot);
-    else if (kind_of(self) < CONSUMES_TO_SET)
+    else if (kind < CONSUMES_TO_SET)
         append_to_list(load(total_of(self)), slot);
     if (builder.path)
         finish_feeding();

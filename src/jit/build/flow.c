@@ -259,7 +259,6 @@ static void build_one(vm_instruction *ip)
     if (jit_limits.stress_period)
         count_down_to_stress();
     make_room_for_fields();
-    site->has_changed = false;
     builder.work++;
     site_standing standing = is_jump || (ip->op == VM_RETURN && !builder.scope->has_frame) ? TRUSTED : site->standing;
     if (standing != INTERPRETED)
