@@ -24,6 +24,31 @@ class Attributes(unittest.TestCase):
             del thing.answer
             self.assertEqual(site(thing), "class")
 
+    def test_an_object_changes_its_class(self):
+        class Old: ...
+
+        class New: ...
+
+        def site(thing):
+            return thing.__class__
+
+        thing = Old()
+        self.assertEqual([site(thing) for _ in WARM], [Old] * 10)
+        thing.__class__ = New
+        self.assertEqual([site(thing) for _ in WARM], [New] * 10)
+
+    def test_a_property_found_through_super_is_replaced(self):
+        class Base:
+            size = property(lambda self: 1)
+
+        class Thing(Base):
+            def site(self):
+                return super().size
+
+        self.assertEqual([Thing().site() for _ in WARM], [1] * 10)
+        Base.size = 2
+        self.assertEqual(Thing().site(), 2)
+
     def test_a_class_gains_a_property(self):
         class Thing:
             def __init__(self):

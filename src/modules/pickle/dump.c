@@ -118,7 +118,7 @@ ALWAYS_INLINE memo_entry *memo_slot(const pickler *self, PyObject *object)
 NOINLINE static int grow_memo(pickler *self)
 {
     memo_entry *old = self->memo;
-    size_t old_size = self->memo_size, size = !old_size ? 32 : old_size * (old_size < 65536 ? 4 : 2);
+    size_t old_size = self->memo_size, size = !old_size ? 128 : old_size * (old_size < 65536 ? 4 : 2);
     memo_entry *entries = heap_alloc_zeroed(size * sizeof *entries);
     if (!entries)
         return PyErr_NoMemory(), -1;
@@ -334,7 +334,7 @@ static int save_tuple(pickler *self, PyObject *tuple)
     return count ? memoize(self, tuple) : 0;
 }
 
-static int save_pair(pickler *self, PyObject *owner, PyObject *borrowed_key, PyObject *borrowed_value)
+ALWAYS_INLINE int save_pair(pickler *self, PyObject *owner, PyObject *borrowed_key, PyObject *borrowed_value)
 {
     OWNED PyObject *key = Py_NewRef(borrowed_key);
     OWNED PyObject *value = Py_NewRef(borrowed_value);
@@ -421,10 +421,9 @@ static int save_dict(pickler *self, PyObject *dict)
     Py_ssize_t count = PyDict_GET_SIZE(dict), position = 0;
     bool is_batched = self->binary && count > 1;
     for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *key, *value;
         start_batch(self, i, is_batched);
-        bool found = PyDict_Next(dict, &position, &key, &value);
-        if (found && save_pair(self, dict, key, value) < 0)
+        const dict_entry *found = dict_next(dict, &position);
+        if (found && save_pair(self, dict, found->key, found->value) < 0)
             return -1;
         if (!found || PyDict_GET_SIZE(dict) != count)
             return error_format(PyExc_RuntimeError, "dictionary changed size during iteration");
@@ -749,12 +748,39 @@ NOINLINE static int save_unless_persistent(pickler *self, PyObject *object)
     return 0;
 }
 
-static int save(pickler *self, PyObject *object)
+NOINLINE static int save_anything(pickler *self, PyObject *object)
 {
     if (UNLIKELY(self->frame_start >= 0 && self->out.length - self->frame_start - FRAME_HEADER >= FRAME_TARGET) &&
         next_frame(self) < 0)
         return -1;
     return UNLIKELY(self->persistent_id) ? save_unless_persistent(self, object) : save_by_type(self, object);
+}
+
+/* Writes the commonest values, ints and short strs, at once if they fit in the buffer and the frame. */
+static int save(pickler *self, PyObject *object)
+{
+    text_builder *out = &self->out;
+    if (self->frame_start < 0 || out->length - self->frame_start >= FRAME_TARGET || self->persistent_id)
+        return save_anything(self, object);
+    if (PyLong_CheckExact(object))
+        return save_int(self, object);
+    Py_ssize_t length = PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)
+                            ? PyUnicode_GET_LENGTH(object)
+                            : PY_SSIZE_T_MAX;
+    if (length > UINT8_MAX || out->capacity - out->length < length + 3 || self->memo_used >= self->memo_size / 2 ||
+        self->fast)
+        return save_anything(self, object);
+    uint8_t *at = (uint8_t *)out->data + out->length;
+    memo_entry *entry = memo_slot(self, object);
+    if (entry->object)
+        return put_reference(self, entry);
+    *entry = (memo_entry){Py_NewRef(object), self->memo_used++};
+    out->length += length + 3;
+    at[0] = OP_SHORT_BINUNICODE;
+    at[1] = (uint8_t)length;
+    at[2 + length] = OP_MEMOIZE;
+    text_copy_bytes(at + 2, str_ascii_data(object), length);
+    return 0;
 }
 
 int pickler_dump(pickler *self, PyObject *object)

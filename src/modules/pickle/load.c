@@ -84,9 +84,10 @@ ALWAYS_INLINE const char *take(unpickler *self, size_t size)
 ALWAYS_INLINE int take_number(unpickler *self, int size, uint64_t *number)
 {
     const char *bytes = take(self, size);
-    *number = 0;
+    uint64_t value = 0;
     if (LIKELY(bytes))
-        memcpy(number, bytes, size);
+        memcpy(&value, bytes, size);
+    *number = value;
     return bytes ? 0 : -1;
 }
 
@@ -536,6 +537,36 @@ static PyObject *read_only(PyObject *buffer)
                                                      : PyObject_CallMethodNoArgs(view, NAME(toreadonly));
 }
 
+ALWAYS_INLINE PyObject *decode_short(text_view data)
+{
+    uint32_t bits = UINT32_MAX;
+    const char *text = data.data;
+    if (data.length >= 4 && data.length <= 16) {
+        uint32_t words[4];
+        Py_ssize_t middle = data.length >= 8 ? 4 : 0;
+        memcpy(&words[0], text, 4);
+        memcpy(&words[1], text + middle, 4);
+        memcpy(&words[2], text + data.length - 4 - middle, 4);
+        memcpy(&words[3], text + data.length - 4, 4);
+        bits = words[0] | words[1] | words[2] | words[3];
+    }
+    if (bits & 0x80808080)
+        return PyUnicode_DecodeUTF8(text, data.length, "surrogatepass");
+    PyObject *str = str_alloc_ascii(data.length);
+    if (LIKELY(str))
+        text_copy_bytes(str_ascii_data(str), text, data.length);
+    return str;
+}
+
+/* Saves a turn of the loop, after a value that is nearly always memoized. */
+ALWAYS_INLINE int memoize_if_next(unpickler *self)
+{
+    if (self->at == self->end || (uint8_t)*self->at != OP_MEMOIZE)
+        return 0;
+    self->at++;
+    return put_memo(self, self->memo_count);
+}
+
 /* Runs any opcode but STOP. */
 ALWAYS_INLINE int step(unpickler *self, uint8_t opcode)
 {
@@ -565,7 +596,7 @@ ALWAYS_INLINE int step(unpickler *self, uint8_t opcode)
                                                        double value;
                                                    }){__builtin_bswap64(number)}
                                                        .value)));
-    case OP_SHORT_BINUNICODE: return PUSH_SIZED(1, NULL, AS_STR);
+    case OP_SHORT_BINUNICODE: return PUSH_SIZED(1, NULL, decode_short(data)) < 0 ? -1 : memoize_if_next(self);
     case OP_BINUNICODE: return PUSH_SIZED(4, NULL, AS_STR);
     case OP_BINUNICODE8: return PUSH_SIZED(8, NULL, AS_STR);
     case OP_UNICODE: return push(self, load_text_str(self));
@@ -583,7 +614,7 @@ ALWAYS_INLINE int step(unpickler *self, uint8_t opcode)
     case OP_TUPLE1 ... OP_TUPLE3: return push(self, pop_tuple(self, opcode - OP_TUPLE1 + 1));
     case OP_TUPLE: return push(self, pop_tuple(self, pop_mark(self)));
     case OP_EMPTY_LIST: return push(self, (PyObject *)list_with_capacity(0));
-    case OP_EMPTY_DICT: return push(self, PyDict_New());
+    case OP_EMPTY_DICT: return push(self, PyDict_New()) < 0 ? -1 : memoize_if_next(self);
     case OP_EMPTY_SET: return push(self, PySet_New(NULL));
     case OP_LIST:
     case OP_DICT:
@@ -618,8 +649,9 @@ ALWAYS_INLINE int step(unpickler *self, uint8_t opcode)
         return COMBINE(2, PyUnicode_CheckExact(items[0]) && PyUnicode_CheckExact(items[1])
                               ? find_class(self, items[0], items[1])
                               : PyErr_Format(pickle.unpickling_error, "STACK_GLOBAL requires str"));
-    case OP_EXT1 ... OP_EXT4:
-        return WITH_NUMBER(1 << (opcode - OP_EXT1), push(self, load_extension(self, (int32_t)number)));
+    case OP_EXT1: return WITH_NUMBER(1, push(self, load_extension(self, (int32_t)number)));
+    case OP_EXT2: return WITH_NUMBER(2, push(self, load_extension(self, (int32_t)number)));
+    case OP_EXT4: return WITH_NUMBER(4, push(self, load_extension(self, (int32_t)number)));
     case OP_REDUCE: return COMBINE(2, PyObject_CallObject(items[0], items[1]));
     case OP_NEWOBJ: return COMBINE(2, new_object(items, false));
     case OP_NEWOBJ_EX: return COMBINE(3, new_object(items, true));

@@ -7,6 +7,7 @@
 #include "gc/gc.h"
 #include "runtime/import/stand_ins.h"
 #include "types/module.h"
+#include "types/str/str.h"
 
 recursive_lock import_lock;
 
@@ -176,7 +177,7 @@ static PyObject *package_of(PyObject *globals)
     return PyUnicode_Substring(name, 0, Py_MAX(dot, 0));
 }
 
-static PyObject *resolve_relative(PyObject *name, PyObject *globals, int level)
+static PyObject *compute_absolute(PyObject *name, PyObject *globals, int level)
 {
     OWNED PyObject *package = package_of(globals);
     if (!package)
@@ -190,6 +191,33 @@ static PyObject *resolve_relative(PyObject *name, PyObject *globals, int level)
     }
     OWNED PyObject *base = PyUnicode_Substring(package, 0, end);
     return !base || !PyUnicode_GET_LENGTH(name) ? ref_take(&base) : PyUnicode_FromFormat("%U.%U", base, name);
+}
+
+/* A relative import in a function asks the same again and again, and __spec__.parent runs Python code. */
+static PyObject *resolve_relative(PyObject *name, PyObject *globals, int level)
+{
+    static struct resolution {
+        PyObject *name, *package, *absolute; /* owned */
+        const void *spec;                    /* only decides whether a warning is due */
+        int level;
+    } recent[64];
+    bool is_statement = globals && globals == PyEval_GetGlobals();
+    OWNED PyObject *package = is_statement ? Py_XNewRef(PyDict_GetItem(globals, NAME(__package__))) : NULL;
+    if (!package || !PyUnicode_CheckExact(package) || !PyUnicode_CheckExact(name) || collector.imports)
+        return compute_absolute(name, globals, level);
+    const void *spec = PyDict_GetItem(globals, NAME(__spec__));
+    struct resolution *known = &recent[(size_t)(str_hash(name) + str_hash(package)) % COUNT_OF(recent)];
+    if (known->name == name && known->package == package && known->spec == spec && known->level == level)
+        return Py_NewRef(known->absolute);
+    PyObject *absolute = compute_absolute(name, globals, level);
+    if (absolute) {
+        Py_XSETREF(known->name, Py_NewRef(name));
+        Py_XSETREF(known->package, ref_take(&package));
+        Py_XSETREF(known->absolute, Py_NewRef(absolute));
+        known->spec = spec;
+        known->level = level;
+    }
+    return absolute;
 }
 
 /* True if the names are all in the module's own dict, so that no submodule needs importing. */

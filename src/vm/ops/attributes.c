@@ -67,12 +67,8 @@ NOINLINE static vm_instruction *load_bound(vm_instruction *ip, vm_frame *frame, 
 
 NOINLINE static vm_instruction *load_unless_hidden(vm_instruction *ip, vm_frame *frame, const vm_site *site)
 {
-    PyObject *name = operand_name(ip, frame);
-    uintptr_t word = site->number ? (uintptr_t)*field_of(operand_b(ip, frame), (int32_t)site->number) : 0;
-    bool hidden = word & 1 ? shape_find((shape *)(word - 1), name) >= 0
-                           : word && (!dict_has_only_str_keys((PyDictObject *)word) ||
-                                      dict_find_str((PyDictObject *)word, name) >= 0);
-    return hidden ? load_by_protocol(ip, frame) : load_bound(ip, frame, site->value);
+    return is_hidden(site, operand_b(ip, frame), operand_name(ip, frame)) ? load_by_protocol(ip, frame)
+                                                                          : load_bound(ip, frame, site->value);
 }
 
 NOINLINE static vm_instruction *load_property(vm_instruction *ip, vm_frame *frame, PyObject *property)
@@ -300,13 +296,14 @@ static PyObject *find_through_super(vm_instruction *ip, PyObject **operands, PyO
             PyObject_Vectorcall(operands[0], operands + 1, ip->argument & SUPER_HAS_ARGUMENTS, NULL);
         return proxy ? PyObject_GetAttr(proxy, name) : NULL;
     }
-    if ((ip->form & FORM_METHOD) && !PyType_Check(operands[2]) && type_is_subtype(type, start) &&
+    if (!PyType_Check(operands[2]) && operands[2] != Py_None && type_is_subtype(type, start) &&
         type_assign_version(type)) {
         PyObject *found = super_find(start, type, name);
-        if (found && (PyFunction_Check(found) || Py_IS_TYPE(found, &PyMethodDescr_Type) ||
-                      Py_IS_TYPE(found, &PyWrapperDescr_Type)))
-            *shared_super(start, operands[2], name) =
-                (shared_plan){{type->tp_version_tag, start->tp_version_tag, {found}}, name};
+        bool is_method = found && (PyFunction_Check(found) || Py_IS_TYPE(found, &PyMethodDescr_Type) ||
+                                   Py_IS_TYPE(found, &PyWrapperDescr_Type));
+        if (is_method || (found && Py_IS_TYPE(found, &PyProperty_Type) && name != NAME(__class__)))
+            *shared_super(start, operands[2], name) = (shared_plan){
+                {type->tp_version_tag, start->tp_version_tag, {found}}, name, is_method ? PLAN_METHOD : PLAN_PROPERTY};
     }
     return super_lookup(start, operands[2], name, ip->form & FORM_METHOD ? needs_self : NULL);
 }
@@ -326,15 +323,31 @@ NOINLINE static vm_instruction *load_super_slowly(vm_instruction *ip, vm_frame *
     return vm_store_result(ip, frame, found);
 }
 
+NOINLINE static vm_instruction *load_super_bound(vm_instruction *ip, vm_frame *frame, PyObject *found)
+{
+    frame->ip = ip;
+    PyObject *self = listed(ip, frame, 2);
+    Py_INCREF(found);
+    PyObject *value = Py_TYPE(found)->tp_descr_get(found, self, (PyObject *)Py_TYPE(self));
+    Py_DECREF(found);
+    list_release_from(ip, frame, 0);
+    if (!value)
+        return vm_raise(ip, frame);
+    if (ip->form & FORM_METHOD)
+        frame->slots[ip->a + 1] = NULL;
+    return vm_store_result(ip, frame, value);
+}
+
 HANDLER(op_load_super)
 {
     PyObject *name = frame->unit->names[ip->argument >> SUPER_NAME_SHIFT], *self = listed(ip, frame, 2);
     PyTypeObject *start = (PyTypeObject *)listed(ip, frame, 1);
     const shared_plan *shared = shared_super(start, self, name);
-    if (UNLIKELY(listed(ip, frame, 0) != (PyObject *)&PySuper_Type || !(ip->form & FORM_METHOD) ||
-                 !PyType_Check(start) || shared->name != name ||
+    if (UNLIKELY(listed(ip, frame, 0) != (PyObject *)&PySuper_Type || !PyType_Check(start) || shared->name != name ||
                  shared->site.version != Py_TYPE(self)->tp_version_tag || shared->site.number != start->tp_version_tag))
         return load_super_slowly(ip, frame, name);
+    if (shared->kind != PLAN_METHOD || !(ip->form & FORM_METHOD))
+        return load_super_bound(ip, frame, shared->site.value);
     if (!listed_is_borrowed(ip, 1))
         ref_drop((PyObject *)start); /* the MRO of self's type holds it too */
     frame->slots[ip->a + 1] = listed_take(ip, frame, 2);

@@ -104,6 +104,8 @@ plan plan_load(PyObject *object, PyObject *name)
         return by_protocol(type);
 
     PyObject *found = look_up(type, name);
+    if (name == NAME(__class__) && found == type_lookup(&PyBaseObject_Type, name) && !Py_TYPE(type)->tp_descr_get)
+        return make(PLAN_VALUE, type, 0, type);
     if (is_data_descriptor(found)) {
         uint32_t offset = member_offset(found, type, Py_AUDIT_READ);
         if (offset)

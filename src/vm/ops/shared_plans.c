@@ -32,41 +32,63 @@ ALWAYS_INLINE bool finds_own(plan_kind kind)
     return kind == PLAN_SLOT || kind == PLAN_MEMBER || kind == PLAN_MANAGED_DICT || kind == PLAN_OFFSET_DICT;
 }
 
-/* The attribute (borrowed) if a plan gives it with no call, or else NULL. It is a method if *needs_self is set. */
-ALWAYS_INLINE PyObject *find(PyObject *object, PyObject *name, bool *needs_self)
+/* What a plan finds (borrowed), if anything. If it `binds`, it is a descriptor in the class of the object. */
+typedef struct {
+    PyObject *value;
+    bool binds;
+} finding;
+
+ALWAYS_INLINE finding find(PyObject *object, PyObject *name)
 {
     const shared_plan *shared = shared_find(shared_loads, COUNT_OF(shared_loads), object, name);
     if (!is_for(shared, object)) {
         if (Py_TYPE(object)->tp_version_tag)
             shared_plan_load(object, name);
-        return NULL;
+        return (finding){0};
     }
     const vm_site *site = &shared->site;
-    if (finds_own(shared->kind)) {
-        PyObject **field = own_field(shared->kind, site, object, false);
-        return field ? *field : NULL;
+    plan_kind kind = shared->kind;
+    if (finds_own(kind)) {
+        PyObject **field = own_field(kind, site, object, false);
+        return (finding){field ? *field : NULL, false};
     }
-    *needs_self = shared->kind == PLAN_METHOD;
-    if (shared->kind == PLAN_TYPE_VALUE)
-        return ((PyTypeObject *)object)->tp_version_tag == site->number ? site->value : NULL;
-    return (*needs_self || shared->kind == PLAN_VALUE) &&
-                   !(site->number && is_dict_word((uintptr_t)*field_of(object, (int32_t)site->number)))
-               ? site->value
-               : NULL;
+    if (kind == PLAN_METHOD || kind == PLAN_VALUE) {
+        bool has_dict = site->number && is_dict_word((uintptr_t)*field_of(object, (int32_t)site->number));
+        return (finding){has_dict ? NULL : site->value, kind == PLAN_METHOD};
+    }
+    if (kind == PLAN_TYPE_VALUE || kind == PLAN_TYPE_DESCRIPTOR) {
+        bool applies = ((PyTypeObject *)object)->tp_version_tag == site->number &&
+                       (kind == PLAN_TYPE_VALUE || PyFunction_Check(site->value));
+        return (finding){applies ? site->value : NULL, false};
+    }
+    if (kind == PLAN_PROTOCOL || (kind == PLAN_UNLESS_HIDDEN && is_hidden(site, object, name)))
+        return (finding){0};
+    return (finding){site->value, Py_TYPE(site->value)->tp_descr_get};
+}
+
+NOINLINE static PyObject *bind_descriptor(PyObject *descriptor, PyObject *object)
+{
+    OWNED PyObject *held = Py_NewRef(descriptor);
+    return Py_TYPE(held)->tp_descr_get(held, object, (PyObject *)Py_TYPE(object));
 }
 
 PyObject *shared_get_attribute(PyObject *object, PyObject *name)
 {
-    bool needs_self = false;
-    PyObject *found = find(object, name, &needs_self);
-    return found && !needs_self ? Py_NewRef(found) : PyObject_GetAttr(object, name);
+    finding found = find(object, name);
+    return !found.value  ? PyObject_GetAttr(object, name)
+           : found.binds ? bind_descriptor(found.value, object)
+                         : Py_NewRef(found.value);
 }
 
 int shared_get_method(PyObject *object, PyObject *name, PyObject **method)
 {
-    bool needs_self = false;
-    *method = Py_XNewRef(find(object, name, &needs_self));
-    return *method ? needs_self : attribute_get_method(object, name, method);
+    finding found = find(object, name);
+    if (!found.value)
+        return attribute_get_method(object, name, method);
+    if (found.binds && !(Py_TYPE(found.value)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR))
+        return (*method = bind_descriptor(found.value, object)) ? 0 : -1;
+    *method = Py_NewRef(found.value);
+    return found.binds;
 }
 
 int shared_set_attribute(PyObject *object, PyObject *name, PyObject *value)

@@ -61,6 +61,15 @@ ALWAYS_INLINE PyObject **own_field(plan_kind kind, const vm_site *site, PyObject
     return dict_value_cell_if_key((PyDictObject *)word, site->number, site->value);
 }
 
+/* For PLAN_UNLESS_HIDDEN: whether the object may have an attribute of its own by that name. */
+ALWAYS_INLINE bool is_hidden(const vm_site *site, PyObject *object, PyObject *name)
+{
+    uintptr_t word = site->number ? (uintptr_t)*field_of(object, (int32_t)site->number) : 0;
+    return word & 1 ? shape_find((shape *)(word - 1), name) >= 0
+                    : word && (!dict_has_only_str_keys((PyDictObject *)word) ||
+                               dict_find_str((PyDictObject *)word, name) >= 0);
+}
+
 /* PyObject_GetAttr, attribute_get_method and PyObject_SetAttr, by way of the tables. `value` is not NULL. */
 PyObject *shared_get_attribute(PyObject *object, PyObject *name);
 int shared_get_method(PyObject *object, PyObject *name, PyObject **method);
