@@ -36,6 +36,18 @@ static inline int dict_add_constants(PyObject *dict, const int_constant *constan
 }
 #define module_add_constants(module, table) dict_add_constants(PyModule_GetDict(module), table, COUNT_OF(table))
 
+/* Gives a type that is ready more methods than its own table has. */
+static inline int type_add_methods(PyTypeObject *type, PyMethodDef *rows)
+{
+    for (; rows->ml_name; rows++) {
+        OWNED PyObject *method = PyDescr_NewMethod(type, rows);
+        if (!method || PyDict_SetItemString(type->tp_dict, rows->ml_name, method) < 0)
+            return -1;
+    }
+    PyType_Modified(type);
+    return 0;
+}
+
 /* A second name for a builtin. */
 // clang-format off
 #define BUILTIN_ALIAS(alias, owner, name) \

@@ -261,10 +261,10 @@ BUILTIN_METHOD(mmap, flush, "Write changes through to the file.")
                : os_none(msync(map->data + args.offset, (size_t)size, MS_SYNC));
 }
 
-#define mmap_madvise_signature(PARAM, MARK)                \
-    PARAM(int, option)                                     \
-    PARAM(ssize, start, 0)                                 \
-    PARAM(ssize_or_none, length, None, PY_SSIZE_T_MAX / 2) \
+#define mmap_madvise_signature(PARAM, MARK)                     \
+    PARAM(int, option)                                          \
+    PARAM(ssize, start, 0)                                      \
+    PARAM(ssize, length, <unrepresentable>, PY_SSIZE_T_MAX / 2) \
     MARK(/)
 BUILTIN_METHOD(mmap, madvise, "Tell the kernel how part of the map will be used.")
 {

@@ -192,6 +192,13 @@ static PyObject *descriptor_array(PyObject *numbers)
     return ref_take(&array);
 }
 
+static PyObject *read_groups(PyObject *groups)
+{
+    return group_array_from(groups)
+               ?: error_discard(PyExc_OverflowError) ? PyErr_Format(PyExc_ValueError, "invalid group id")
+                                                     : NULL;
+}
+
 static PyObject *fork_exec(const void *arguments)
 {
     const builtin_subprocess_fork_exec_args *args = arguments;
@@ -207,7 +214,7 @@ static PyObject *fork_exec(const void *arguments)
                        args->args == Py_None ? Py_GetConstantBorrowed(Py_CONSTANT_EMPTY_TUPLE) : args->args) < 0 ||
         (args->env != Py_None && c_strings_from(&plan.environment, args->env) < 0) ||
         (args->cwd != Py_None && !PyUnicode_FSConverter(args->cwd, &plan.folder)) ||
-        (args->extra_groups != Py_None && !(plan.groups = group_array_from(args->extra_groups))) ||
+        (args->extra_groups != Py_None && !(plan.groups = read_groups(args->extra_groups))) ||
         (args->gid != Py_None && arg_convert_gid(args->gid, &plan.group, (arg_place){0}) < 0) ||
         (args->uid != Py_None && arg_convert_uid(args->uid, &plan.user, (arg_place){0}) < 0))
         return NULL;

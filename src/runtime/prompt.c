@@ -68,6 +68,19 @@ static PyObject *compile_whole(PyObject *compiler, PyObject *source, PyObject *l
                     : NULL;
 }
 
+/* A mistake that is found after parsing has no text, and there is no file to take it from. */
+static void locate_mistake(PySyntaxErrorObject *mistake, PyObject *source, PyObject *filename)
+{
+    Py_XSETREF(mistake->filename, Py_NewRef(filename));
+    if ((mistake->text && mistake->text != Py_None) || !mistake->lineno || !PyLong_Check(mistake->lineno))
+        return;
+    OWNED PyObject *lines = PyUnicode_Split(source, STRING("\n"), -1);
+    PyObject *line = lines ? PyList_GetItemRef(lines, PyLong_AsSsize_t(mistake->lineno) - 1) : NULL;
+    if (line)
+        Py_XSETREF(mistake->text, line);
+    PyErr_Clear();
+}
+
 /* Reads lines until they make a statement. `compiler` is a codeop.CommandCompiler. Returns None at the end of input. */
 static PyObject *read_and_run(FILE *input, PyObject *filename, PyObject *compiler, bool *ended)
 {
@@ -100,7 +113,7 @@ static PyObject *read_and_run(FILE *input, PyObject *filename, PyObject *compile
             PyObject *exception = PyErr_GetRaisedException();
             PyException_SetTraceback(exception, Py_None);
             if (PyErr_GivenExceptionMatches(exception, PyExc_SyntaxError))
-                PyObject_SetAttr(exception, NAME(filename), filename);
+                locate_mistake((PySyntaxErrorObject *)exception, source, filename);
             PyErr_SetRaisedException(exception);
             return NULL;
         }

@@ -52,6 +52,10 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual((result.stdout, result.returncode), ("6\n7\n", 4))
         self.assertRegex(result.stderr, r"(?s)>>> >>> \.\.\. \.\.\. .*SyntaxError.*ZeroDivisionError")
 
+    def test_prompt_shows_the_line_of_a_mistake_found_after_parsing(self):
+        result = interpreter("-i", "-q", stdin="if 1:\n    break\n\n")
+        self.assertIn("line 2\n    break\n    ^^^^^\nSyntaxError: 'break' outside loop", result.stderr)
+
     def test_prompt_after_program(self):
         self.assertEqual(interpreter("-ic", "x = 5; exit()", stdin="print(x)\n").stdout, "5\n")
 

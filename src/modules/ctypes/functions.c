@@ -285,7 +285,7 @@ static int assign_restype(PyObject *self, PyObject *value, void *unused)
 static int assign_argtypes(PyObject *self, PyObject *value, void *unused)
 {
     if (value && value != Py_None)
-        return check_parameters(FUNCTION(self)->parameters, value) < 0
+        return PySequence_Check(value) && check_parameters(FUNCTION(self)->parameters, value) < 0
                    ? -1
                    : set_argtypes(&FUNCTION(self)->prototype, value);
     Py_CLEAR(FUNCTION(self)->prototype.converters);

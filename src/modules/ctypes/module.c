@@ -20,12 +20,24 @@ static int arg_convert_address(PyObject *value, void **out, arg_place place)
 
 /* Libraries. */
 
-static void *loader_error(PyObject *type)
+static void *loader_error(PyObject *type, const char *reason)
 {
-    OWNED PyObject *message = PyUnicode_DecodeLocale(dlerror() ?: "symbol not found", "surrogateescape");
+    OWNED PyObject *message = PyUnicode_DecodeLocale(reason ?: "the loader gave no reason", "surrogateescape");
     if (message)
         PyErr_SetObject(type, message);
     return NULL;
+}
+
+/* A symbol whose address is zero is no error to the loader. */
+static void *find_symbol(void *handle, const char *name, PyObject *error_type)
+{
+    dlerror();
+    void *address = dlsym(handle, name);
+    const char *reason = address ? NULL : dlerror();
+    if (!address && !reason)
+        return PyErr_Format(error_type, "%s '%s' not found", error_type == PyExc_AttributeError ? "function" : "symbol",
+                            name);
+    return address ?: loader_error(error_type, reason);
 }
 
 void *library_symbol(PyObject *library, const char *name, PyObject *error_type)
@@ -35,26 +47,29 @@ void *library_symbol(PyObject *library, const char *name, PyObject *error_type)
     if (number && !PyLong_Check(number))
         return PyErr_Format(PyExc_TypeError, "the _handle attribute of the DLL object must be an integer");
     void *handle;
-    return !number || arg_convert_address(number, &handle, (arg_place){0}) < 0 ? NULL : dlsym(handle, name) ?: loader_error(error_type);
+    return !number || arg_convert_address(number, &handle, (arg_place){0}) < 0 ? NULL
+                                                                               : find_symbol(handle, name, error_type);
 }
 
 #define ctypes_dlopen_signature(PARAM, MARK) PARAM(path_or_none, name) PARAM(int, flag, 0) MARK(/)
 BUILTIN_FUNCTION(ctypes, dlopen, "Load a shared library, and return its handle.")
 {
-    void *handle = AUDIT("ctypes.dlopen", "O", args.name.object ?: Py_None) < 0 ? NULL : dlopen(args.name.text, args.flag | RTLD_NOW) ?: loader_error(PyExc_OSError);
+    void *handle = AUDIT("ctypes.dlopen", "O", args.name.object ?: Py_None) < 0 ? NULL : dlopen(args.name.text, args.flag | RTLD_NOW) ?: loader_error(PyExc_OSError, dlerror());
     return handle ? PyLong_FromVoidPtr(handle) : NULL;
 }
 
 #define ctypes_dlclose_signature(PARAM, MARK) PARAM(address, handle) MARK(/)
 BUILTIN_FUNCTION(ctypes, dlclose, "Unload a shared library.")
 {
-    return dlclose(args.handle) ? loader_error(PyExc_OSError) : Py_None;
+    return dlclose(args.handle) ? loader_error(PyExc_OSError, dlerror()) : Py_None;
 }
 
 #define ctypes_dlsym_signature(PARAM, MARK) PARAM(address, handle) PARAM(utf8, name) MARK(/)
 BUILTIN_FUNCTION(ctypes, dlsym, "Return the address of a symbol in a shared library.")
 {
-    void *address = AUDIT("ctypes.dlsym/handle", "ns", args.handle, args.name) < 0 ? NULL : dlsym(args.handle, args.name) ?: loader_error(PyExc_OSError);
+    void *address = AUDIT("ctypes.dlsym/handle", "ns", args.handle, args.name) < 0
+                        ? NULL
+                        : find_symbol(args.handle, args.name, PyExc_OSError);
     return address ? PyLong_FromVoidPtr(address) : NULL;
 }
 

@@ -328,24 +328,13 @@ static int add_versions(PyObject *module)
     return versions ? PyDict_Update(PyModule_GetDict(module), versions) : -1;
 }
 
-static int add_window_methods(PyMethodDef *rows)
-{
-    for (; rows->ml_name; rows++) {
-        OWNED PyObject *method = PyDescr_NewMethod(&window_type, rows);
-        if (!method || PyDict_SetItemString(window_type.tp_dict, rows->ml_name, method) < 0)
-            return -1;
-    }
-    PyType_Modified(&window_type);
-    return 0;
-}
-
 static int curses_exec(PyObject *module)
 {
     if (library_load(&curses_library) < 0 || PyModule_AddType(module, &window_type) < 0)
         return -1;
-    if (!curses_error &&
-        (add_window_methods(window_drawing_methods) < 0 || add_window_methods(window_input_methods) < 0 ||
-         !(curses_error = PyErr_NewException("_curses.error", NULL, NULL))))
+    if (!curses_error && (type_add_methods(&window_type, window_drawing_methods) < 0 ||
+                          type_add_methods(&window_type, window_input_methods) < 0 ||
+                          !(curses_error = PyErr_NewException("_curses.error", NULL, NULL))))
         return -1;
     if (PyModule_AddFunctions(module, curses_terminfo_functions) < 0 ||
         PyModule_AddFunctions(module, curses_colour_functions) < 0 ||

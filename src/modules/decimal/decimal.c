@@ -281,12 +281,7 @@ static int load_library(void)
 
 static int ready_with_methods(PyTypeObject *type, PyMethodDef *methods)
 {
-    for (int status = PyType_Ready(type); status < 0 || methods->ml_name; methods++) {
-        OWNED PyObject *method = status < 0 ? NULL : PyDescr_NewMethod(type, methods);
-        if (!method || PyDict_SetItemString(type->tp_dict, methods->ml_name, method) < 0)
-            return -1;
-    }
-    return 0;
+    return PyType_Ready(type) < 0 ? -1 : type_add_methods(type, methods);
 }
 
 static int set_up_once(void)

@@ -491,6 +491,8 @@ BUILTIN_METHOD(Connection, load_extension, "Load an extension of SQLite.")
     return error_occurred() ? NULL : Py_None;
 }
 
+static PyObject *get_call_signature(PyObject *self, void *unused) { return STRING("(sql, /)"); }
+
 static PyMethodDef methods[] = {
     BUILTIN_ROW(Connection, close),          BUILTIN_ROW(Connection, commit),
     BUILTIN_ROW(Connection, rollback),       BUILTIN_ROW(Connection, __enter__),
@@ -519,6 +521,7 @@ PyTypeObject sqlite_connection_type = {
     .tp_methods = methods,
     .tp_getset =
         (PyGetSetDef[]){
+            {"__text_signature__", get_call_signature},
             {"isolation_level", get_isolation_level, set_isolation_level},
             {"autocommit", get_autocommit, set_autocommit},
             {"total_changes", get_total_changes},

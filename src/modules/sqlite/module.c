@@ -381,11 +381,8 @@ static int sqlite_exec(PyObject *module)
         if (PyModule_AddType(module, types[i]) < 0)
             return -1;
     }
-    for (PyMethodDef *row = sqlite_callback_methods; row->ml_name; row++) {
-        OWNED PyObject *method = PyDescr_NewMethod(&sqlite_connection_type, row);
-        if (!method || PyDict_SetItemString(sqlite_connection_type.tp_dict, row->ml_name, method) < 0)
-            return -1;
-    }
+    if (type_add_methods(&sqlite_connection_type, sqlite_callback_methods) < 0)
+        return -1;
     if (!sqlite.converters && (!(sqlite.adapters = PyDict_New()) || !(sqlite.converters = PyDict_New())))
         return -1;
     OWNED PyObject *rest =

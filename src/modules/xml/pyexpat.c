@@ -2,6 +2,8 @@
 #include "model/call.h"
 #include "modules/xml/xml.h"
 
+#include <dlfcn.h>
+
 // clang-format off
 #define HANDLERS(X) \
     X(StartElementHandler) X(EndElementHandler) X(ProcessingInstructionHandler) X(CharacterDataHandler) \
@@ -320,25 +322,56 @@ static PyObject *refuse_limit(expat_parser *self, const char *message)
                        message ?: "parser must be a root parser");
 }
 
+static PyObject *set_threshold(PyObject *self, PyObject *threshold, XML_Bool (*set)(XML_Parser, unsigned long long))
+{
+    uint64_t bytes;
+    return PyLong_AsUInt64(threshold, &bytes) < 0 ? NULL
+           : set(SELF->parser, bytes)             ? Py_None
+                                                  : refuse_limit(SELF, NULL);
+}
+
+static PyObject *set_amplification(PyObject *self, double factor, XML_Bool (*set)(XML_Parser, float))
+{
+    return set(SELF->parser, (float)factor)
+               ? Py_None
+               : refuse_limit(SELF, factor >= 1 ? NULL : "'max_factor' must be at least 1.0");
+}
+
+#define FACTOR_SIGNATURE(PARAM, MARK) PARAM(double, max_factor) MARK(/)
+
 BUILTIN_METHOD_O(xmlparser, SetBillionLaughsAttackProtectionActivationThreshold, threshold,
                  "Set how many bytes entities may expand to freely.")
 {
-    uint64_t bytes;
-    if (PyLong_AsUInt64(threshold, &bytes) < 0)
-        return NULL;
-    return XML_SetBillionLaughsAttackProtectionActivationThreshold(SELF->parser, bytes) ? Py_None
-                                                                                        : refuse_limit(SELF, NULL);
+    return set_threshold(self, threshold, XML_SetBillionLaughsAttackProtectionActivationThreshold);
 }
 
-#define xmlparser_SetBillionLaughsAttackProtectionMaximumAmplification_signature(PARAM, MARK) \
-    PARAM(double, max_factor) MARK(/)
+#define xmlparser_SetBillionLaughsAttackProtectionMaximumAmplification_signature FACTOR_SIGNATURE
 BUILTIN_METHOD(xmlparser, SetBillionLaughsAttackProtectionMaximumAmplification,
                "Set how many times larger entities may make the document.")
 {
-    if (XML_SetBillionLaughsAttackProtectionMaximumAmplification(SELF->parser, (float)args.max_factor))
-        Py_RETURN_NONE;
-    return refuse_limit(SELF, args.max_factor >= 1 ? NULL : "'max_factor' must be at least 1.0");
+    return set_amplification(self, args.max_factor, XML_SetBillionLaughsAttackProtectionMaximumAmplification);
 }
+
+/* A parser has these two methods only if the library has the functions, from Expat 2.7.2 on. */
+
+#define ALLOCATION_SETTER(what) dlsym(expat_library.handle, "XML_SetAllocTracker" what)
+
+BUILTIN_METHOD_O(xmlparser, SetAllocTrackerActivationThreshold, threshold,
+                 "Set how many bytes the parser may allocate freely.")
+{
+    return set_threshold(self, threshold, ALLOCATION_SETTER("ActivationThreshold"));
+}
+
+#define xmlparser_SetAllocTrackerMaximumAmplification_signature FACTOR_SIGNATURE
+BUILTIN_METHOD(xmlparser, SetAllocTrackerMaximumAmplification,
+               "Set how many times the document's size the parser may allocate.")
+{
+    return set_amplification(self, args.max_factor, ALLOCATION_SETTER("MaximumAmplification"));
+}
+
+static PyMethodDef allocation_methods[] = {BUILTIN_ROW(xmlparser, SetAllocTrackerActivationThreshold),
+                                           BUILTIN_ROW(xmlparser, SetAllocTrackerMaximumAmplification),
+                                           {0}};
 
 /* Attributes. */
 
@@ -525,7 +558,8 @@ static int populate(PyObject *module)
         CONSTANT(XML_CQUANT_REP),   CONSTANT(XML_CQUANT_PLUS),
     };
     PyObject *model = library_load(&expat_library) < 0 ? NULL : add_submodule(module, "pyexpat.model");
-    if (!model)
+    if (!model || PyType_Ready(&parser_type) < 0 ||
+        (ALLOCATION_SETTER("MaximumAmplification") && type_add_methods(&parser_type, allocation_methods) < 0))
         return -1;
     XML_Expat_Version version = XML_ExpatVersionInfo();
     bool failed =
