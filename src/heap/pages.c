@@ -18,7 +18,7 @@ enum { PAGE_EMPTY, PAGE_CURRENT, PAGE_FULL, PAGE_PARTIAL };
 
 enum {
     GROWTH_STEP = 2 << 20,
-    HUGE_PAGES_FROM = 6 << 20, /* a smaller heap would pay too much for a half-used one; start-up fills the first */
+    HUGE_PAGES_FROM = 12 << 20, /* a smaller heap would pay too much for a half-used one; start-up fills one */
     CARVE_STEP = 4096,
     /* Blocks too large for the inline path have a class for each number of them that fits a page. */
     MEDIUM_MAX = HEAP_PAGE_SIZE / 3 / HEAP_ALIGN * HEAP_ALIGN,
