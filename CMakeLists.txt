@@ -88,6 +88,14 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/build/include/mpdecimal.h)
 else()
     list(FILTER sources EXCLUDE REGEX /src/modules/decimal/)
 endif()
+# SECURITY.md says what is hardened, and why the rest is not. The builds for testing have checks of their own.
+add_link_options(-Wl,-z,relro,-z,now,-z,noexecstack)
+if(FLAVOUR MATCHES "optimised|shared|release")
+    set(hardened ${sources})
+    list(FILTER hardened INCLUDE REGEX "/src/(capi|cli|compiler|modules|runtime)/")
+    set_property(SOURCE ${hardened} APPEND PROPERTY COMPILE_OPTIONS
+                 -fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+endif()
 add_library(core OBJECT ${sources} stamp.c)
 
 include(tests/robustness/programs.cmake)

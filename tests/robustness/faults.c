@@ -16,7 +16,7 @@
 
 typedef enum { FAULT_NONE, FAULT_ALLOCATION, FAULT_EXHAUSTION, FAULT_SIGNAL } fault_kind;
 
-enum { MOST_FRAMES = 24, CHILD_SECONDS = 20 };
+enum { MOST_FRAMES = 24, MOST_FILES = 8, CHILD_SECONDS = 20 };
 enum { LARGEST_BLOCK = 32 << 20 }; /* stands in for a cap on address space, which the sanitizer cannot run under */
 
 static struct {
@@ -60,6 +60,9 @@ static bool take_chance(void)
     sweep.chances++;
     if (is_new_place()) {
         sweep.tried++;
+        off_t offsets[MOST_FILES]; /* a child shares them, and its reading must not move the parent on */
+        for (int fd = STDERR_FILENO + 1; fd < MOST_FILES; fd++)
+            offsets[fd] = lseek(fd, 0, SEEK_CUR);
         struct itimerval own_timer;
         getitimer(ITIMER_VIRTUAL, &own_timer);
         pid_t child = fork();
@@ -74,6 +77,8 @@ static bool take_chance(void)
         } else if (child < 0 || waitpid(child, &status, 0) < 0) {
             abort();
         }
+        for (int fd = STDERR_FILENO + 1; child && fd < MOST_FILES; fd++)
+            lseek(fd, offsets[fd], SEEK_SET);
         /* A start-up that fails says why and exits with 1, or with 120 if it cannot flush. */
         bool gave_up =
             sweep.in_start_up && WIFEXITED(status) && (WEXITSTATUS(status) == 1 || WEXITSTATUS(status) == 120);
