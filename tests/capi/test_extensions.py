@@ -46,9 +46,7 @@ class MismatchTest(unittest.TestCase):
         self.assertEqual(support.output_of("-c", "import fast", cwd=folder), "plain\n")
 
     def test_missing_symbol(self):
-        source = support.scratch(self) / "needy.c"
-        source.write_text("void *_PyNot_There(void);\nvoid *PyInit_needy(void) { return _PyNot_There(); }\n")
-        result = support.run_source("import needy", cwd=support.build_extension(source))
+        result = support.run_source("import needy", cwd=support.build_extension(HERE / "needy.c"))
         self.assertRegex(result.stderr, r"ImportError: .*needy\.so: undefined symbol: _PyNot_There .* that Krait lacks")
 
 

@@ -1,5 +1,7 @@
 """The extension packages of suites/packages.txt, as conda-forge built them for CPython, at work."""
 
+import ctypes
+import unittest
 from pathlib import Path
 
 import comparing
@@ -9,6 +11,7 @@ JOBS = Path(__file__).with_name("jobs")
 
 
 @support.needs_reference
+@unittest.skipIf(hasattr(ctypes.CDLL(None), "__asan_init"), "the packages are not built for the sanitizers")
 class CondaTest(comparing.JobTest):
     def test_greenlet(self):
         self.compare(JOBS / "with_greenlet.py", modes=["on", "eager", "stress"])

@@ -9,6 +9,7 @@
 #include "types/str/str.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 
 typedef PyObject *(*module_init)(void);
 
@@ -243,6 +244,10 @@ PyObject *extension_module_create(PyObject *spec)
                     : describe_failure(dlerror());
         return message ? PyErr_SetImportError(message, name, path) : NULL;
     }
+    /* Extensions build trees out of small blocks from malloc. Its fast bins hand those out again in scattered order,
+     * which makes each new tree slower to walk: by a third, with lxml. */
+    if (!runtime.loaded_extension)
+        mallopt(M_MXFAST, 0);
     runtime.loaded_extension = true;
     return create(init, name, path, spec);
 }
