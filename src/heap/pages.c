@@ -18,6 +18,8 @@ enum { PAGE_EMPTY, PAGE_CURRENT, PAGE_FULL, PAGE_PARTIAL };
 
 enum {
     GROWTH_STEP = 2 << 20,
+    SYSTEM_PAGE_SIZE = 4096,
+    HUGE_BLOCKS_FROM = 8 << 20,
     HUGE_PAGES_FROM = 12 << 20, /* a smaller heap would pay too much for a half-used one; start-up fills one */
     CARVE_STEP = 4096,
     /* Blocks too large for the inline path have a class for each number of them that fits a page. */
@@ -287,6 +289,17 @@ static size_t large_size(void *block)
     return UNLIKELY(supplier) ? supplier->size_of(block) : malloc_usable_size(block);
 }
 
+/* Counts a block that is new or resized. Advice for only a part of its mapping would keep realloc from moving that. */
+static void count_large(void *block)
+{
+    size_t size = large_size(block);
+    if (UNLIKELY(size >= HUGE_BLOCKS_FROM) && !supplier) {
+        uintptr_t start = (uintptr_t)block / SYSTEM_PAGE_SIZE * SYSTEM_PAGE_SIZE;
+        madvise((void *)start, (uintptr_t)block + size - start, MADV_HUGEPAGE);
+    }
+    count_growth((ptrdiff_t)size);
+}
+
 static void *alloc_large(size_t size, bool zeroed)
 {
     if (size > PTRDIFF_MAX)
@@ -298,7 +311,7 @@ static void *alloc_large(size_t size, bool zeroed)
             observer(0, block, size);
         large_count++;
         count_turnover(size);
-        count_growth((ptrdiff_t)large_size(block));
+        count_large(block);
     }
     return block;
 }
@@ -375,7 +388,7 @@ void *heap_realloc(void *block, size_t size)
             if (UNLIKELY(observer))
                 observer(address, moved, size);
             count_shrinkage((ptrdiff_t)old_size);
-            count_growth((ptrdiff_t)large_size(moved));
+            count_large(moved);
         }
         return moved;
     }
