@@ -64,7 +64,9 @@ static bool hashes_quietly(PyObject *key, int depth)
         return type == &PyLong_Type || type == &PyUnicode_Type || type->tp_hash == PyBaseObject_Type.tp_hash ||
                type == &PyFloat_Type || type == &PyBytes_Type || type == &PyBool_Type || key == Py_None;
     for (Py_ssize_t i = 0; (size_t)((PyTupleObject *)key)->ob_hash + 1 <= 1 && i < PyTuple_GET_SIZE(key); i++) {
-        if (depth == DEEPEST_KEY || !hashes_quietly(PyTuple_GET_ITEM(key, i), depth + 1))
+        PyObject *item = PyTuple_GET_ITEM(key, i);
+        if (!PyLong_CheckExact(item) && !PyUnicode_CheckExact(item) &&
+            (depth == DEEPEST_KEY || !hashes_quietly(item, depth + 1)))
             return false;
     }
     return true;

@@ -37,7 +37,7 @@ static bool are_alike(const jit_sample *a, const jit_sample *b)
 /* A sample of a type or a namespace that has changed since can never match again. */
 static bool is_outdated_by(const jit_sample *old, const jit_sample *sample)
 {
-    return (sample->kind == TARGET_GLOBAL && old->kind == TARGET_GLOBAL) ||
+    return sample->kind == TARGET_GLOBAL ||
            (old->type && old->type == sample->type && old->site.version != sample->site.version);
 }
 

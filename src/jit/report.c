@@ -3,42 +3,33 @@
 
 #include "jit/jit.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include "krait/uncommon.h"
 
 int jit_reports;
 
 static const char *text_of(PyObject *text) { return PyUnicode_IS_COMPACT_ASCII(text) ? PyUnicode_DATA(text) : "?"; }
 
-static void print_place(int file, const vm_unit *unit, const vm_instruction *ip)
-{
-    dprintf(file, "%s:%s:%d", text_of(unit->code->co_qualname), text_of(unit->code->co_filename),
-            PyCode_Addr2Line(unit->code, 2 * (int)vm_place_of(unit, ip)->offset));
-}
+typedef struct {
+    char text[400];
+} place_name;
 
-/* The name of the file is perf's choice. It is opened each time, since a forked child has its own. */
-static void name_for_perf(const jit_region *region, const vm_unit *unit)
+static place_name name_of(const char *prefix, const vm_unit *unit, const vm_instruction *ip)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (file < 0)
-        return;
-    dprintf(file, "%zx %zx py::", (size_t)region->code, region->code_size);
-    print_place(file, unit, &unit->instructions[region->entry]);
-    dprintf(file, "\n");
-    close(file);
+    place_name name;
+    snprintf(name.text, sizeof name.text, "%s%.150s:%.200s:%d", prefix, text_of(unit->code->co_qualname),
+             text_of(unit->code->co_filename), PyCode_Addr2Line(unit->code, 2 * (int)vm_place_of(unit, ip)->offset));
+    return name;
 }
 
 void report_region(const jit_region *region)
 {
     const vm_unit *unit = region->frames[0].profile->unit;
+    const vm_instruction *entry = &unit->instructions[region->entry];
     if (jit_reports & JIT_NAMES_CODE)
-        name_for_perf(region, unit);
+        PyUnstable_WritePerfMapEntry(region->code, region->code_size, name_of("py::", unit, entry).text);
     if (!(jit_reports & JIT_PRINTS_GRAPHS))
         return;
-    fprintf(stderr, "%s ", region->subroutine ? "subroutine" : "region");
-    print_place(STDERR_FILENO, unit, &unit->instructions[region->entry]);
+    fputs(name_of(region->subroutine ? "subroutine " : "region ", unit, entry).text, stderr);
     fprintf(stderr, ", instruction %u: %d nodes, %zu bytes at %p\n", region->entry, graph.node_count, region->code_size,
             region->code);
     ir_print(stderr);
@@ -51,8 +42,7 @@ void report_instruction(const vm_unit *unit, const vm_instruction *ip, const cha
 #undef X
     if (!(jit_reports & JIT_PRINTS_GRAPHS))
         return;
-    fputs("note ", stderr);
-    print_place(STDERR_FILENO, unit, ip);
+    fputs(name_of("note ", unit, ip).text, stderr);
     if (ip->op < VM_ROUTINE)
         fprintf(stderr, ", %s %s\n", names[ip->op], news);
     else

@@ -12,7 +12,11 @@
 /* The profile of a Python function that compiled code could call, or NULL. */
 static jit_profile *callee_profile(PyObject *function)
 {
-    vm_unit *unit = function && PyFunction_Check(function) ? ((function_object *)function)->unit : NULL;
+    if (!function || !PyFunction_Check(function))
+        return NULL;
+    vm_unit *unit = vm_unit_of((PyCodeObject *)PyFunction_GET_CODE(function)); /* this may be its first call */
+    if (!unit)
+        PyErr_Clear(); /* the call will fail in the same way */
     return unit && unit->plain_arguments >= 0 ? profile_of(unit) : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "types/array.h"
 #include "modules/define.h"
 
+#include "model/quiet.h"
 #include "model/result.h"
 #include "types/exception/exception.h"
 #include "types/iterator/iterator.h"
@@ -762,6 +763,7 @@ static PyTypeObject the_array_type = {
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_SEQUENCE,
     .tp_doc = array_doc,
     .tp_dealloc = array_dealloc,
+    ._tp_traits = TYPE_DIES_QUIETLY,
     .tp_repr = array_repr,
     .tp_as_sequence = &array_as_sequence,
     .tp_as_mapping = &(PyMappingMethods){sequence_length, array_subscript, array_assign_subscript},

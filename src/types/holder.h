@@ -1,7 +1,7 @@
 /* types/holder.h: allocation and the collector's slots for a static type whose references lie side by side. */
 #pragma once
 
-#include "model/object.h"
+#include "model/quiet.h"
 
 /* A zeroed, tracked instance of `exact` or of a subclass. */
 ALWAYS_INLINE void *holder_alloc(PyTypeObject *type, PyTypeObject *exact, size_t size)
@@ -43,4 +43,4 @@ ALWAYS_INLINE void holder_free(PyObject *self)
 /* The slots of an iterator with HOLDER_SLOTS and name_next. Its flags include Py_TPFLAGS_HAVE_GC. */
 #define HOLDER_ITERATOR(name)                                                                 \
     .tp_dealloc = name##_dealloc, .tp_traverse = name##_traverse, .tp_free = PyObject_GC_Del, \
-    .tp_iter = PyObject_SelfIter, .tp_iternext = name##_next
+    .tp_iter = PyObject_SelfIter, .tp_iternext = name##_next, ._tp_traits = TYPE_DIES_QUIETLY

@@ -1,9 +1,12 @@
 """Compiled code does what the interpreter does, whatever changes under it."""
 
+import math
+import os
 import signal
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 import programs
 import support
@@ -36,9 +39,25 @@ class Numbers(unittest.TestCase):
         expected = [(-4, 1, -2, 1), (-4, -1, 1, 3), (3, -1, -2, 1), (2**59, 0, -(2**57), 0)]
         self.assertEqual(divide(pairs), expected)
 
-    def test_squares_are_rounded_as_pow_rounds_them(self):
-        values = [1 + n / 7919 for n in range(4 * HOT)]
-        self.assertEqual([value**2 for value in values], list(map(pow, values, [2] * len(values))))
+    def test_squares_and_roots_are_rounded_as_the_c_library_rounds_them(self):
+        values = [(1 + n / 7919) * 3.0 ** (n % 600 - 300) for n in range(20 * HOT)]
+        self.assertEqual([value**2 for value in values], [math.pow(value, 2) for value in values])
+        self.assertEqual([value**0.5 for value in values], [math.pow(value, 0.5) for value in values])
+
+    def test_negative_zero_and_nan(self):
+        def run(pairs):
+            return [(-a, a * b, a < b, a >= b, a != b, abs(a), min(a, b), max(b, a, b)) for a, b in pairs][-2:]
+
+        found = run([(1.5, 2.5)] * HOT + [(0.0, -0.0), (math.nan, 1.0)])
+        expected = "(-0.0, -0.0, False, True, False, 0.0, 0.0, -0.0), (nan, nan, False, False, True, nan, nan, 1.0)"
+        self.assertEqual(repr(found), f"[{expected}]")
+
+    def test_an_extreme_is_the_first_of_its_equals(self):
+        big, same = int("70000"), int("70000")
+        for turn in range(HOT):
+            least, most = min(80000 + turn, big, same), max(same, turn, big)
+        self.assertIs(least, big)
+        self.assertIs(most, same)
 
     def test_a_number_keeps_its_one_box(self):
         def run(holder):
@@ -190,3 +209,10 @@ class Options(unittest.TestCase):
         result = support.run_source(source, "-X", "jit=on", "-X", "jit_graphs")
         self.assertIn("MULTIPLY", result.stderr)
         self.assertNotIn(" rwx", result.stdout)
+
+    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    def test_perf_is_told_the_names_of_compiled_functions(self):
+        source = "import os\ndef spin():\n    for turn in range(100_000): total = turn * 2\nspin()\nprint(os.getpid())"
+        names = Path(f"/tmp/perf-{support.run_source(source, '-X', 'jit=on', '-X', 'perf').stdout.strip()}.map")
+        self.addCleanup(os.remove, names)
+        self.assertRegex(names.read_text(), r"(?m)^[0-9a-f]+ [0-9a-f]+ py::spin:<string>:3$")

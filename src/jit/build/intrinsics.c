@@ -42,22 +42,38 @@ static bool build_abs(const void *unused)
     return finish(as_held(select_if((test){IF_LESS, number, int_constant(0)}, negative_of(number), number)));
 }
 
-/* The result is one of the two arguments itself. */
+static bool may_lose_identity(int index)
+{
+    return ir_at(argument(index))->representation == AS_INT && !is_held_twice(argument(index)) &&
+           !slot_is_variable(argument_slot(index));
+}
+
+/* Compiles the rest of a search in which argument `best` leads and `next` is the next to challenge it. */
+static bool pick_extreme(int comparison, int best, int next)
+{
+    const sort_set *seen = builder.site->seen;
+    test wins;
+    if (!builder.path || next == argument_count())
+        return !builder.path || finish(slot_pass(argument_slot(best)));
+    if (!compare_numbers(comparison, argument(next), seen[next], argument(best), seen[best], &wins))
+        return false;
+    if (next + 1 == argument_count() && may_lose_identity(best) && may_lose_identity(next))
+        return finish(as_held(select_if(wins, argument(next), argument(best))));
+    path *other = branch(wins);
+    pick_extreme(comparison, next, next + 1);
+    switch_to(other);
+    return pick_extreme(comparison, best, next + 1);
+}
+
+/* The result is one of the arguments itself. */
 static bool build_extreme(const void *comparison)
 {
-    test second_wins;
-    if (!compare_numbers((int)(intptr_t)comparison, argument(1), builder.site->seen[1], argument(0),
-                         builder.site->seen[0], &second_wins))
-        return false;
-    if (ir_at(argument(0))->representation == AS_INT && ir_at(argument(1))->representation == AS_INT &&
-        !is_held_twice(argument(0)) && !is_held_twice(argument(1)) && !slot_is_variable(argument_slot(0)) &&
-        !slot_is_variable(argument_slot(1)))
-        return finish(as_held(select_if(second_wins, argument(1), argument(0))));
-    path *other = branch(second_wins);
-    if (builder.path)
-        finish(slot_pass(argument_slot(1)));
-    switch_to(other);
-    return !other || finish(slot_pass(argument_slot(0)));
+    bool are_ints = true, are_floats = true;
+    for (int i = 0; i < argument_count(); i++) {
+        are_ints &= is_int(i);
+        are_floats &= argument_sort(i) == SEEN_FLOAT;
+    }
+    return (argument_count() == 2 || are_ints || are_floats) && pick_extreme((int)(intptr_t)comparison, 0, 1);
 }
 
 static bool build_isinstance(const void *unused)
@@ -344,8 +360,8 @@ const intrinsic intrinsics[] = {
     {"?", NULL, CHANGES_ANYTHING},
     {"builtins", "len", CHANGES_NOTHING, build_len, 1, 1},
     {"builtins", "abs", CHANGES_NOTHING, build_abs, 1, 1},
-    {"builtins", "min", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_LT, CONSUMES_TO_LEAST},
-    {"builtins", "max", CHANGES_ITERATORS, build_extreme, 2, 2, (void *)Py_GT, CONSUMES_TO_MOST},
+    {"builtins", "min", CHANGES_ITERATORS, build_extreme, 2, 3, (void *)Py_LT, CONSUMES_TO_LEAST},
+    {"builtins", "max", CHANGES_ITERATORS, build_extreme, 2, 3, (void *)Py_GT, CONSUMES_TO_MOST},
     {"builtins", "isinstance", CHANGES_NOTHING, build_isinstance, 2, 2},
     {"builtins", "ord", CHANGES_NOTHING, build_ord, 1, 1},
     {"builtins", "chr", CHANGES_NOTHING, build_chr, 1, 1},

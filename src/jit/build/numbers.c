@@ -189,9 +189,8 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
                                                           : IR_MULTIPLY,
                                left, right);
     if (operation == NB_POWER) {
-        /* A result that is not finite may stand for an error or a complex number. A square too goes through
-         * pow(), which now and then rounds otherwise than a product does. */
-        ir_ref power = call_c(AS_FLOAT, pow, left, right, 0);
+        /* A result that is not finite may stand for an error or a complex number. */
+        ir_ref power = call_c(AS_FLOAT, double_raised, left, right, 0);
         guard(IF_LESS, magnitude_of_float(power), float_constant(INFINITY));
         return power;
     }

@@ -500,6 +500,7 @@ PyTypeObject deque_type = {
     .tp_init = deque_init,
     .tp_vectorcall = deque_vectorcall,
     .tp_dealloc = deque_dealloc,
+    ._tp_traits = TYPE_DIES_QUIETLY,
     .tp_traverse = deque_traverse,
     .tp_clear = deque_clear,
     .tp_repr = deque_repr,

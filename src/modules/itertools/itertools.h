@@ -12,7 +12,8 @@
     TYPE_HEAD("itertools." #name, layout),                                                                          \
         .tp_flags = Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE, .tp_doc = name##_doc, .tp_dealloc = holder##_dealloc, \
         .tp_traverse = holder##_traverse, .tp_free = PyObject_GC_Del, .tp_iter = PyObject_SelfIter,                 \
-        .tp_iternext = name##_next, .tp_new = name##_new, .tp_vectorcall = name##_vectorcall
+        .tp_iternext = name##_next, .tp_new = name##_new, .tp_vectorcall = name##_vectorcall,                       \
+        ._tp_traits = TYPE_DIES_QUIETLY
 
 /* The same for a type that only the module makes. */
 #define HELPER_SLOTS(name, layout) TYPE_HEAD("itertools." name, layout), .tp_flags = Py_TPFLAGS_HAVE_GC

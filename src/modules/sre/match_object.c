@@ -179,6 +179,7 @@ PyTypeObject re_match_type = {
     TYPE_HEAD("re.Match", re_match),
     .tp_itemsize = 2 * sizeof(Py_ssize_t),
     .tp_dealloc = match_dealloc,
+    ._tp_traits = TYPE_DIES_QUIETLY,
     .tp_repr = match_repr,
     .tp_as_mapping = &(PyMappingMethods){.mp_subscript = match_subscript},
     .tp_flags = RE_TYPE_FLAGS,

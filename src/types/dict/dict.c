@@ -153,6 +153,9 @@ PyObject *dict_subscript(PyObject *self, PyObject *key)
     if (position == DICT_FAILED)
         return NULL;
     PyObject *missing = PyDict_CheckExact(self) ? NULL : type_lookup(Py_TYPE(self), NAME(__missing__));
+    if (missing && Py_IS_TYPE(missing, &PyMethodDescr_Type) && PyObject_TypeCheck(self, PyDescr_TYPE(missing)) &&
+        ((PyMethodDescrObject *)missing)->d_method->ml_flags == METH_O) /* which compiled code need not stop for */
+        return ((PyMethodDescrObject *)missing)->d_method->ml_meth(self, key);
     if (missing)
         return special_call(missing, (PyObject *[]){self, key}, 2);
     _PyErr_SetKeyError(key);

@@ -92,9 +92,35 @@ COLD static PyObject *unbounded_power(double base, double exponent, double resul
     return left && right ? PyNumber_Power(left, right, Py_None) : NULL;
 }
 
+/* What is lost when `value * value` is rounded to `square`, exactly, by splitting the value into halves. */
+static double error_of_square(double value, double square)
+{
+    double scaled = value * (0x1p27 + 1), high = scaled - (scaled - value), low = value - high;
+    return high * high - square + 2 * high * low + low * low;
+}
+
+/* The C library's pow() is within 0.54 of a last place. So it gives the correctly rounded result, as a product and a
+ * root do, unless the true one is nearly half-way to the next. */
+double double_raised(double base, double exponent)
+{
+    const double margin = 1.125;
+    if (fabs(base) > 0x1p-400 && fabs(base) < 0x1p400) {
+        if (exponent == 2) {
+            double square = base * base;
+            if (square + margin * error_of_square(base, square) == square)
+                return square;
+        } else if (exponent == 0.5 && base > 0) {
+            double root = sqrt(base), square = root * root;
+            if (root + margin / 2 * (base - square - error_of_square(root, square)) / root == root)
+                return root;
+        }
+    }
+    return pow(base, exponent);
+}
+
 PyObject *double_power(double base, double exponent)
 {
-    double result = pow(base, exponent);
+    double result = double_raised(base, exponent);
     return LIKELY(isfinite(result)) ? float_new(result) : unbounded_power(base, exponent, result);
 }
 

@@ -18,6 +18,9 @@ ALWAYS_INLINE PyObject *float_new(double value)
 double double_modulo(double a, double b);
 double double_floor_divide(double a, double b);
 
+/* What pow() gives, but sooner for squares and square roots. */
+double double_raised(double base, double exponent);
+
 /* Python's **: usually a float, but a complex for a fractional power of a negative number, or NULL on an error. */
 PyObject *double_power(double base, double exponent);
 
