@@ -13,11 +13,12 @@
 #include "state/settle.h"
 #include "vm/ops/handler.h"
 
-enum { MOST_COMPILATIONS = 16, MOST_ROUNDS = 6, DEEPEST_SUBROUTINE = 10 };
+enum { MOST_COMPILATIONS = 16, MOST_ROUNDS = 6, DEEPEST_SUBROUTINE = 10, MOST_REFUSALS = 32 };
 
 jit_settings jit_limits;
 
 static jit_region *regions;
+static size_t code_in_use;
 static jit_subroutine *outdated_subroutine;
 
 static void arm(jit_profile *profile, vm_instruction *ip)
@@ -29,13 +30,29 @@ static void arm(jit_profile *profile, vm_instruction *ip)
     }
 }
 
-static void warm(vm_unit *unit)
+void control_warm(vm_unit *unit)
 {
+    unit->heat = INT32_MAX;
     jit_profile *profile = profile_of(unit);
     for (uint32_t i = 0; profile && i < unit->count; i++) {
         if (i == 0 || profile->sites[i].loop_end)
             arm(profile, &unit->instructions[i]);
     }
+}
+
+/* The more code there is, the flatter the program's profile, and the less one more function is likely to repay its
+ * compiling and its memory. So only one in several is taken, and the others warm up again: the hottest soon get in. */
+static void warm(vm_unit *unit)
+{
+    static size_t refused;
+    size_t steps = code_in_use / jit_limits.cheap_code;
+    if (refused < Py_MIN(steps * steps, MOST_REFUSALS)) {
+        refused++;
+        unit->heat = vm_first_heat;
+        return;
+    }
+    refused = 0;
+    control_warm(unit);
 }
 
 /* Throwing away. */
@@ -68,6 +85,7 @@ static void discard(jit_region *region)
         region->next->link = region->link;
     for (int i = 1; i < region->frame_count; i++)
         region->frames[i].profile->dependants--;
+    code_in_use -= region->code_size;
     free_region(region);
 }
 
@@ -135,6 +153,12 @@ static void *copy_of(const void *items, size_t size)
     return copy ? memcpy(copy, items, size) : NULL;
 }
 
+static void *trimmed(void *items, size_t size)
+{
+    void *smaller = size ? realloc(items, size) : NULL;
+    return smaller ? smaller : items;
+}
+
 static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
 {
     jit_region *region = malloc(sizeof *region);
@@ -156,6 +180,9 @@ static jit_region *make_region(uint32_t entry, jit_subroutine *subroutine)
     }
     for (int i = 1; i < region->frame_count; i++)
         region->frames[i].profile->dependants++;
+    code_in_use += region->code_size;
+    region->exits.items = trimmed(region->exits.items, region->exits.count * sizeof(region_exit));
+    region->values.items = trimmed(region->values.items, region->values.count * sizeof(exit_value));
     region->next = regions;
     region->link = &regions;
     if (regions)
@@ -265,9 +292,15 @@ void jit_start(jit_mode mode, int reports)
 {
     if (mode == JIT_OFF)
         return;
-    static const jit_settings usual = {
-        .heat = 4000, .observations = 24, .countdown = 160, .rare_below = 8, .patience = 16, .frequent_within = 640};
-    static const jit_settings eager = {.heat = 1, .observations = 3, .countdown = 3, .rare_below = 3, .patience = 2};
+    static const jit_settings usual = {.heat = 4000,
+                                       .observations = 24,
+                                       .countdown = 160,
+                                       .rare_below = 8,
+                                       .patience = 16,
+                                       .frequent_within = 640,
+                                       .cheap_code = 200 << 10};
+    static const jit_settings eager = {
+        .heat = 1, .observations = 3, .countdown = 3, .rare_below = 3, .patience = 2, .cheap_code = SIZE_MAX};
     jit_limits = mode == JIT_ON ? usual : eager;
     if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */
         jit_limits.frequent_within = UINT32_MAX;

@@ -13,10 +13,14 @@ typedef struct {
     int rare_below;           /* an instruction that was observed less often than this may leave inlined code */
     int patience;             /* times that an exit is taken between two looks at it */
     uint32_t frequent_within; /* an exit is frequent if that many take fewer ticks than this */
+    size_t cheap_code;        /* bytes of it, beyond which functions must be ever hotter */
     int stress_period;        /* if not zero, compiled code leaves at every so many instructions */
 } jit_settings;
 
 extern jit_settings jit_limits;
+
+/* Has the unit observed, and then compiled. */
+void control_warm(vm_unit *unit);
 
 /* Has the region compiled again once the interpreter has had a look. Frees nothing, so its own exit may call it. */
 void control_recompile(jit_region *region);

@@ -36,8 +36,8 @@ void push_frame(ir_ref frame, jit_profile *callee, held function, const held *ar
     vm_unit *unit = callee->unit;
     ir_ref nothing = word_constant(NULL);
     graph.frames[IR_APPEND(frames, frame_count)] = (ir_frame){callee}; /* so that this code goes if the unit does */
-    if (unit->heat < vm_first_heat)
-        vm_unit_warm(unit);
+    if (unit->heat <= vm_first_heat)
+        control_warm(unit);
     for (int i = 0; i < (int)unit->variable_count; i++)
         initialise(frame_slot(frame, i), i < unit->plain_arguments ? counted(arguments[i]) : nothing);
     initialise(IN_FRAME(frame, function), counted(function));
