@@ -10,10 +10,10 @@ import support
 class CrashTest(unittest.TestCase):
     def test_both_stacks_and_the_extensions(self):
         folder = support.build_extension(Path(__file__).parent.parent / "capi/gauge.c")
-        source = "import faulthandler, gauge, math\ndef doomed(): faulthandler._sigfpe()\ndoomed()"
+        source = "import faulthandler, gauge, math\ndef doomed(): faulthandler._sigabrt()\ndoomed()"
         result = support.run_source(source, "-Xfaulthandler", cwd=folder)
-        self.assertEqual(result.returncode, -signal.SIGFPE)
-        self.assertRegex(result.stderr, r"\AFatal Python error: Floating-point exception\n\n.*\n.* line 2 in doomed\n")
+        self.assertEqual(result.returncode, -signal.SIGABRT)
+        self.assertRegex(result.stderr, r"\AFatal Python error: Aborted\n\n.*\n.* line 2 in doomed\n")
         self.assertRegex(result.stderr, r"C stack trace.*\n  Binary file ")
         self.assertEndsWith(result.stderr, "\n\nExtension modules: gauge (total: 1)\n")
 
