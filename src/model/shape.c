@@ -11,6 +11,7 @@ enum {
     LARGEST_LEARNED = 48, /* so that one odd instance cannot make all the later ones huge */
     TREE_BUDGET = 400,
     TRIAL_INSTANCES = 64,
+    MOST_MOVED = 8,      /* attributes, when one before them is deleted */
     ALWAYS_GRANTED = 12, /* slots, whatever a trial would show: objects are often set up in stages */
     SPARE_SLOTS = 4,     /* left after a trial, for attributes that come late in life */
 };
@@ -48,11 +49,16 @@ static void free_siblings(shape *first, PyObject **parent_names)
 
 void shape_free_all(PyTypeObject *type) { free_siblings((shape *)ref_take(&type->tp_cache), NULL); }
 
+static shape *ancestor_of(shape *layout, int count)
+{
+    while (layout->count > count)
+        layout = layout->parent;
+    return layout;
+}
+
 static NOINLINE shape *add_child(shape *parent, PyObject *name)
 {
-    shape *root = parent;
-    while (root->parent)
-        root = root->parent;
+    shape *root = ancestor_of(parent, 0);
     if (parent->count == parent->capacity || !root->budget)
         return NULL;
     bool shares = parent->names && !parent->first_child;
@@ -218,17 +224,32 @@ int instance_get_own(PyObject *self, PyObject *name, PyObject **value)
     return PyDict_GetItemRef(dict, name, value);
 }
 
+/* Moves the later attributes down. That may take new shapes, so it leaves half of the budget to other uses. */
+static int delete_slot(PyObject *self, shape *layout, int slot)
+{
+    int later = layout->count - 1 - slot;
+    shape *reduced = ancestor_of(layout, slot);
+    if (later && (later > MOST_MOVED || ancestor_of(reduced, 0)->budget < TREE_BUDGET / 2))
+        return -1;
+    for (int i = slot + 1; i < layout->count; i++) {
+        if (!(reduced = shape_extend(Py_TYPE(self), reduced, layout->names[i])) || instance_shape(self) != layout)
+            return -1;
+    }
+    PyObject **slots = instance_slots(self), *old = slots[slot];
+    memmove(slots + slot, slots + slot + 1, later * sizeof *slots);
+    *instance_word(self) = shape_word(reduced);
+    Py_DECREF(old);
+    return 1;
+}
+
 /* Returns 1 if it is done, 0 if there was nothing to delete, or -1 if the slots cannot take the change. */
 static int set_in_slots(PyObject *self, shape *layout, PyObject *name, PyObject *value)
 {
     PyObject **slots = instance_slots(self);
     int slot = shape_find(layout, name);
-    if (!value) {
-        if (slot < 0 || slot != layout->count - 1)
-            return slot < 0 ? 0 : -1;
-        *instance_word(self) = shape_word(layout->parent);
-        Py_DECREF(slots[slot]);
-    } else if (slot >= 0) {
+    if (!value)
+        return slot < 0 ? 0 : delete_slot(self, layout, slot);
+    if (slot >= 0) {
         Py_SETREF(slots[slot], Py_NewRef(value));
     } else {
         shape *extended = shape_extend(Py_TYPE(self), layout, name);

@@ -4,7 +4,7 @@
  *  - Shaped (low bit set): the word is a shape, and the values sit in slots that follow the object's
  *    tp_basicsize bytes. The first shape->count slots hold references, never NULL; the rest are uninitialised.
  *  - Otherwise the word is a real dict, or NULL for none yet, and the slots are unused. An instance takes this form
- *    when its __dict__ is asked for, its slots run out, its class is assigned, or an attribute other than the last
+ *    when its __dict__ is asked for, its slots run out, its class is assigned, or an attribute far from the last
  *    is deleted. Sites then find an attribute by a remembered position in the dict.
  *
  * Invariants:

@@ -24,6 +24,20 @@ class Attributes(unittest.TestCase):
             del thing.answer
             self.assertEqual(site(thing), "class")
 
+    def test_deleting_an_attribute_keeps_the_others_in_order(self):
+        class Thing:
+            def __init__(self):
+                self.a, self.b, self.c, self.d = "abcd"
+
+        for name in "abcd" * 500:
+            thing = Thing()
+            self.assertEqual(thing.a + thing.b + thing.c + thing.d, "abcd")
+            delattr(thing, name)
+            self.assertFalse(hasattr(thing, name))
+            setattr(thing, name, name)
+            self.assertEqual(thing.a + thing.b + thing.c + thing.d, "abcd")
+            self.assertEqual(list(vars(thing)), [*"abcd".replace(name, ""), name])
+
     def test_an_object_changes_its_class(self):
         class Old: ...
 

@@ -4,10 +4,11 @@
 #include "types/dict/table.h"
 #include "types/list/list.h"
 
-/* Forgets the entries that were deleted from the end, so that draining a dict from there takes linear time. */
+/* Forgets the entries that were deleted from the end, so that draining a dict from there takes linear time. One stays,
+ * so that, as in CPython, the iterator lies past the end of the dict if that is cleared and filled again. */
 static Py_ssize_t trimmed_end(dict_table *table)
 {
-    while (table->end > table->first && !table->entries[table->end - 1].key)
+    while (table->end > table->first + 1 && !table->entries[table->end - 1].key && !table->entries[table->end - 2].key)
         table->end--;
     return table->end;
 }
