@@ -182,6 +182,12 @@ extern uint32_t profile_clock;
 /* The unit's profile, made on first use. NULL if it cannot have one. */
 jit_profile *profile_of(vm_unit *unit);
 
+/* How many of its variables a call fills. */
+ALWAYS_INLINE int parameter_count(const vm_unit *unit)
+{
+    return unit->code->co_argcount + unit->code->co_kwonlyargcount + !!(unit->code->co_flags & CO_VARARGS);
+}
+
 /* Gives the unit its own handlers back, and drops its reference to the profile. */
 void profile_detach(jit_profile *self);
 void profile_release(jit_profile *self);

@@ -17,7 +17,7 @@ static jit_profile *callee_profile(PyObject *function)
     vm_unit *unit = vm_unit_of((PyCodeObject *)PyFunction_GET_CODE(function)); /* this may be its first call */
     if (!unit)
         PyErr_Clear(); /* the call will fail in the same way */
-    return unit && unit->plain_arguments >= 0 ? profile_of(unit) : NULL;
+    return unit && (unit->code->co_flags & (CO_OPTIMIZED | CO_VARKEYWORDS)) == CO_OPTIMIZED ? profile_of(unit) : NULL;
 }
 
 static uint32_t default_count(PyObject *function)

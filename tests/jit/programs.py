@@ -44,6 +44,9 @@ def same(value): return value
 def pick(a, b=3):
     if a < b: return a
     return b
+def styled(a, /, b=2, *, by=3, extra): return a * by + b + extra
+def rest(first, *more, last=1): return more[-1] + last if more else first
+def kept(*items): return items
 def pair(a, b): return b, a
 def keep(value):
     held = Noisy("local")
@@ -147,6 +150,8 @@ UPHEAVALS = [
     "p.__class__ = Child if type(p) is Point else type(p)",
     "pick.__code__ = (lambda a, b: b).__code__",
     "pick.__defaults__ = (-5,)",
+    "styled.__kwdefaults__['by'] = 9",
+    "rest.__kwdefaults__ = None",
     "globals()['G'] = 1.5",
     "globals()['len'] = lambda value: 2",
     "globals()['same'] = lambda value: 7",
@@ -185,6 +190,8 @@ INTEGERS = forms("""
     | len(str(rarely_loud(turn, {i}))) | apply(p.move, {i} & 3).y | next(evens(3)) | sum(nested(2))
     | len("".join(str(n) for n in evens({i} & 7))) | sum(n < {i} for n in range(3)) | list({i} for n in range(2))[1]
     | sorted({i} - n for n in range(2))[0] | min({i} for n in range({i} & 3)) | len(tuple(n for n in evens({i} & 7)))
+    | styled({i}, extra={i}) | styled({i}, by={i}, extra=1, b={i}) | rest({i}) | rest({i}, {f}, {i}, last={i})
+    | len(kept(held, Noisy(5), {n})) | kept({i}, {i})[1] | min({i}, {i}, {i}) | max({i}, {i}, {i})
     | (Point({i}) + Point({i})).x
 """)
 REALS = forms("""
@@ -210,7 +217,7 @@ STATEMENTS = forms("""
     | held = word; word += "x" | heapq.heappush(heap, ({i}, {i})); log.append(heapq.heappop(heap))
     | seen.discard(({i} & 3, 1)) | table[rarely_loud(turn, 1)] = {i} | log.append({ {i} & 3: n for n in range(2)})
     | a, (b, y) = {i}, ({i}, {f}) | a, b = Pair({i}, {i}) | log.append([*items, {i}])
-    | held = enumerate(items); log.append(next(held))
+    | held = kept() | held = kept(held, {f}) | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
     {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25 | {i} in table

@@ -442,6 +442,7 @@ ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref th
 bool is_quiet_key(sort_set seen);
 /* Where the value for a key is, or NULL. The key is a slot, or -1 for the instruction's constant. */
 ir_ref look_up_key(ir_ref dict, int key);
+ir_ref look_up_name(ir_ref dict, PyObject *name);
 address value_at(ir_ref place);
 void guard_unwatched(ir_ref dict);
 bool build_get_value(void);

@@ -1,6 +1,7 @@
 /* jit/build/calls.c: calls of Python functions, methods, classes and special methods. */
 #include "jit/build/builder.h"
 #include "jit/consumer.h"
+#include "types/tuple.h"
 #include "vm/frames/frame.h"
 
 enum {
@@ -27,7 +28,7 @@ bool has_room_to_inline(const jit_profile *callee, int length)
 
 call_manner manner_of_calling(const jit_profile *callee)
 {
-    if (!callee || !callee->unit || callee->unit->plain_arguments > MOST_ARGUMENTS)
+    if (!callee || !callee->unit || parameter_count(callee->unit) > MOST_ARGUMENTS)
         return CALL_NOT;
     call_manner with_frame =
         builder.scope->has_frame && callee->unit->variable_count <= MOST_INLINED_SLOTS ? CALL_PUSHED : CALL_NOT;
@@ -52,7 +53,7 @@ static test has_code(ir_ref function, const jit_profile *callee)
 static void enter(call_manner manner, jit_profile *callee, held function, const held *arguments, uint32_t flags)
 {
     if (manner == CALL_INLINED)
-        inline_scope(callee, function, arguments, callee->unit->plain_arguments, callee->unit->instructions, flags);
+        inline_scope(callee, function, arguments, parameter_count(callee->unit), callee->unit->instructions, flags);
     else
         call_subroutine(callee, function, arguments, flags);
 }
@@ -128,18 +129,20 @@ bool build_special_method(void)
 
 /* Calls. */
 
-enum { FROM_NOWHERE = -1, FROM_FIRST = -2, FROM_DEFAULTS = -3 };
+enum { FROM_NOWHERE = -1, FROM_FIRST = -2, FROM_DEFAULTS = -3, FROM_KEYWORD_DEFAULTS = -4, FROM_REST = -5 };
+enum { LONGEST_REST = 8 };
 
 /* For each parameter, the operand that fills it. */
 typedef struct {
     call_manner manner;
     int sources[MOST_ARGUMENTS];
+    int rest_start, rest_end; /* the operands that are left over for *args */
     bool uses_defaults;
 } binding;
 
 static int find_parameter(const PyCodeObject *code, PyObject *name)
 {
-    for (int i = code->co_posonlyargcount; i < code->co_argcount; i++) {
+    for (int i = code->co_posonlyargcount; i < code->co_argcount + code->co_kwonlyargcount; i++) {
         if (PyTuple_GET_ITEM(code->co_localsplusnames, i) == name)
             return i;
     }
@@ -157,14 +160,21 @@ static bool bind(const jit_sample *sample, binding *result)
         return false;
     int named = names ? (int)PyTuple_GET_SIZE(names) : 0, end = ip->c - (names != NULL) - named, filled = 0;
     int first = sample->has_self ? SELF : FIRST_ARGUMENT, has_first = sample->kind != TARGET_FUNCTION;
-    if (end < FIRST_ARGUMENT || has_first + end - first > code->co_argcount)
+    int count = parameter_count(sample->callee->unit);
+    bool has_rest = code->co_flags & CO_VARARGS;
+    result->rest_start = Py_MIN(end, first + code->co_argcount - has_first);
+    result->rest_end = end;
+    if (end < FIRST_ARGUMENT || has_first > code->co_argcount || end - result->rest_start > has_rest * LONGEST_REST ||
+        (has_rest && (result->manner != CALL_INLINED || sample->kind == TARGET_CLASS)))
         return false;
     if (has_first)
         result->sources[filled++] = FROM_FIRST;
-    for (int operand = first; operand < end; operand++)
+    for (int operand = first; operand < result->rest_start; operand++)
         result->sources[filled++] = operand;
-    while (filled < code->co_argcount)
+    while (filled < count)
         result->sources[filled++] = FROM_NOWHERE;
+    if (has_rest)
+        result->sources[count - 1] = FROM_REST;
     for (int i = 0; i < named; i++) {
         int parameter = find_parameter(code, PyTuple_GET_ITEM(names, i));
         if (parameter < 0 || result->sources[parameter] != FROM_NOWHERE)
@@ -172,13 +182,13 @@ static bool bind(const jit_sample *sample, binding *result)
         result->sources[parameter] = end + i;
     }
     result->uses_defaults = false;
-    for (int i = 0; i < code->co_argcount; i++) {
+    for (int i = 0; i < count; i++) {
         if (result->sources[i] != FROM_NOWHERE)
             continue;
         if (i < code->co_argcount - (int)sample->site.number)
             return false;
-        result->sources[i] = FROM_DEFAULTS;
-        result->uses_defaults = true;
+        result->sources[i] = i < code->co_argcount ? FROM_DEFAULTS : FROM_KEYWORD_DEFAULTS;
+        result->uses_defaults |= i < code->co_argcount;
     }
     return true;
 }
@@ -242,11 +252,46 @@ static void box_operands(const jit_sample *sample, const binding *bound)
     slot_object(listed_slot(CALLABLE));
     for (int i = ROOT_BASE; bound->manner == CALL_PUSHED && i < builder.scope->end; i++)
         box_at(i);
-    for (int i = 0; bound->manner == CALL_NATIVELY && i < sample->callee->unit->plain_arguments; i++) {
+    for (int i = 0; bound->manner == CALL_NATIVELY && i < parameter_count(sample->callee->unit); i++) {
         int slot = bound->sources[i] < 0 ? -1 : listed_slot(bound->sources[i]);
         if (slot >= 0)
             prepare_argument(sample->callee, builder.scope->base + slot, !slot_is_consumed(slot));
     }
+}
+
+/* Puts the defaults that the call needs among its arguments. */
+static void find_defaults(const jit_sample *sample, const binding *bound, ir_ref function, held *arguments)
+{
+    const PyCodeObject *code = sample->callee->unit->code;
+    ir_ref defaults = 0;
+    if (bound->uses_defaults) {
+        guard_not_null(defaults = load_optional(FIELD(function, PyFunctionObject, func_defaults, MEMORY_FIXED)));
+        guard(IF_EQUAL, length_of(defaults, &PyTuple_Type), int_constant(sample->site.number));
+    }
+    for (int i = 0; i < parameter_count(sample->callee->unit) && !builder.path->is_dead; i++) {
+        if (bound->sources[i] == FROM_DEFAULTS) {
+            arguments[i] =
+                sequence_item(defaults, SEEN_TUPLE, int_constant(i - code->co_argcount + (int)sample->site.number));
+        } else if (bound->sources[i] == FROM_KEYWORD_DEFAULTS) {
+            ir_ref table = ir_is_virtual(function)
+                               ? word_constant(NULL)
+                               : load_optional(FIELD(function, PyFunctionObject, func_kwdefaults, MEMORY_FIXED));
+            guard_not_null(table);
+            guard_type(table, &PyDict_Type);
+            ir_ref place = look_up_name(table, PyTuple_GET_ITEM(code->co_localsplusnames, i));
+            guard_not_null(place);
+            arguments[i] = borrowed(load(value_at(place)));
+        }
+    }
+}
+
+static held gather_rest(const binding *bound)
+{
+    held items[LONGEST_REST];
+    int count = bound->rest_end - bound->rest_start;
+    for (int i = 0; i < count; i++)
+        items[i] = slot_pass(listed_slot(bound->rest_start + i));
+    return count ? make_tuple(items, count) : borrowed(object_constant(tuple_empty()));
 }
 
 static void compile_call(const jit_sample *sample)
@@ -267,24 +312,21 @@ static void compile_call(const jit_sample *sample)
         guard_depth();
     if (!is_inlined)
         box_operands(sample, &bound);
-    ir_ref callable = slot_view(listed_slot(CALLABLE)), function = function_of(sample), defaults = 0;
-    if (bound.uses_defaults) {
-        guard_not_null(defaults = load_optional(FIELD(function, PyFunctionObject, func_defaults, MEMORY_FIXED)));
-        guard(IF_EQUAL, length_of(defaults, &PyTuple_Type), int_constant(sample->site.number));
-    }
+    ir_ref callable = slot_view(listed_slot(CALLABLE)), function = function_of(sample);
+    held arguments[MOST_ARGUMENTS];
+    find_defaults(sample, &bound, function, arguments);
     if (builder.path->is_dead)
         return;
     ir_ref first = sample->kind == TARGET_BOUND_METHOD    ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
                    : !is_class                            ? 0
                    : is_inlined && !sample->has_finalizer ? make_instance(sample)
                                                           : make_real_object(make_instance(sample));
-    held arguments[MOST_ARGUMENTS];
-    for (int i = 0, count = unit->plain_arguments; i < count; i++) {
+    for (int i = 0; i < parameter_count(unit); i++) {
         int source = bound.sources[i];
-        arguments[i] = source == FROM_FIRST ? as_held(first)
-                       : source == FROM_DEFAULTS
-                           ? sequence_item(defaults, SEEN_TUPLE, int_constant(i - count + (int)sample->site.number))
-                           : slot_pass(listed_slot(source));
+        if (source != FROM_DEFAULTS && source != FROM_KEYWORD_DEFAULTS)
+            arguments[i] = source == FROM_FIRST  ? as_held(first)
+                           : source == FROM_REST ? gather_rest(&bound)
+                                                 : slot_pass(listed_slot(source));
     }
     held held_function = function == callable ? slot_pass(listed_slot(CALLABLE)) : as_held(function);
     pop_operands();
@@ -293,7 +335,7 @@ static void compile_call(const jit_sample *sample)
     if (!is_inlined && builder.dying_count) {
         /* A bound method, whose parts are counted first; or a class or the names of keywords, which others hold too. */
         held_function = owned(counted(held_function));
-        for (int i = 0; sample->kind == TARGET_BOUND_METHOD && i < unit->plain_arguments; i++)
+        for (int i = 0; sample->kind == TARGET_BOUND_METHOD && i < parameter_count(unit); i++)
             arguments[i] = arguments[i].hold == HOLD_BORROWED ? owned(counted(arguments[i])) : arguments[i];
         while (builder.dying_count)
             release_quietly(builder.dying[--builder.dying_count].value);

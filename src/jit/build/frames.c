@@ -39,7 +39,7 @@ void push_frame(ir_ref frame, jit_profile *callee, held function, const held *ar
     if (unit->heat <= vm_first_heat)
         control_warm(unit);
     for (int i = 0; i < (int)unit->variable_count; i++)
-        initialise(frame_slot(frame, i), i < unit->plain_arguments ? counted(arguments[i]) : nothing);
+        initialise(frame_slot(frame, i), i < parameter_count(unit) ? counted(arguments[i]) : nothing);
     initialise(IN_FRAME(frame, function), counted(function));
     retain(word_constant(unit->code));
     initialise(IN_FRAME(frame, previous), builder.frame);

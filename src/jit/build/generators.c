@@ -115,7 +115,7 @@ static bool has_one_plain_yield(const jit_profile *profile)
 
 static bool holds_only_arguments(ir_ref self)
 {
-    for (int i = profile_in(self)->unit->plain_arguments; i < slot_count(profile_in(self)->unit); i++) {
+    for (int i = parameter_count(profile_in(self)->unit); i < slot_count(profile_in(self)->unit); i++) {
         if (held_at(field_index(self, GENERATOR_FIELD_SLOTS + i))->hold != HOLD_NOTHING)
             return false;
     }

@@ -33,13 +33,17 @@ static ir_representation kind_of_result(const jit_profile *callee)
     sort_set seen = 0;
     for (uint32_t i = 0; i < callee->unit->count; i++)
         seen |= callee->unit->instructions[i].op == VM_RETURN ? callee->sites[i].seen[1] : 0;
-    return callee->returns_boxes ? AS_WORD : seen_only(seen, SEEN_INTS) ? AS_INT : seen == SEEN_FLOAT ? AS_FLOAT : AS_WORD;
+    return callee->returns_boxes        ? AS_WORD
+           : seen_only(seen, SEEN_INTS) ? AS_INT
+           : seen == SEEN_FLOAT         ? AS_FLOAT
+                                        : AS_WORD;
 }
 
 static jit_subroutine *subroutine_for(jit_profile *callee, uint64_t passings, uint32_t flags)
 {
     jit_subroutine *self = callee->subroutines;
-    while (self && (self->passings != passings || self->flags != flags || (callee->returns_boxes && self->result != AS_WORD)))
+    while (self &&
+           (self->passings != passings || self->flags != flags || (callee->returns_boxes && self->result != AS_WORD)))
         self = self->next;
     if (!self && (self = malloc(sizeof *self))) {
         *self = (jit_subroutine){callee->subroutines, callee, .passings = passings, .flags = flags,
@@ -56,12 +60,14 @@ static passing pass(held argument, int position, bool gives_all)
 {
     bool is_lent = argument.hold == HOLD_BORROWED && !gives_all && is_backed(argument.value, true);
     initialise(SCRATCH(position), is_lent ? argument.value : counted(argument));
-    return argument.hold == HOLD_UNBOXED ? (ir_is_float(argument.value) ? PASS_FLOAT : PASS_INT) : is_lent ? PASS_LENT : PASS_OWNED;
+    return argument.hold == HOLD_UNBOXED ? (ir_is_float(argument.value) ? PASS_FLOAT : PASS_INT)
+           : is_lent                     ? PASS_LENT
+                                         : PASS_OWNED;
 }
 
 void call_subroutine(jit_profile *callee, held function, const held *arguments, uint32_t flags)
 {
-    int count = callee->unit->plain_arguments, depth = builder.scope->depth + 1;
+    int count = parameter_count(callee->unit), depth = builder.scope->depth + 1;
     bool gives_all = has_many_variants(callee);
     secure(true);
     uint64_t passings = pass(function, 0, gives_all);
@@ -88,9 +94,10 @@ void call_subroutine(jit_profile *callee, held function, const held *arguments, 
 
 void receive_arguments(void)
 {
-    for (int i = 0; i <= builder.scope->unit->plain_arguments; i++) {
+    for (int i = 0; i <= parameter_count(builder.scope->unit); i++) {
         passing how = builder.subroutine->passings >> 2 * i & 3;
-        address place = {builder.frame, 0, i * (int32_t)sizeof(void *), how == PASS_LENT ? MEMORY_FIXED : MEMORY_VOLATILE};
+        address place = {builder.frame, 0, i * (int32_t)sizeof(void *),
+                         how == PASS_LENT ? MEMORY_FIXED : MEMORY_VOLATILE};
         ir_ref value = load_as(how == PASS_INT ? AS_INT : how == PASS_FLOAT ? AS_FLOAT : AS_WORD, place);
         *slot_at(i - 1) = how == PASS_OWNED ? owned(value) : as_held(value);
     }
@@ -101,7 +108,8 @@ void guard_subroutine_entry(void)
 {
     guard_no_poll();
     ir_ref reach = emit((ir_node){IR_SCRATCH, AS_WORD, .offset = -STACK_MARGIN});
-    guard_as(EXIT_PAUSE, (test){IF_BELOW, load(FIELD(thread_pointer(), thread_state, stack_limit, MEMORY_VOLATILE)), reach});
+    guard_as(EXIT_PAUSE,
+             (test){IF_BELOW, load(FIELD(thread_pointer(), thread_state, stack_limit, MEMORY_VOLATILE)), reach});
 }
 
 /* A number that has a box keeps it, so only a small int can go back without. */
@@ -116,7 +124,8 @@ bool prepare_subroutine_result(void)
     if (wanted == AS_WORD || ir_at(value)->representation == wanted)
         return true;
     if (wanted == AS_INT && !is_constant && !ir_is_float(value)) {
-        guard(IF_BELOW, compute(IR_SUBTRACT, unbox_int(value), int_constant(INT_SMALL_MIN)), int_constant(INT_SMALL_COUNT));
+        guard(IF_BELOW, compute(IR_SUBTRACT, unbox_int(value), int_constant(INT_SMALL_MIN)),
+              int_constant(INT_SMALL_COUNT));
         return true;
     }
     builder.scope->profile->returns_boxes = true;

@@ -86,6 +86,11 @@ static ir_ref look_up(ir_ref table, lookup_key key, memory_kind memory)
 
 ir_ref look_up_key(ir_ref dict, int key) { return look_up(dict, prepare_key(key), MEMORY_DICT); }
 
+ir_ref look_up_name(ir_ref dict, PyObject *name)
+{
+    return look_up(dict, (lookup_key){{object_constant(name)}}, MEMORY_DICT);
+}
+
 address value_at(ir_ref place) { return (address){place, 0, 0, MEMORY_VALUES}; }
 
 /* Checks that the operand is a dict, or of a subclass that does this instruction as a dict does. */
