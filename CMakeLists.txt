@@ -115,22 +115,21 @@ else()
     add_executable(krait $<TARGET_OBJECTS:core> embedded.c)
 endif()
 
-# libkrait, for programs that embed Krait.
+# libkrait, for programs that embed Krait. They find the standard library through their run path. krait-config and
+# krait.pc define ${folder} as the one that they are in.
 if(FLAVOUR MATCHES "optimised|shared")
-    cmake_path(GET CMAKE_BINARY_DIR PARENT_PATH home)
-    file(CONFIGURE OUTPUT home.c CONTENT "const char *const embedding_home = \"@CMAKE_BINARY_DIR@\";\n")
     if(FLAVOUR STREQUAL shared)
-        add_library(embeddable SHARED $<TARGET_OBJECTS:core> embedded.c home.c)
-        set(embedding_flags -L${CMAKE_BINARY_DIR} -Wl,-rpath,${CMAKE_BINARY_DIR} -lkrait)
+        add_library(embeddable SHARED $<TARGET_OBJECTS:core> embedded.c)
+        set(embedding_flags -lkrait)
     else()
         # All of the archive must be linked, for the sake of those linker sections.
-        add_library(embeddable STATIC $<TARGET_OBJECTS:core> embedded.c home.c)
-        set(embedding_flags -no-pie ${own_symbols} -Wl,--whole-archive,${CMAKE_BINARY_DIR}/libkrait.a,--no-whole-archive
-                            ${GMP} -lm)
+        add_library(embeddable STATIC $<TARGET_OBJECTS:core> embedded.c)
+        set(embedding_flags -no-pie ${own_symbols} -Wl,--whole-archive,-l:libkrait.a,--no-whole-archive ${GMP} -lm)
     endif()
     set_target_properties(embeddable PROPERTIES OUTPUT_NAME krait)
     add_dependencies(embeddable krait)
+    list(PREPEND embedding_flags [[-L${folder} -Xlinker -rpath=${folder}]]) # after -Wl, pkg-config leaves spaces bare
     list(JOIN embedding_flags " " embedding_flags)
-    configure_file(scripts/krait.pc.in krait.pc @ONLY)
-    configure_file(scripts/krait-config.in krait-config @ONLY)
+    configure_file(packaging/krait.pc.in krait.pc @ONLY)
+    configure_file(packaging/krait-config.in krait-config @ONLY)
 endif()

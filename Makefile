@@ -1,6 +1,8 @@
 # The commands of the project; CMakeLists.txt does the building. See docs/building.md.
 JOBS ?= $(shell nproc)
 ARGS ?= examples/tour.py
+PREFIX ?= /usr/local
+FLAVOUR := release
 LIBRARY := build/lib/python3.14
 export STDLIB
 
@@ -10,7 +12,7 @@ define build
 	@ninja -C $1 -j $(JOBS) $(NINJAFLAGS)
 endef
 
-.PHONY: all dev debug shared release run test test-slow test-tools fuzz lint reference setup clean
+.PHONY: all dev debug shared release install package staged run test test-slow test-tools fuzz lint reference setup clean
 
 all: setup
 	$(call build,build/optimised,optimised)
@@ -26,6 +28,21 @@ release: setup
 	scripts/train build/release/krait-instrumented
 	$(call build,build/release,release,use)
 
+# A release build is slow, so one that is newer than the sources is installed as it is.
+build/release/krait: CMakeLists.txt $(shell find include src -type f)
+	$(MAKE) release
+build/optimised/krait: all
+
+staged: all build/$(FLAVOUR)/krait
+	@packaging/stage build/$(FLAVOUR)/krait build/package/tree
+	@cmake -S packaging -B build/package -G Ninja --log-level=WARNING >/dev/null
+
+install: staged
+	cmake --install build/package --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package: staged
+	cd build/package && cpack
+
 run: all
 	build/krait $(ARGS)
 
@@ -34,7 +51,7 @@ test: all test-tools
 	build/krait tests/run.py
 
 test-slow: all debug shared reference test-tools
-	@scripts/install-packages c++:g++
+	@scripts/install-packages c++:g++ git
 	build/krait tests/run.py --timeout 3600 tests/*/slow
 	@ninja -C build/debug -j $(JOBS) krait-faults
 	build/debug/krait tests/run.py --leaks --timeout 3600
@@ -46,9 +63,9 @@ fuzz: setup
 	build/fuzz/krait-fuzz tests/robustness/fuzz.py $(FUZZ)
 
 test-tools:
-	@scripts/install-packages openssl pkg-config tmux
+	@scripts/install-packages gdb dot:graphviz openssl pkg-config tmux
 
-lint: reference
+lint: all reference
 	scripts/lint
 
 reference:

@@ -1,9 +1,12 @@
 """The build variables that sysconfig, installers and builders of extensions read."""
 
+import os
 import sys
 
 _SOABI = "cpython-314-x86_64-linux-gnu"
 _OPT = "-DNDEBUG -O2 -Wall"
+_IS_INSTALLED = os.path.exists(f"{sys.base_prefix}/lib/libkrait.a")
+_ARCHIVE_FOLDER = f"{sys.base_prefix}/{'lib' if _IS_INSTALLED else 'optimised'}"
 
 build_time_vars: dict[str, str | int] = {
     "ABIFLAGS": "",
@@ -28,7 +31,7 @@ build_time_vars: dict[str, str | int] = {
     "LDSHARED": "cc -shared",
     "LDVERSION": "3.14",
     "LIBDIR": f"{sys.base_prefix}/lib",
-    "LIBPL": f"{sys.base_prefix}/optimised",
+    "LIBPL": _ARCHIVE_FOLDER,
     "LIBPYTHON": "",
     "LIBRARY": "libkrait.a",
     "LIBS": "",

@@ -11,7 +11,7 @@
 #define ABI_ONLY(type) Py_EXPORTED_SYMBOL type
 
 const char *Py_FileSystemDefaultEncodeErrors = "surrogateescape";
-int Py_HasFileSystemDefaultEncoding, Py_UTF8Mode;
+int Py_HasFileSystemDefaultEncoding;
 int _Py_SwappedOp[] = {Py_GT, Py_GE, Py_EQ, Py_NE, Py_LT, Py_LE};
 
 /* Calls. */

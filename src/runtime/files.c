@@ -71,23 +71,6 @@ PyObject *os_read_stream(FILE *file)
     return NULL;
 }
 
-PyObject *PyOS_FSPath(PyObject *path)
-{
-    if (PyUnicode_Check(path) || PyBytes_Check(path))
-        return Py_NewRef(path);
-    OWNED PyObject *method = special_lookup(path, NAME(__fspath__));
-    if (!method && error_occurred())
-        return NULL;
-    if (!method || method == Py_None)
-        return PyErr_Format(PyExc_TypeError, "expected str, bytes or os.PathLike object, not %.200s",
-                            _PyType_Name(Py_TYPE(path)));
-    OWNED PyObject *result = PyObject_CallNoArgs(method);
-    if (result && !PyUnicode_Check(result) && !PyBytes_Check(result))
-        return PyErr_Format(PyExc_TypeError, "expected %.200s.__fspath__() to return str or bytes, not %.200s",
-                            _PyType_Name(Py_TYPE(path)), _PyType_Name(Py_TYPE(result)));
-    return ref_take(&result);
-}
-
 int PyObject_AsFileDescriptor(PyObject *object)
 {
     if (PyBool_Check(object) && PyErr_WarnEx(PyExc_RuntimeWarning, "bool is used as a file descriptor", 1) < 0)

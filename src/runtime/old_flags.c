@@ -23,7 +23,7 @@
 #define X(flag, setting) int Py_##flag;
 OLD_FLAGS(X)
 #undef X
-int Py_FrozenFlag, Py_HashRandomizationFlag;
+int Py_FrozenFlag, Py_HashRandomizationFlag, Py_UTF8Mode;
 
 void old_flags_adopt(void)
 {

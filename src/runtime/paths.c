@@ -1,15 +1,14 @@
 /* runtime/paths.c: finds the executable, the library and any virtual environment.
  *
- * The base prefix is the nearest folder above the real executable that holds lib/python3.14/os.py. The prefix is the
+ * The base prefix is the nearest folder above the real executable with Krait's lib/python3.14. The prefix is the
  * same, unless a pyvenv.cfg lies beside or above the name that the executable was started by. A file of that name plus
  * "._pth" gives the whole search path.
  */
 #include "runtime/runtime.h"
 
-#define LIBRARY "lib/python3.14"
+#include <dlfcn.h>
 
-/* Only libkrait has this: the folder in which it was built, for a program that names no home and is far from any. */
-extern const char *const embedding_home __attribute__((weak));
+#define LIBRARY "lib/python3.14"
 
 static bool exists(const char *folder, const char *name, int mode)
 {
@@ -66,14 +65,33 @@ static const char *find_executable(const char *real)
     return real;
 }
 
+/* CPython's library, which a program in /usr/bin may have above it, has no _sysconfig.py. */
 static const char *find_prefix(const char *executable)
 {
     for (char *folder = startup_format("%s", executable), *slash; (slash = strrchr(folder, '/'));) {
         *slash = '\0';
-        if (exists(folder, LIBRARY "/os.py", F_OK))
+        if (exists(folder, LIBRARY "/_sysconfig.py", F_OK))
             return *folder ? folder : "/";
     }
     return NULL;
+}
+
+/* For a program that embeds Krait and is far from it: above libkrait.so, or above a folder of the run path. */
+static const char *find_prefix_of_libkrait(void)
+{
+    Dl_info self;
+    const char *prefix = dladdr(&runtime, &self) && *self.dli_fname == '/' ? find_prefix(self.dli_fname) : NULL;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo size, *search;
+    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &size) < 0 || !(search = malloc(size.dls_size)))
+        return prefix;
+    *search = size;
+    if (dlinfo(program, RTLD_DI_SERINFO, search) == 0) {
+        for (unsigned i = 0; !prefix && i < search->dls_cnt; i++)
+            prefix = find_prefix(normalise(search->dls_serpath[i].dls_name));
+    }
+    free(search);
+    return prefix;
 }
 
 static char *trim(char *text)
@@ -150,8 +168,7 @@ void paths_find(void)
         base = realpath(paths->base_executable, NULL) ?: real;
     }
     paths->base_prefix = home ? startup_format("%.*s", (int)strcspn(home, ":"), home) : find_prefix(base);
-    if (!paths->base_prefix && &embedding_home)
-        paths->base_prefix = find_prefix(embedding_home);
+    paths->base_prefix = paths->base_prefix ?: find_prefix_of_libkrait();
     if (!paths->base_prefix || (home && !exists(paths->base_prefix, LIBRARY "/os.py", F_OK))) {
         fprintf(stderr, "%s: cannot find the standard library: there is no " LIBRARY "/os.py %s %s\n",
                 config.program_name, home ? "in PYTHONHOME," : "in any folder above", home ?: base);

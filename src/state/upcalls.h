@@ -1,13 +1,13 @@
 /* state/upcalls.h: the only calls that go from a lower folder to a higher one.
- *
- * Besides those declared here, these functions of Python.h may be called from any layer:
+ * Besides those declared here, any layer may use these. scripts/layers.py reads both lists.
  *   warning     PyErr_WarnEx, PyErr_WarnFormat, PyErr_WarnExplicitObject, PyErr_ResourceWarning
- *   reporting   PyErr_WriteUnraisable, PyErr_FormatUnraisable, Py_FatalError, PySys_Audit
- *   importing   PyImport_Import, PyImport_ImportModule, PyImport_ImportModuleAttrString, PyImport_GetModule,
- *               PyImport_ImportModuleLevelObject, PySys_GetObject
+ *   reporting   PyErr_WriteUnraisable, PyErr_FormatUnraisable, PyErr_ProgramTextObject, _Py_FatalErrorFunc, PySys_Audit
+ *   importing   PyImport_Import*, PyImport_GetModule, PySys_GetObject
  *   codecs      PyCodec_*
  *   waiting     PyErr_CheckSignals, PyEval_SaveThread, PyEval_RestoreThread
- *   the frame   PyEval_GetFrame, PyEval_GetGlobals, PyEval_GetBuiltins
+ *   the frame   PyEval_GetFrame, PyEval_GetFrameLocals, PyEval_GetGlobals, PyEval_GetBuiltins
+ *   types       PyGen_Type, PyTraceBack_Type
+ *   slow paths  _Py_Dealloc, error_stack_overflow, vm_settle_frames
  */
 #pragma once
 

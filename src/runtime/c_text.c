@@ -1,4 +1,4 @@
-/* capi/c_text.c: the helpers for plain C strings that the public interface offers. */
+/* runtime/c_text.c: the helpers for plain C strings that the public interface offers. */
 #include "Python.h"
 
 int PyOS_vsnprintf(char *text, size_t size, const char *format, va_list values)

@@ -1,0 +1,20 @@
+# The libraries that the .deb depends on are read from the executable: dpkg-shlibdeps cannot see those loaded on demand.
+if(CPACK_GENERATOR STREQUAL DEB)
+    file(STRINGS ${CPACK_KRAIT_EXECUTABLE} texts REGEX "lib[a-z0-9]+\\.so\\.[0-9]+$")
+    string(REGEX MATCHALL "lib[a-z0-9]+\\.so\\.[0-9]+" libraries "${texts}")
+    list(FILTER libraries EXCLUDE REGEX libmpdec)
+    foreach(library IN LISTS libraries)
+        execute_process(COMMAND dpkg-query --search */lib/x86_64-linux-gnu/${library} OUTPUT_VARIABLE owner
+                        COMMAND_ERROR_IS_FATAL ANY)
+        string(REGEX MATCH "^[^:]+" owner ${owner})
+        execute_process(COMMAND dpkg-query --show "--showformat=${owner} (>= \${source:Upstream-Version})" ${owner}:amd64
+                        OUTPUT_VARIABLE package COMMAND_ERROR_IS_FATAL ANY)
+        if(library MATCHES readline)
+            string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", ${package}")
+        else()
+            list(APPEND packages ${package})
+        endif()
+    endforeach()
+    list(REMOVE_DUPLICATES packages)
+    list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+endif()
