@@ -1,4 +1,4 @@
-/* examples/embed.c: a C program that runs Python, and offers it a module of its own. docs/c-api.md has the commands. */
+/* examples/embed.c: a C program that runs Python, and offers it a module of its own. See docs/embedding.md. */
 #include <Python.h>
 
 static PyObject *twice(PyObject *module, PyObject *number) { return PyNumber_Add(number, number); }

@@ -6,7 +6,15 @@ project(krait VERSION ${version} DESCRIPTION "Python 3.14 with a JIT compiler" L
 
 set(tree ${CMAKE_BINARY_DIR}/tree)
 set(CMAKE_INSTALL_MESSAGE NEVER)
-install(DIRECTORY ${tree}/ DESTINATION . USE_SOURCE_PERMISSIONS)
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+file(REMOVE ${CMAKE_BINARY_DIR}/install_manifest.txt) # root may have written it
+# Only Krait's own folders are named, because CMake resets the permissions of each that it copies.
+install(DIRECTORY ${tree}/lib/krait DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${tree}/share/doc/krait DESTINATION share/doc)
+install(FILES ${tree}/bin/krait ${tree}/bin/krait-config DESTINATION bin)
+install(FILES ${tree}/lib/pkgconfig/krait.pc DESTINATION lib/pkgconfig)
+install(FILES ${tree}/share/man/man1/krait.1.gz DESTINATION share/man/man1)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_FILE_NAME krait-${version}-linux-x86_64)

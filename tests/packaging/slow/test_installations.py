@@ -32,6 +32,8 @@ def setUpModule():
     clone = PLACE / "clone"
     run("git", "clone", ROOT.as_uri(), clone)
     make = "make", "-C", clone, f"FLAVOUR={os.environ.get('KRAIT_FLAVOUR', 'optimised')}"
+    (PLACE / "made here").mkdir()
+    (PLACE / "made here/share").mkdir(0o700)
     run(*make, "install", "package", f"PREFIX={PLACE}/made here")
 
     (tarball,) = clone.glob("build/package/*.tar.gz")
@@ -49,9 +51,7 @@ def setUpModule():
     shutil.rmtree(clone)
 
 
-class MadeTest(unittest.TestCase):
-    folder = "made here"
-
+class Installation:
     def setUp(self):
         self.prefix = PLACE / self.folder
         self.krait = self.prefix / "bin/krait"
@@ -80,12 +80,19 @@ class MadeTest(unittest.TestCase):
 
     def test_embedding(self):
         for flags in "bin/krait-config --cflags --ldflags --embed", "pkg-config --cflags --libs krait":
-            script = f'export PKG_CONFIG_PATH="$PWD/lib/pkgconfig"; eval "cc $0 $({flags}) -o $1"'
+            script = f'export PKG_CONFIG_PATH="$PWD/lib/pkgconfig"; eval cc $0 $({flags}) -o $1'
             run("sh", "-c", script, "share/doc/krait/examples/embed.c", self.work / "embed", cwd=self.prefix)
             self.assertEqual(run(self.work / "embed"), "[42]\n")
 
 
-class TarballTest(MadeTest):
+class MadeTest(Installation, unittest.TestCase):
+    folder = "made here"
+
+    def test_a_private_folder_stays_private(self):
+        self.assertEqual((self.prefix / "share").stat().st_mode & 0o777, 0o700)
+
+
+class TarballTest(Installation, unittest.TestCase):
     folder = "moved here"
 
     def test_relinking_as_the_copyright_file_says(self):
@@ -96,7 +103,7 @@ class TarballTest(MadeTest):
         self.assertEqual(run(self.prefix / "lib/krait/bin/relinked", "-c", "print(7**99 // 7**98)"), "7\n")
 
 
-class DebTest(MadeTest):
+class DebTest(Installation, unittest.TestCase):
     folder = "root/usr"
 
     def test_it_depends_on_what_modules_load(self):
