@@ -161,3 +161,20 @@ class Descriptors(unittest.TestCase):
         self.assertEqual([Derived().read() for _ in range(3)], [1] * 3)
         Base.size = property(lambda self: 2)
         self.assertEqual(Derived().read(), 2)
+
+
+class Variadic(unittest.TestCase):
+    def test_a_plain_call_binds_as_a_spread_one_does(self):
+        def outcome(caller, *arguments):
+            try:
+                return caller(*arguments)
+            except TypeError as error:
+                return str(error)
+
+        for parameters in ("*a", "**w", "p, *a, **w", "p, d=1, *a, k=2", "p, *, k", "p, d=1, *, k=2, **w"):
+            owner = type("Owner", (), {"method": eval(f"lambda {parameters}: locals()")})
+            for target in (owner, owner()):
+                for count in range(7):
+                    plain = eval(f"lambda target, x: target.method({'x, ' * count})")
+                    expected = outcome(target.method, *[[9]] * count)
+                    self.assertEqual([outcome(plain, target, [9]) for _ in range(3)], [expected] * 3)

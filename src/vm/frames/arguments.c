@@ -165,6 +165,8 @@ ALWAYS_INLINE int bind_defaults(vm_frame *frame, const PyCodeObject *code, Py_ss
     return 0;
 }
 
+int frame_bind_defaults(vm_frame *frame, Py_ssize_t given) { return bind_defaults(frame, frame->unit->code, given); }
+
 /* `keywords` is NULL, or the names of the values after the `count` arguments, or with `is_dict` a dict. */
 ALWAYS_INLINE int bind(vm_frame *frame, PyObject *first, PyObject *const *args, size_t count, PyObject *keywords,
                        bool is_dict)

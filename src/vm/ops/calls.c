@@ -188,9 +188,48 @@ OPERATION(call_function, size_t count, bool with_defaults, vm_handler otherwise)
     return vm_enter(ip, frame, callee);
 }
 
+/* A call with no keywords, of a function with *, ** or keyword-only parameters. It moves its operands. */
+NOINLINE static HANDLER(call_variadic)
+{
+    PyObject *function = listed(ip, frame, CALLABLE), *self = self_operand(ip, frame, ip->form);
+    vm_unit *unit = ((function_object *)function)->unit;
+    if (UNLIKELY(!unit))
+        return call_anything(ip, frame);
+    const PyCodeObject *code = unit->code;
+    size_t count = ip->c - FIRST_ARGUMENT;
+    Py_ssize_t surplus = (Py_ssize_t)count + (self != NULL) - code->co_argcount;
+    bool has_tuple = code->co_flags & CO_VARARGS, has_dict = code->co_flags & CO_VARKEYWORDS;
+    bool fits = (code->co_flags & CO_OPTIMIZED) && (has_tuple || surplus <= 0);
+    vm_frame *callee = fits ? frame_try_reserve(&thread_current->base, unit) : NULL;
+    if (!callee)
+        return call_anything(ip, frame);
+    frame_init(callee, Py_NewRef(function), unit, 0);
+    frame_unbind_from(callee, 0);
+    PyObject **slot = callee->slots, **end = slot + code->co_argcount, **rest = end + code->co_kwonlyargcount;
+    if (UNLIKELY((has_dict && !(rest[has_tuple] = PyDict_New())) ||
+                 (has_tuple && !(*rest = tuple_alloc(Py_MAX(surplus, 0)))))) {
+        frame_pop(callee);
+        PyErr_Clear();
+        return call_anything(ip, frame);
+    }
+    for (Py_ssize_t i = self ? -1 : 0; i < (Py_ssize_t)count; i++) {
+        if (slot == end)
+            slot = _PyTuple_ITEMS(*rest);
+        *slot++ = i < 0 ? self : listed_take(ip, frame, FIRST_ARGUMENT + i);
+    }
+    if (!listed_is_borrowed(ip, CALLABLE))
+        ref_drop(function); /* the callee holds it now */
+    frame->ip = ip;
+    if ((surplus < 0 || end < rest) && UNLIKELY(frame_bind_defaults(callee, code->co_argcount + surplus) < 0)) {
+        frame_pop(callee);
+        return vm_raise(ip, frame);
+    }
+    return vm_enter(ip, frame, callee);
+}
+
 NOINLINE static HANDLER(call_with_defaults)
 {
-    return call_function(ip, frame, ip->form, ip->c - FIRST_ARGUMENT, true, call_anything);
+    return call_function(ip, frame, ip->form, ip->c - FIRST_ARGUMENT, true, call_variadic);
 }
 
 VARIANTS(FORMS_OPERAND, calls_of_0, call_function, 0, false, call_with_defaults);
@@ -285,6 +324,11 @@ static HANDLER(call_by_vector)
     return deliver_checked(ip, frame, ip->form, result);
 }
 
+ALWAYS_INLINE bool inherits_built_in(PyObject *self, PyTypeObject *base)
+{
+    return vm_is_built_in(base) && type_is_subtype(Py_TYPE(self), base);
+}
+
 enum { CONVENTION_BITS = METH_VARARGS | METH_KEYWORDS | METH_NOARGS | METH_O | METH_FASTCALL | METH_METHOD };
 enum { VECTOR_CONVENTION = METH_FASTCALL | METH_KEYWORDS };
 
@@ -301,7 +345,7 @@ ALWAYS_INLINE vm_instruction *call_definition(vm_instruction *ip, vm_frame *fram
         return op_call(ip, frame);
     if (!unbound)
         self = ((PyCFunctionObject *)callable)->m_self;
-    else if (UNLIKELY(!Py_IS_TYPE(self, ((PyDescrObject *)callable)->d_type)))
+    else if (UNLIKELY(!Py_IS_TYPE(self, PyDescr_TYPE(callable))) && !inherits_built_in(self, PyDescr_TYPE(callable)))
         return call_by_vector(ip, frame);
     frame->ip = ip;
     PyObject *result;
