@@ -62,22 +62,22 @@ NOINLINE static PyObject *fresh_result(arranger *self, bool pool_per_place)
 }
 
 /* `advance` moves to the next arrangement, and returns the first place that changed, or -1 at the end. */
-ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(arranger *), bool pool_per_place)
+ALWAYS_INLINE PyObject *arranger_next(PyObject *iterator, Py_ssize_t advance(const arranger *), bool pool_per_place)
 {
     arranger *self = (arranger *)iterator;
-    Py_ssize_t changed = self->ended ? -1 : self->result ? advance(self) : 0;
+    const arranger state = *self;
+    PyObject *result = state.result;
+    Py_ssize_t changed = state.ended ? -1 : result ? advance(&state) : 0;
     if (changed < 0) {
         self->ended = true;
         return NULL;
     }
-    PyObject *result = self->result;
     /* A tuple that the collector has let go of is replaced, which keeps calls out of this function. */
     if (UNLIKELY(!result || Py_REFCNT(result) != 1 || !heap_owns(result) || !gc_is_tracked(result)))
         return fresh_result(self, pool_per_place);
     result->ob_refcnt = 2;
     ((PyTupleObject *)result)->ob_hash = -1;
     /* The pool holds every item, so no release here runs any code. */
-    const arranger state = *self;
     for (Py_ssize_t at = changed; at < state.width; at++) {
         PyObject *old = PyTuple_GET_ITEM(result, at);
         PyTuple_SET_ITEM(result, at, Py_NewRef(item_for(&state, at, pool_per_place)));
@@ -120,11 +120,11 @@ static PyObject *product_construct(PyObject *type, PyObject *const *argv, Py_ssi
 }
 BUILTIN_NEW_RAW(product, product_construct)
 
-static Py_ssize_t product_advance(arranger *self)
+static Py_ssize_t product_advance(const arranger *self)
 {
-    Py_ssize_t at = self->width - 1;
-    for (; at >= 0 && ++self->indices[at] == Py_SIZE(PyTuple_GET_ITEM(self->pool, at)); at--)
-        self->indices[at] = 0;
+    Py_ssize_t at = self->width - 1, *indices = self->indices;
+    for (PyObject *pools = self->pool; at >= 0 && ++indices[at] == Py_SIZE(PyTuple_GET_ITEM(pools, at)); at--)
+        indices[at] = 0;
     return at;
 }
 
@@ -132,9 +132,11 @@ static PyObject *product_next(PyObject *self) { return arranger_next(self, produ
 
 /* combinations, in which each index is at least `gap` more than the one before */
 
-ALWAYS_INLINE Py_ssize_t combination_advance(arranger *self, int gap)
+ALWAYS_INLINE Py_ssize_t combination_advance(const arranger *self, int gap)
 {
     Py_ssize_t at = self->width - 1;
+    if (LIKELY(at >= 0 && self->indices[at] < Py_SIZE(self->pool) - 1))
+        return self->indices[at]++, at;
     for (Py_ssize_t highest = Py_SIZE(self->pool) - 1; at >= 0 && self->indices[at] == highest; highest -= gap)
         at--;
     if (at < 0)
@@ -144,8 +146,8 @@ ALWAYS_INLINE Py_ssize_t combination_advance(arranger *self, int gap)
     return at;
 }
 
-static Py_ssize_t advance_distinct(arranger *self) { return combination_advance(self, 1); }
-static Py_ssize_t advance_repeating(arranger *self) { return combination_advance(self, 0); }
+static Py_ssize_t advance_distinct(const arranger *self) { return combination_advance(self, 1); }
+static Py_ssize_t advance_repeating(const arranger *self) { return combination_advance(self, 0); }
 static PyObject *combinations_next(PyObject *self) { return arranger_next(self, advance_distinct, false); }
 static PyObject *combinations_with_replacement_next(PyObject *self)
 {
@@ -179,7 +181,7 @@ BUILTIN_NEW(permutations, "Every way to line up r of the items, or all of them."
     return width == -1 && error_occurred() ? NULL : arranger_new(type, ref_take(&pool), width, size, true);
 }
 
-static Py_ssize_t permutation_advance(arranger *self)
+static Py_ssize_t permutation_advance(const arranger *self)
 {
     Py_ssize_t *indices = self->indices, size = self->index_count;
     for (Py_ssize_t at = self->width - 1; at >= 0; at--) {

@@ -223,10 +223,12 @@ BUILTIN_METHOD(_SSLSocket, read, "Return up to size bytes; with a buffer, put th
     if (args.size < 0)
         return PyErr_Format(PyExc_ValueError, "size should not be negative");
     /* One read never gives more than one record. */
-    char record[SSL3_RT_MAX_PLAIN_LENGTH];
-    Py_ssize_t got =
-        args.size ? transfer(self, (operation){READ, record, Py_MIN((size_t)args.size, sizeof record)}) : 0;
-    return got < 0 ? NULL : PyBytes_FromStringAndSize(record, got);
+    Py_ssize_t size = Py_MIN(args.size, SSL3_RT_MAX_PLAIN_LENGTH);
+    OWNED PyObject *record = PyBytes_FromStringAndSize(NULL, size);
+    if (!record || !size)
+        return ref_take(&record);
+    Py_ssize_t got = transfer(self, (operation){READ, PyBytes_AS_STRING(record), (size_t)size});
+    return got < 0 || _PyBytes_Resize(&record, got) < 0 ? NULL : ref_take(&record);
 }
 
 /* What was negotiated. */

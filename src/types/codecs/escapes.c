@@ -210,22 +210,34 @@ PyObject *PyUnicode_DecodeRawUnicodeEscape(const char *text, Py_ssize_t size, co
     return raw_unicode_escape_decode(text, size, errors, NULL);
 }
 
+ALWAYS_INLINE uint8_t *put_hex(uint8_t *out, char letter, Py_UCS4 value, int digits)
+{
+    *out++ = (uint8_t)letter;
+#pragma GCC unroll 8
+    for (int shift = 4 * (digits - 1); shift >= 0; shift -= 4)
+        *out++ = (uint8_t) "0123456789abcdef"[value >> shift & 15];
+    return out;
+}
+
 TEXT_GENERIC bool add_escaped(text_kind kind, text_view text, text_builder *builder, bool raw)
 {
     enum { STRETCH = 48, LONGEST_ESCAPE = 10 };
+    const void *data = text.data;
     for (Py_ssize_t at = 0; at < text.length && builder_reserve(builder, STRETCH * LONGEST_ESCAPE, 0);) {
         uint8_t *out = builder_end(builder);
         for (Py_ssize_t stop = Py_MIN(at + STRETCH, text.length); at < stop; at++) {
-            Py_UCS4 c = text_read(kind, text.data, at);
+            Py_UCS4 c = text_read(kind, data, at);
             if (LIKELY(raw ? c <= 0xff : c >= ' ' && c <= '~' && c != '\\')) {
                 *out++ = (uint8_t)c;
                 continue;
             }
-            int digits = c == '\\' || c == '\n' || c == '\r' || c == '\t' ? 0 : 2 * (int)text_kind_for(c);
             *out++ = '\\';
-            *out++ = digits ? "xu U"[digits / 2 - 1] : c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : '\\';
-            while (digits--)
-                *out++ = Py_hexdigits[c >> 4 * digits & 15];
+            if (c > 0xff)
+                out = c > 0xffff ? put_hex(out, 'U', c, 8) : put_hex(out, 'u', c, 4);
+            else if (c == '\\' || c == '\n' || c == '\r' || c == '\t')
+                *out++ = c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : '\\';
+            else
+                out = put_hex(out, 'x', c, 2);
         }
         builder->length = out - (uint8_t *)builder->data;
     }
