@@ -34,12 +34,12 @@ static void learn_from(jit_region *region, region_exit *exit)
     if (region->is_outdated)
         return;
     if (exit->kind == EXIT_UNREACHED || site->changed_at > region->built_at) {
-        report_exit(region, exit, "has met something new");
+        report_exit(region, exit, SETBACK_NEW_CASE);
         if (exit->kind == EXIT_GUARD && !region->subroutine)
             profile_observe_again(region->frames[exit->frame].profile, true);
         control_recompile(region);
     } else if (is_frequent) {
-        report_exit(region, exit, "keeps leaving");
+        report_exit(region, exit, SETBACK_KEEPS_LEAVING);
         lower_hopes(region, exit);
         control_recompile(region);
     }

@@ -18,7 +18,7 @@ enum {
 
 /* Trees. The older roots of a type hang off the newest through next_sibling. */
 
-int shape_plant(PyTypeObject *type, Py_ssize_t expected)
+NOINLINE int shape_plant(PyTypeObject *type, Py_ssize_t expected)
 {
     size_t size = type->tp_basicsize + Py_MIN(expected, LARGEST_CAPACITY) * sizeof(PyObject *);
     shape *root = heap_alloc(sizeof *root);

@@ -70,7 +70,7 @@ static PyObject *run_with_locals(PyObject *function, PyObject *locals, PyObject 
     return run_from_c(frame);
 }
 
-PyObject *vm_run_class_body(PyObject *function, PyObject *namespace)
+NOINLINE PyObject *vm_run_class_body(PyObject *function, PyObject *namespace)
 {
     return run_with_locals(function, namespace, NULL, 0, NULL);
 }

@@ -85,6 +85,8 @@ static slot_row rows[] = {
     {0},
 };
 
+const slot_row *slot_rows(void) { return rows; }
+
 /* The rows by name: chains of row numbers plus one, from buckets that the address of the name picks. */
 static uint8_t buckets[256], next_in_bucket[COUNT_OF(rows)];
 
@@ -256,7 +258,7 @@ static void refresh_contested(PyTypeObject *type)
     }
 }
 
-void slots_fill_class(PyTypeObject *type)
+NOINLINE void slots_fill_class(PyTypeObject *type)
 {
     bool is_regular = has_regular_bases(type);
     Py_ssize_t position = 0;

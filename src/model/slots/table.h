@@ -64,6 +64,9 @@ typedef struct wrapperbase slot_row;
 
 enum { ROW_LEAST_SHIFT = 4, ROW_MOST_SHIFT = 8, ROW_COUNT_MASK = 3 };
 
+/* The table, which ends with a row that has no name. */
+const slot_row *slot_rows(void);
+
 /* Calls the wrapper of a descriptor. `self` has been checked. */
 PyObject *slot_wrapper_call(PyWrapperDescrObject *descriptor, PyObject *self, PyObject *const *args, Py_ssize_t count,
                             PyObject *kwnames);

@@ -15,7 +15,7 @@ int PyType_IsSubtype(PyTypeObject *type, PyTypeObject *base)
     return type || base == &PyBaseObject_Type;
 }
 
-PyTypeObject *type_calculate_metaclass(PyTypeObject *metatype, PyObject *bases)
+NOINLINE PyTypeObject *type_calculate_metaclass(PyTypeObject *metatype, PyObject *bases)
 {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(bases); i++) {
         PyTypeObject *candidate = Py_TYPE(PyTuple_GET_ITEM(bases, i));
@@ -191,7 +191,7 @@ static int check_custom_mro(PyTypeObject *type, PyObject *mro)
     return 0;
 }
 
-int type_compute_mro(PyTypeObject *type)
+NOINLINE int type_compute_mro(PyTypeObject *type)
 {
     OWNED PyObject *before = Py_XNewRef(type->tp_mro);
     PyObject *method = PyType_CheckExact(type) ? NULL : type_lookup(Py_TYPE(type), NAME(mro));

@@ -12,7 +12,7 @@ COLD static PyObject *refuse_instance(PyTypeObject *type)
     return PyErr_Format(PyExc_TypeError, "cannot create '%s' instances", type->tp_name);
 }
 
-PyObject *type_call(PyObject *callable, PyObject *args, PyObject *kwargs)
+NOINLINE PyObject *type_call(PyObject *callable, PyObject *args, PyObject *kwargs)
 {
     PyTypeObject *type = (PyTypeObject *)callable;
     if (type == &PyType_Type && PyTuple_GET_SIZE(args) == 1) {

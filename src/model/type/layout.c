@@ -15,7 +15,7 @@ PyTypeObject *type_solid_base(PyTypeObject *type)
     return type;
 }
 
-PyTypeObject *type_best_base(PyObject *bases)
+NOINLINE PyTypeObject *type_best_base(PyObject *bases)
 {
     PyTypeObject *best = NULL, *best_solid = NULL;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(bases); i++) {

@@ -222,7 +222,7 @@ static int ready(PyTypeObject *type)
     return type_link_to_bases(type);
 }
 
-int PyType_Ready(PyTypeObject *type)
+NOINLINE int PyType_Ready(PyTypeObject *type)
 {
     if (type->tp_flags & (Py_TPFLAGS_READY | Py_TPFLAGS_READYING))
         return 0;

@@ -272,8 +272,8 @@ static PyObject *import_level(PyObject *name, PyObject *globals, PyObject *names
     return found;
 }
 
-PyObject *PyImport_ImportModuleLevelObject(PyObject *name, PyObject *globals, PyObject *locals, PyObject *names,
-                                           int level)
+NOINLINE PyObject *PyImport_ImportModuleLevelObject(PyObject *name, PyObject *globals, PyObject *locals,
+                                                    PyObject *names, int level)
 {
     return import_level(name, globals, names, level) ?: hide_importlib_frames();
 }
