@@ -12,6 +12,8 @@
 
 enum { DEEPEST_C = 32, LONGEST_SEARCH = 8192, RETURN_OPCODE = 0xC3 };
 
+#define READS_ANY_STACK_WORD __attribute__((no_sanitize("address")))
+
 static jit_region *region_at(uintptr_t pc)
 {
     jit_region *region = *report_regions;
@@ -23,7 +25,7 @@ static jit_region *region_at(uintptr_t pc)
 static bool is_followed_by_record(uintptr_t pc) { return memcmp((void *)pc, "\x0F\x1F\x05", 3) == 0; }
 
 /* Where the return address into the region that has called the running C is, or NULL. */
-static uintptr_t *find_return_to_region(uintptr_t pc, uintptr_t *stack)
+READS_ANY_STACK_WORD static uintptr_t *find_return_to_region(uintptr_t pc, uintptr_t *stack)
 {
     if ((uintptr_t)compiled_caller > (uintptr_t)CALLER_IS_OBSERVED)
         return (uintptr_t *)compiled_caller - 1;
@@ -42,7 +44,7 @@ static uintptr_t *find_return_to_region(uintptr_t pc, uintptr_t *stack)
     return stack < end ? stack : NULL;
 }
 
-int machine_find_calls(const void *context, const vm_unit **units, int room)
+READS_ANY_STACK_WORD int machine_find_calls(const void *context, const vm_unit **units, int room)
 {
     if (!report_regions)
         return -1;
