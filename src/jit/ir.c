@@ -134,7 +134,7 @@ void ir_print(FILE *file)
     for (int i = 0; i < graph.placed_count; i++) {
         fprintf(file, "  b%d%s:\n", graph.order[i], graph.blocks[graph.order[i]].loop_end ? " (loop)" : "");
         IR_EACH_NODE(ref, graph.order[i])
-        print_node(file, ref);
+            print_node(file, ref);
     }
 }
 
@@ -200,8 +200,7 @@ void ir_verify(void)
         require(i == 0 || tree.dominator[block], graph.blocks[block].first,
                 "begins a block with no earlier predecessor");
         require(ir_at(graph.blocks[block].last)->op >= IR_GOTO, graph.blocks[block].last, "leaves its block open");
-        IR_EACH_NODE(ref, block)
-        {
+        IR_EACH_NODE(ref, block) {
             const ir_node *node = ir_at(ref);
             for (int k = 0; k < IR_INPUTS; k++)
                 require_available(&tree, node->in[k], block, ref);

@@ -85,8 +85,7 @@ static void measure_block(int block)
         loops[loop_depth].start = liveness.block_start[block];
         loops[loop_depth++].end = liveness.block_end[graph.blocks[block].loop_end];
     }
-    IR_EACH_NODE(ref, block)
-    {
+    IR_EACH_NODE(ref, block) {
         const ir_node *node = ir_at(ref);
         int position = liveness.lives[ref].position;
         for (int i = 0; i < IR_INPUTS; i++)
@@ -111,8 +110,7 @@ void liveness_analyse(void)
         int block = graph.order[i];
         remove_dead_nodes(block);
         liveness.block_start[block] = 2 * count + 2;
-        IR_EACH_NODE(ref, block)
-        {
+        IR_EACH_NODE(ref, block) {
             in_order[count++] = ref;
             liveness.lives[ref].position = liveness.lives[ref].end = 2 * count;
         }

@@ -47,6 +47,12 @@ jit_profile *profile_of(vm_unit *unit)
         return NULL;
     self->unit = unit;
     self->references = 1;
+    if (jit_limits.stress_period) { /* so that every manner of calling meets every kind of callee */
+        static uint32_t chance = 1;
+        chance = chance * 1664525 + 1013904223;
+        self->needs_frame = chance >> 30 == 0;
+        self->is_kept_apart = chance >> 30 == 1;
+    }
     unit->profile = self;
     unit->displaced = (vm_handler *)(self->sites + unit->count + 1);
     find_loops(self);

@@ -171,6 +171,7 @@ typedef struct jit_profile {
     bool has_loops;
     bool needs_frame;     /* it often runs an instruction that is not compiled */
     bool needs_generator; /* the generators that it makes cannot be virtual */
+    bool is_kept_apart;   /* it is never inlined */
     bool returns_boxes;
     bool has_started_afresh;
     jit_site sites[];

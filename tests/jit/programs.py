@@ -8,6 +8,7 @@ A program logs results, exceptions with their lines, identities and the order of
 classes, globals, code objects and frames.
 """
 
+import marshal
 import random
 import re
 import subprocess
@@ -28,6 +29,10 @@ class Point:
     def __init__(self, x, y=1): self.x = x; self.y = y
     def norm(self): return self.x * self.scale + self.y
     def move(self, by): self.x += by; return self
+    def slow(self, by):
+        try: return self.x + by
+        finally: vars()
+    def deep(self, n): return self.deep(n - 1) + self.deep(n - 2) + sum([self.y for _ in range(n)]) if n > 0 else n
     @property
     def total(self): return self.x + self.y
     def __add__(self, other): return Point(self.x + other.x, self.y) if isinstance(other, Point) else NotImplemented
@@ -46,6 +51,9 @@ def pick(a, b=3):
     return b
 def styled(a, /, b=2, *, by=3, extra): return a * by + b + extra
 def rest(first, *more, last=1): return more[-1] + last if more else first
+def twice(point, name, value):
+    method = point.slow if name else point.deep
+    return [method(value) for _ in range(2)][1] + method(1)
 def kept(*items): return items
 def pair(a, b): return b, a
 def keep(value):
@@ -138,6 +146,82 @@ class Loud:
     def __str__(self): return str(self.value)
     __repr__ = __str__
 def rarely_loud(turn, value): return Loud(value) if turn > 20 and turn % 4 == 0 else value
+class Shape:
+    made = 0
+    def __init__(self, size, *, name="shape"): self.size = size; self.name = name
+    def area(self): return self.size
+    @classmethod
+    def of(cls, size): cls.made += 1; return cls(size)
+    @staticmethod
+    def double(value): return value + value
+    @property
+    def width(self): return self.size + 1
+    @width.setter
+    def width(self, value): self.size = value - 1
+    def __getattr__(self, name): return len(name)
+    def __call__(self, by): return self.size + by
+    def __len__(self): return self.size & 3
+    def __eq__(self, other): return isinstance(other, Shape) and self.size == other.size
+    def __iadd__(self, by): self.size = by; return self
+    def __radd__(self, other): return other
+    def __iter__(self): return iter((self.size, 2))
+    def __enter__(self): return self.size
+    def __exit__(self, kind, *rest): log.append(kind); return self.size & 1
+    def __repr__(self): return f"Shape({self.size})"
+class Square(Shape):
+    def __init__(self, size): super().__init__(size, name="square"); self.sides = [Noisy("side")] if size == 3 else ()
+    def area(self): return super().area() - 1
+class Link:
+    def __init__(self, value, next): self.value = value; self.next = next
+class Filled(dict):
+    def __missing__(self, key): self[key] = key; return key
+def linked(count, value):
+    head = None
+    for n in range(count): head = Link(value if n else Noisy("link"), head)
+    while head and head.next: value, head = head.value, head.next
+    return value
+def checked(value):
+    if value & 7 == 5: raise KeyError(value)
+    return value
+def caught(value):
+    try: return checked(value)
+    except KeyError as error: return error.args[0] + 1
+def cleaned(value):
+    held = Noisy("cleaned")
+    try: return 100 // value
+    finally: held = None
+def classify(value):
+    match value:
+        case 0 | 1: return 1
+        case int(n) if n > 9: return n
+        case (first, *_): return 2
+        case Point(x=x): return x
+        case {1: found}: return found
+        case _: return -1
+def passed_on(function): return lambda *args, **keywords: function(*args, **keywords)
+def echo(total):
+    while True: total += yield total
+def sent(start, value):
+    receiver = echo(start)
+    next(receiver)
+    return receiver.send(value)
+def pairs_of(items):
+    for index, item in enumerate(items):
+        for other in items[:index]: yield item, other
+def first_over(items, limit):
+    for item in (item for item in items if item > limit): return item
+    return 0.5
+def unbound(value):
+    if value & 3: found = value
+    return found
+def collatz(n):
+    steps = 0
+    while n > 1 and steps < 9: n, steps = n // 2 if n % 2 == 0 else 3 * n + 1, steps + 1
+    return n
+def curry(a):
+    def middle(b, c=a): return lambda: a + b + c
+    return middle
+def swapped(items, i, j): items[i], items[j] = items[j], items[i]; return items[i]
 Pair = collections.namedtuple("Pair", "x y")
 G, H, step = 5000, 0.25, counter()
 """
@@ -152,6 +236,11 @@ UPHEAVALS = [
     "pick.__defaults__ = (-5,)",
     "styled.__kwdefaults__['by'] = 9",
     "rest.__kwdefaults__ = None",
+    "Shape.width = 4",
+    "del Square.area",
+    "shape.area = lambda: 6",
+    "Shape.double = classmethod(lambda cls, value: 1)",
+    "sys.settrace(lambda *event: None); sys.settrace(None)",
     "globals()['G'] = 1.5",
     "globals()['len'] = lambda value: 2",
     "globals()['same'] = lambda value: 7",
@@ -192,7 +281,13 @@ INTEGERS = forms("""
     | sorted({i} - n for n in range(2))[0] | min({i} for n in range({i} & 3)) | len(tuple(n for n in evens({i} & 7)))
     | styled({i}, extra={i}) | styled({i}, by={i}, extra=1, b={i}) | rest({i}) | rest({i}, {f}, {i}, last={i})
     | len(kept(held, Noisy(5), {n})) | kept({i}, {i})[1] | min({i}, {i}, {i}) | max({i}, {i}, {i})
-    | (Point({i}) + Point({i})).x
+    | twice(p, 1, {i}) | twice(Point({i}), 0, {i} & 3) | (Point({i}) + Point({i})).x
+    | Shape({i}).area() | Square({i} & 3).area() | Square.of({i}).width | shape.double({i}) | shape.absent | shape({i})
+    | len(shape) | ({i} + shape) | shape.area() | Shape.made | linked({i} & 3, {i}) | checked({i}) | caught({i})
+    | cleaned({i} & 3) | classify(({i}, held, p, table, items)[turn % 5]) | passed_on(pick)({i}, b={i}) | sent({i}, {i})
+    | unbound({i}) | collatz({i}) | curry({i})({i})() | Filled()[{i}] | sum(shape) | pick(*pair({i}, {i}))
+    | len([x for x in pairs_of(items)]) | queue[0] | max(map(same, (1, {i}))) | min((a, b, {i}), key=lambda v: -v)
+    | getattr(p, 'x', {i}) | (lambda k=Noisy(6): {i})() | ({i} and {i}) | ({i} or {i}) | (({i}) ** 2 % 2**70)
 """)
 REALS = forms("""
     ({f} + {n}) | ({n} - {f}) | ({f} * {f}) | ({n} / {n}) | -{f} | abs({f}) | math.sqrt(abs({f})) | math.sin({f})
@@ -200,7 +295,8 @@ REALS = forms("""
     | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm() | halve({f}, {i} & 3)
     | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
     | min(item * 2 for item in items) | max(item for item in items if {c}) | sum(item * {f} for item in items)
-    | round({f}, 2) | find(items, {n})[1]
+    | first_over(items, {f}) | swapped(items, {i} & 1, 2) | abs({f}) ** 0.5 | max({f}, {f}, {f}) | linked(3, {f})
+    | sum(u * v for u, v in pairs_of(items)) | Shape.double({f}) | ({f} // 3) | round({f}, 2) | find(items, {n})[1]
 """)
 STATEMENTS = forms("""
     a = {i} | b = {i} | c = {i} & 0xffffff | a += {i} | c ^= {i} | x = {f} | y = {f} | x += {n} | y = x | b = a
@@ -217,13 +313,18 @@ STATEMENTS = forms("""
     | held = word; word += "x" | heapq.heappush(heap, ({i}, {i})); log.append(heapq.heappop(heap))
     | seen.discard(({i} & 3, 1)) | table[rarely_loud(turn, 1)] = {i} | log.append({ {i} & 3: n for n in range(2)})
     | a, (b, y) = {i}, ({i}, {f}) | a, b = Pair({i}, {i}) | log.append([*items, {i}])
-    | held = kept() | held = kept(held, {f}) | held = enumerate(items); log.append(next(held))
+    | shape = Square({i} & 3) | shape = Shape.of({i}) | shape.width = {i} | shape += {i} | assert {c}, {i}
+    | queue.append({i}); a = queue.popleft() | a, *held = {i}, x, held | a, b = shape | a, b = map(abs, ({i}, {i}))
+    | held = curry({i}) | held = pairs_of(items); next(held) | log.append(f"{x:.2f}{a!r}")
+    | held = Link(held, None).value | held = p.slow; a = held({i}) | held = kept() | held = kept(held, {f})
+    | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
     {i} < {i} | {i} == {i} | {f} <= {f} | {f} != {n} | {n} > {n} | turn % 3 | not turn & 4 | turn > 25 | {i} in table
     | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held | text[turn % 5] == 'l'
     | text[turn % 5] in 'aeiou' | text[turn % 5].isupper() | {i} in (1, 3, 70) | seen
     | any(item > x for item in items) | all(n < {i} for n in evens(5)) | isinstance(held, (Point, tuple))
+    | shape | shape == Shape({i}) | hasattr(p, 'y') | type(shape) is Square
     | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)
 NESTED_CONDITIONS = forms("""
@@ -235,7 +336,7 @@ LOOP_HEADS = forms("""
     | c in reversed(range(3)) | y in reversed(items) | c, b in grid | (c, a), b in grid.items() | b in grid.values()
     | c in Loud(3) | held in text | c, (x, y) in enumerate(zip(items, items[1:]), 2000)
     | y in (item + 1 for item in items if item > 1) | c in sorted(counts) | held in zip(range(2), text, items)
-    | c in frozenset((1, 2))
+    | c in frozenset((1, 2)) | x, y in pairs_of(items) | b in shape | b in queue | c in data | held in (Noisy(7), a)
 """)
 
 
@@ -280,7 +381,15 @@ class Writer:
         pad, roll = "    " * indent, self.chance.random()
         if depth <= 0 or roll < 0.66:
             self.lines.append(pad + self.simple_statement())
-        elif roll < 0.8:
+        elif roll < 0.69:
+            self.lines.append(f"{pad}with Shape({self.integer(1)}) as b:")
+            self.block(indent + 1, depth - 1)
+        elif roll < 0.72:
+            self.lines.append(f"{pad}try:")
+            self.block(indent + 1, depth - 1)
+            self.lines.append(pad + self.chance.choice(["finally:", "except (KeyError, ArithmeticError):"]))
+            self.block(indent + 1, depth - 1)
+        elif roll < 0.82:
             self.lines.append(f"{pad}if {self.condition(2)}:")
             self.block(indent + 1, depth - 1)
             if self.chance.random() < 0.5:
@@ -301,7 +410,7 @@ class Writer:
             "    a, b, c, x, y, held, text = 1, 2000, 3, 0.5, 2.5, None, 'hello'",
             "    p, q, items, table, seen, data = Point(7), Packed(1.5), [1.0, 2.0, 3.0], {1: 5}, set(), bytearray(4)",
             "    counts, tally = collections.defaultdict(int), collections.Counter()",
-            "    grid, heap, word = {(0, 0): 1}, [], ''",
+            "    grid, heap, word, shape, queue = {(0, 0): 1}, [], '', Shape(2), collections.deque([1, 2])",
             "    for turn in range(40):",
         ]
         for _ in range(self.chance.randrange(1, 4)):
@@ -319,6 +428,8 @@ class Writer:
             "    log.append((a, b, c, x, y, q, items, table, sorted(seen), data, G, H, x is y))",
             "    log.append((counts, tally, grid, word))",
         ]
+        if self.chance.random() < 0.15:  # the same as a script
+            self.lines = [line[4:] for line in self.lines[2:]] + ["def main(): pass"]
         return "\n".join(self.lines)
 
 
@@ -339,8 +450,10 @@ def run(seed, prelude):
 def print_digests(first, count):
     warnings.simplefilter("ignore")
     sys.set_int_max_str_digits(0)
-    prelude = compile(PRELUDE, "<prelude>", "exec")
+    saved = marshal.dumps(compile(PRELUDE, "<prelude>", "exec"))
     for seed in range(first, first + count):
+        if seed == first or seed % 2 == 0:  # new code, or code that has met another program's classes and globals
+            prelude = marshal.loads(saved)
         print(seed, zlib.crc32(run(seed, prelude).encode()), flush=True)
 
 

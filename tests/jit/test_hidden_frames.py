@@ -107,6 +107,19 @@ class Recursion(unittest.TestCase):
 
         self.assertEqual(len({descend(0) for _ in range(40)}), 1)
 
+    def test_the_limit_holds_for_calls_that_need_frames(self):
+        def descend(depth):
+            vars()
+            return descend(depth - 1) if depth else "bottom"
+
+        for _ in range(HOT):
+            descend(3)
+        self.addCleanup(sys.setrecursionlimit, sys.getrecursionlimit())
+        sys.setrecursionlimit(len(traceback.extract_stack()) + 20)
+        self.assertEqual(descend(19), "bottom")
+        with self.assertRaises(RecursionError):
+            descend(20)
+
     def test_a_result_outgrows_a_word_on_the_way_back(self):
         def factorial(n):
             return 1 if n < 2 else n * factorial(n - 1)
@@ -168,6 +181,19 @@ class Objects(unittest.TestCase):
             if not items:
                 log.append("after")
         self.assertEqual((log, box), (["held", "gone", "after"], None))
+
+    def test_a_bound_method_outlives_its_call(self):
+        class Namer:
+            def name(self, item):
+                return vars()["item"]
+
+            def name_all(self, items):
+                name = self.name
+                return [name(item) for item in items], name.__self__
+
+        namer = Namer()
+        for turn in range(HOT):
+            self.assertEqual(namer.name_all([turn, "a", "b"]), ([turn, "a", "b"], namer))
 
     def test_closures_that_escape_share_their_cell(self):
         def make(start, kept):

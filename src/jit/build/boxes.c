@@ -8,8 +8,7 @@ static address in_frame(int index) { return frame_slot(builder.frame, index - RO
 static void replace_everywhere(ir_ref value, int first, held box)
 {
     int hold = held_at(first)->hold;
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         held *slot = held_at(i);
         if (slot->value != value || slot->hold != hold)
             continue;
@@ -31,7 +30,7 @@ bool is_held_twice(ir_ref number)
 {
     int count = 0;
     EACH_INDEX(i)
-    count += held_at(i)->value == number && held_at(i)->hold == HOLD_UNBOXED;
+        count += held_at(i)->value == number && held_at(i)->hold == HOLD_UNBOXED;
     return count > 1 && !is_small_constant(number);
 }
 

@@ -242,6 +242,9 @@ bool is_backed(ir_ref object, bool globals_change);
 /* Counts the borrowed references that only changeable memory keeps alive. */
 void secure(bool globals_change);
 
+/* Whether a counted reference would be lost if the path ended without an exit. */
+bool would_leak(void);
+
 /* Notes that the instruction's temporary operands are its to release. */
 void claim_operands(void);
 /* Drops the operands; those that were owned are released when the instruction ends. */

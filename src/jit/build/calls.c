@@ -20,7 +20,7 @@ bool has_room_to_inline(const jit_profile *callee, int length)
     int longest = nesting ? (nesting == 1 && !callee->has_loops ? LONGEST_INLINED_IN_ITSELF : 0)
                   : callee->has_loops && !callee->generator_start ? LONGEST_INLINED_LOOP
                                                                   : LONGEST_INLINED;
-    return length <= longest &&
+    return length <= longest && !callee->is_kept_apart &&
            (graph.node_count < INLINING_BUDGET || (length <= 8 && graph.node_count < NODE_BUDGET)) &&
            size <= MOST_INLINED_SLOTS && builder.scope->end + size + 1 < MOST_SLOTS &&
            builder.scope->depth < MOST_INLINE_DEPTH;
@@ -308,8 +308,7 @@ static void compile_call(const jit_sample *sample)
         guard_class(sample);
     guard_as(EXIT_GUARD, has_code(function_of(sample), sample->callee));
     ir_ref frame = bound.manner == CALL_PUSHED ? check_room_for(unit) : 0;
-    if (!frame)
-        guard_depth();
+    guard_depth();
     if (!is_inlined)
         box_operands(sample, &bound);
     ir_ref callable = slot_view(listed_slot(CALLABLE)), function = function_of(sample);
@@ -337,9 +336,7 @@ static void compile_call(const jit_sample *sample)
         held_function = owned(counted(held_function));
         for (int i = 0; sample->kind == TARGET_BOUND_METHOD && i < parameter_count(unit); i++)
             arguments[i] = arguments[i].hold == HOLD_BORROWED ? owned(counted(arguments[i])) : arguments[i];
-        while (builder.dying_count)
-            release_quietly(builder.dying[--builder.dying_count].value);
-        state_changed();
+        release_dying(NULL);
     }
     uint32_t flags = is_class ? FRAME_INITIALISES : 0;
     if (frame)

@@ -40,6 +40,7 @@ static void add_path(path **list)
 
 void end_path(ir_node terminator)
 {
+    assert((terminator.op != IR_DISPATCH && terminator.op != IR_RETURN) || graph.overflowed || !would_leak());
     ir_place(builder.path->block);
     emit(terminator);
     add_path(&spare_paths);

@@ -123,7 +123,8 @@ static void look_into_dict(stepper *self)
     guard(IF_EQUAL, length_of(self->sequence, &PyDict_Type), size);
     guard(IF_EQUAL, load_as(AS_INT, FIELD(table, dict_table, end, MEMORY_DICT)), size);
     guard(IF_EQUAL, compute(IR_ADD, self->position, remaining), size);
-    self->entries = compute(IR_ADD, table, compute(IR_SHIFT_LEFT, self->position, int_constant(__builtin_ctz(sizeof(dict_entry)))));
+    self->entries =
+        compute(IR_ADD, table, compute(IR_SHIFT_LEFT, self->position, int_constant(__builtin_ctz(sizeof(dict_entry)))));
     self->has_more = (test){IF_LESS, int_constant(0), remaining};
 }
 
@@ -141,7 +142,8 @@ static bool look_ahead(stepper *self, ir_ref iterator, sort_set seen)
     } else {
         guard_not_null(self->sequence = load_optional(FIELD(iterator, sequence_iterator, sequence, MEMORY_ITERATED)));
         self->position = load_as(AS_INT, FIELD(iterator, sequence_iterator, index, MEMORY_ITERATOR));
-        self->has_more = (test){IF_BELOW, self->position, length_of(self->sequence, sized_type(sequence_sort(self->sort)))};
+        self->has_more =
+            (test){IF_BELOW, self->position, length_of(self->sequence, sized_type(sequence_sort(self->sort)))};
     }
     return true;
 }
@@ -157,13 +159,17 @@ static held advance(const stepper *self)
     }
     if (self->sort == SEEN_RANGE_ITERATOR) {
         ir_ref value = load_as(AS_INT, RANGE_WORD(self->iterator, next, MEMORY_ITERATOR));
-        add_to_word(RANGE_WORD(self->iterator, next, MEMORY_ITERATOR), load_as(AS_INT, RANGE_WORD(self->iterator, step, MEMORY_FIXED)));
-        store(RANGE_WORD(self->iterator, remaining, MEMORY_ITERATOR), compute(IR_SUBTRACT, self->position, int_constant(1)));
+        add_to_word(RANGE_WORD(self->iterator, next, MEMORY_ITERATOR),
+                    load_as(AS_INT, RANGE_WORD(self->iterator, step, MEMORY_FIXED)));
+        store(RANGE_WORD(self->iterator, remaining, MEMORY_ITERATOR),
+              compute(IR_SUBTRACT, self->position, int_constant(1)));
         return as_held(value);
     }
     add_to_word(FIELD(self->iterator, dict_iterator, remaining, MEMORY_ITERATOR), int_constant(-1));
-    store(FIELD(self->iterator, dict_iterator, position, MEMORY_ITERATOR), compute(IR_ADD, self->position, int_constant(1)));
-    held both[] = {borrowed(load(in_entry(self, offsetof(dict_entry, key)))), borrowed(load(in_entry(self, offsetof(dict_entry, value))))};
+    store(FIELD(self->iterator, dict_iterator, position, MEMORY_ITERATOR),
+          compute(IR_ADD, self->position, int_constant(1)));
+    held both[] = {borrowed(load(in_entry(self, offsetof(dict_entry, key)))),
+                   borrowed(load(in_entry(self, offsetof(dict_entry, value))))};
     return self->sort == SEEN_ITEM_ITERATOR ? make_tuple(both, 2) : both[self->sort == SEEN_VALUE_ITERATOR];
 }
 
@@ -202,7 +208,8 @@ static int look_into_zip(stepper *steppers, ir_ref zip, sort_set first_seen, sor
     guard(IF_EQUAL, length, int_constant(count));
     guard(IF_EQUAL, load(FIELD(zip, zip_object, strict, MEMORY_FIXED)), word_constant(NULL));
     for (int i = 0; i < count; i++) {
-        if (!look_ahead(&steppers[i], sequence_item(all, SEEN_TUPLE, int_constant(i)).value, i ? other_seen : first_seen))
+        if (!look_ahead(&steppers[i], sequence_item(all, SEEN_TUPLE, int_constant(i)).value,
+                        i ? other_seen : first_seen))
             return 0;
         for (int k = 0; k < i; k++) {
             if (steppers[k].iterator == steppers[i].iterator)
@@ -228,7 +235,8 @@ bool build_iterate(void)
     }
     stepper steppers[MOST_ZIPPED];
     bool zips = sort_of(inner, seen[counts]) == SEEN_ZIP;
-    int count = zips ? look_into_zip(steppers, inner, seen[1 + counts], seen[2]) : look_ahead(steppers, inner, seen[counts]);
+    int count =
+        zips ? look_into_zip(steppers, inner, seen[1 + counts], seen[2]) : look_ahead(steppers, inner, seen[counts]);
     if (!count || builder.path->is_dead)
         return false;
     guard_no_poll();

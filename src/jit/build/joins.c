@@ -35,8 +35,7 @@ static void give_box(int index)
 static void jump_with_phis(const path *target, ir_ref first_phi)
 {
     ir_node jump = {IR_GOTO, .target = {target->block}, .first_move = graph.move_count};
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         ir_ref phi = target->slots[i].value;
         if (phi >= first_phi && ir_at(phi)->op == IR_PHI) {
             graph.moves[IR_APPEND(moves, move_count)] = (ir_move){phi, held_at(i)->value};
@@ -176,8 +175,7 @@ void merge(path *list)
         switch_to(list);
         return;
     }
-    EACH_INDEX(i)
-    { /* a temporary that is dead on any path is dead on all */
+    EACH_INDEX(i) { /* a temporary that is dead on any path is dead on all */
         bool is_dead = !is_same_everywhere(list, i) && is_temporary(i) && compare_slots(list, i).holds & 1;
         EACH_PATH(each, is_dead ? list : NULL)
         each->slots[i] = (held){0};
@@ -187,8 +185,7 @@ void merge(path *list)
         for (int i = builder.scope->end; i-- > builder.first_slot;)
             changed |= !is_same_everywhere(list, i) && reconcile_values(list, i);
     }
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         if (!is_same_everywhere(list, i))
             reconcile_holds(list, i);
     }
@@ -201,8 +198,7 @@ void merge(path *list)
     EACH_PATH(each, list->next)
     keep_common_facts(joined, each);
     ir_ref first_phi = graph.node_count;
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         if (!is_same_everywhere(list, i))
             joined->slots[i].value = make_phi(list, i, joined);
     }
@@ -301,8 +297,7 @@ static void find_assigned(vm_instruction *head, size_t last, uint8_t *marks)
 /* What the loop will do to each slot, going by its first round if there has been one since `entry`. */
 static void guess_changes(const held *entry, uint8_t *marks)
 {
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         held slot = *held_at(i);
         if (builder.attempt >= HOPEFUL_ATTEMPTS) {
             marks[i] |= IS_BOXED | IS_OWNED | IS_OPTIONAL | (i >= builder.scope->base && !is_temporary(i) ? VARIES : 0);
@@ -323,14 +318,12 @@ static void guess_changes(const held *entry, uint8_t *marks)
 /* Brings the present path into a state that the back edges can reach too, but for its phis. */
 static void prepare_head(const uint8_t *marks, uint32_t changes, bool is_peeled)
 {
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         held slot = *held_at(i);
         if ((marks[i] & IS_BOXED) || ((marks[i] & VARIES) && (slot.hold != HOLD_UNBOXED || is_held_twice(slot.value))))
             box_at(i);
     }
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         held *slot = held_at(i);
         bool is_unused =
             i < FIELD_SLOTS ? !(builder.path->fields_used >> i & 1) : is_temporary(i) || i == ROOT_BASE - 1;
@@ -406,8 +399,7 @@ static bool conform(const path *head, ir_ref first_phi, loop_hints *notes)
                  (wanted.hold != HOLD_UNBOXED || (found.hold == HOLD_UNBOXED && is_held_twice(found.value))))
             box_at(i);
     }
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         int lacking = conform_slot(i, head->slots[i], head->slots[i].value >= first_phi);
         notes->slots[i] |= lacking;
         fits &= !lacking;
@@ -422,8 +414,7 @@ static void build_steady_rounds(vm_instruction *head, size_t last, const uint8_t
         return;
     start->block = ir_new_block();
     ir_ref first_phi = graph.node_count;
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         held slot = *held_at(i);
         if ((marks[i] & VARIES) && slot.hold > HOLD_IN_FRAME && slot.hold != HOLD_LENT)
             start->slots[i].value = make_loop_phi(slot, marks[i], start->block);
@@ -474,7 +465,7 @@ void build_loop(vm_instruction *head, size_t last)
     find_assigned(head, last, marks + builder.scope->base);
     guess_changes(is_peeled ? before : NULL, marks);
     EACH_INDEX(i)
-    marks[i] |= notes->slots[i];
+        marks[i] |= notes->slots[i];
     uint32_t changes = is_peeled ? changed_since(moment) | notes->changes : (uint32_t)CHANGES_ANYTHING;
     prepare_head(marks, changes, is_peeled);
     build_steady_rounds(head, last, marks, changes);

@@ -8,7 +8,8 @@ ir_ref emit(ir_node node)
     ir_ref ref = ir_make(node);
     if (builder.path->is_dead)
         return ref;
-    bool leaks = ir_is_virtual(node.in[0]) || ir_is_virtual(node.in[1]) || ir_is_virtual(node.in[2]) || ir_is_virtual(node.in[3]);
+    bool leaks = ir_is_virtual(node.in[0]) || ir_is_virtual(node.in[1]) || ir_is_virtual(node.in[2]) ||
+                 ir_is_virtual(node.in[3]);
     assert(!leaks || graph.overflowed || builder.must_restart);
     if (!(graph.overflowed |= leaks))
         ir_append(builder.path->block, ref);
@@ -51,7 +52,8 @@ static bool are_alike(const ir_node *a, const ir_node *b)
 
 static uint32_t key_of(const ir_node *pattern)
 {
-    return ((pattern->in[0] * 61u + pattern->in[1]) * 127u + (uint32_t)pattern->offset + pattern->op) * MEMORY_KINDS + pattern->memory;
+    return ((pattern->in[0] * 61u + pattern->in[1]) * 127u + (uint32_t)pattern->offset + pattern->op) * MEMORY_KINDS +
+           pattern->memory;
 }
 
 bool facts_are_alike(fact a, fact b)
@@ -251,15 +253,17 @@ static bool differs_by_type(ir_ref value, ir_ref constant)
     if (!ir_is_constant(constant) || ir_at(constant)->representation != AS_WORD || (!object && ir_at(constant)->bits))
         return false;
     const PyTypeObject *type = known_type(value);
-    return type && (object || ir_at(value)->representation == AS_WORD) && (object ? Py_TYPE(object) != type : ir_is_constant(constant) && !ir_at(constant)->bits);
+    return type && (object || ir_at(value)->representation == AS_WORD) &&
+           (object ? Py_TYPE(object) != type : ir_is_constant(constant) && !ir_at(constant)->bits);
 }
 
 int test_outcome(test self)
 {
     int plain = (int)self.condition & ~1;
     int truth = -1;
-    if (plain == IF_EQUAL && (ir_is_virtual(self.left) || ir_is_virtual(self.right) || differs_by_type(self.left, self.right) ||
-                              (self.left == self.right && !ir_is_float(self.left))))
+    if (plain == IF_EQUAL &&
+        (ir_is_virtual(self.left) || ir_is_virtual(self.right) || differs_by_type(self.left, self.right) ||
+         (self.left == self.right && !ir_is_float(self.left))))
         truth = self.left == self.right;
     else if (ir_is_constant(self.left) && ir_is_constant(self.right))
         truth = compare_constants(plain, ir_at(self.left), ir_at(self.right));

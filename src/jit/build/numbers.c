@@ -204,8 +204,7 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
 static bool build_growth(ir_ref left, ir_ref right)
 {
     int variable = builder.scope->base + builder.ip->b;
-    EACH_INDEX(i)
-    { /* the count must tell of every holder */
+    EACH_INDEX(i) { /* the count must tell of every holder */
         const PyTypeObject *type = held_at(i)->hold == HOLD_BORROWED ? known_type(held_at(i)->value) : &PyLong_Type;
         if (i == variable || ((!type || type == &PyUnicode_Type) && !ir_is_constant(held_at(i)->value)))
             own_at(i);

@@ -23,7 +23,8 @@ void inline_scope(jit_profile *callee, held function, const held *values, int co
                   uint32_t flags)
 {
     scope *caller = builder.scope;
-    scope inner = {caller, callee, callee->unit, IR_APPEND(frames, frame_count), caller->end + 1, .depth = caller->depth + 1};
+    scope inner = {
+        caller, callee, callee->unit, IR_APPEND(frames, frame_count), caller->end + 1, .depth = caller->depth + 1};
     vm_instruction *ip = builder.ip;
     inner.end = inner.base + slot_count(callee->unit);
     graph.frames[inner.frame] = (ir_frame){callee, ip, caller->frame, inner.base, flags};

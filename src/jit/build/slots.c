@@ -37,8 +37,7 @@ static void add_entry(ir_snapshot *snapshot, int slot, held value)
 int snapshot_at(vm_instruction *resume, ir_exit_kind kind)
 {
     ir_snapshot snapshot = {resume, builder.ip, builder.scope->frame, graph.entry_count, 0, kind};
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         if (held_at(i)->hold > HOLD_IN_FRAME)
             add_entry(&snapshot, i, *held_at(i));
     }
@@ -65,8 +64,40 @@ int snapshot_before(ir_exit_kind kind)
 
 static bool needs_counting(ir_ref object) { return !(ir_at(object)->flags & IR_IMMORTAL); }
 
+static bool has_owner(ir_ref object)
+{
+    EACH_INDEX(i) {
+        const held *slot = held_at(i);
+        if (slot->value == object && (slot->hold == HOLD_OWNED || slot->hold == HOLD_IN_FRAME))
+            return true;
+    }
+    return false;
+}
+
+/* These two check ownership, in builds with assertions. */
+
+static inline bool would_dangle(ir_ref released)
+{
+    EACH_INDEX(i) {
+        if (held_at(i)->hold == HOLD_BORROWED && held_at(i)->value == released && !is_backed(released, false))
+            return !builder.path->is_dead;
+    }
+    return false;
+}
+
+bool would_leak(void)
+{
+    EACH_INDEX(i) {
+        if (held_at(i)->hold == HOLD_OWNED && needs_counting(held_at(i)->value) &&
+            known_type(held_at(i)->value) != &PyBool_Type)
+            return !builder.path->is_dead;
+    }
+    return builder.dying_count && !builder.path->is_dead;
+}
+
 static void emit_count(ir_op op, ir_ref object, int after)
 {
+    assert(op == IR_RETAIN || graph.overflowed || !would_dangle(object));
     if (needs_counting(object) && known_type(object) != &PyBool_Type)
         emit((ir_node){op, .flags = may_be_null(object) ? IR_MAY_BE_NULL : 0, .in = {object}, .after = after});
 }
@@ -85,17 +116,6 @@ void own_at(int index)
         retain(slot->value);
     slot->hold = HOLD_OWNED;
     state_changed();
-}
-
-static bool has_owner(ir_ref object)
-{
-    EACH_INDEX(i)
-    {
-        const held *slot = held_at(i);
-        if (slot->value == object && (slot->hold == HOLD_OWNED || slot->hold == HOLD_IN_FRAME))
-            return true;
-    }
-    return false;
 }
 
 bool is_backed(ir_ref object, bool globals_change)
@@ -134,8 +154,7 @@ void mark_dying(held value)
 /* A slot that borrows a dying reference takes it over. */
 static bool hand_over(ir_ref object)
 {
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         if (held_at(i)->hold == HOLD_BORROWED && held_at(i)->value == object) {
             if (ir_is_constant(object) || has_owner(object))
                 return false;
@@ -148,8 +167,7 @@ static bool hand_over(ir_ref object)
 
 static bool is_still_held(ir_ref object, int among_dying)
 {
-    EACH_INDEX(i)
-    {
+    EACH_INDEX(i) {
         if (held_at(i)->value == object)
             return true;
     }

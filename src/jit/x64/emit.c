@@ -663,8 +663,7 @@ static void emit_block(int rank)
 {
     int block = graph.order[rank], next_block = rank + 1 < graph.placed_count ? graph.order[rank + 1] : 0;
     registers_begin_block(block);
-    IR_EACH_NODE(ref, block)
-    {
+    IR_EACH_NODE(ref, block) {
         const ir_node *node = ir_at(ref);
         bool is_first = ref == graph.blocks[block].first;
         registers_begin_node(ref);

@@ -10,7 +10,7 @@ typedef struct {
 int registers_stack_words;
 
 static register_file present, at_block[IR_MOST_BLOCKS];
-static uint16_t stack_word[IR_MOST_NODES]; /* counted from one; zero if the value never needs one */
+static uint16_t stack_word[IR_MOST_NODES];   /* counted from one; zero if the value never needs one */
 static uint8_t last_register[IR_MOST_NODES]; /* a guess, to save searching */
 static uint32_t locked;
 static int position, loop_start;
@@ -32,7 +32,8 @@ void registers_begin(bool is_first_walk)
     if (is_first_walk) {
         registers_stack_words = liveness.makes_calls ? 1 + graph.scratch_words : 0;
         for (int ref = 0; ref < graph.node_count; ref++)
-            stack_word[ref] = liveness.lives[ref].is_on_stack && liveness.lives[ref].position ? ++registers_stack_words : 0;
+            stack_word[ref] =
+                liveness.lives[ref].is_on_stack && liveness.lives[ref].position ? ++registers_stack_words : 0;
     }
     for (int block = 0; block < graph.block_count; block++)
         at_block[block].is_known = false;
@@ -177,10 +178,7 @@ void registers_end_node(ir_ref ref)
 
 void registers_vacate(uint32_t registers)
 {
-    EACH_REGISTER(reg, registers & present.taken)
-    {
-        set_holder(&present, (int)reg, 0);
-    }
+    EACH_REGISTER(reg, registers & present.taken) { set_holder(&present, (int)reg, 0); }
     locked |= registers;
 }
 

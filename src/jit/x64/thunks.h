@@ -9,7 +9,7 @@ typedef enum {
     THUNK_ALLOCATE,  /* RAX bytes, likewise */
     THUNK_FREE, /* the object in RAX; the zero flag is clear if finalizers are due. Does not keep the XMM registers. */
     THUNK_FREE_KEEPING_FLOATS,
-    THUNK_LEAVE, /* through exit number RAX of the region that the caller has pushed; gives the next instruction */
+    THUNK_LEAVE,     /* through exit number RAX of the region that the caller has pushed; gives the next instruction */
     THUNK_ABANDONED, /* where a call out returns to once the frames have been rebuilt */
     THUNK_COUNT,
 } thunk;
