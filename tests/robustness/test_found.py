@@ -65,6 +65,25 @@ class LeakHunter(unittest.TestCase):
 
 
 @support.krait_only
+class MachineCode(unittest.TestCase):
+    def test_code_that_is_kept_pins_no_dead_code(self):
+        program = """
+            import gc
+            kept = []
+            for n in range(3000):
+                names = {}
+                exec("def f():\\n t = 0\\n for i in range(50): t += i * i\\n return t", names)
+                assert names["f"]() == 40425
+                if n % 100 == 0:
+                    kept.append(names)
+                    gc.collect()
+            spans = [line.split()[0].split("-") for line in open("/proc/self/maps") if "r-xp 00000000 00:00 0" in line]
+            print(sum(int(end, 16) - int(start, 16) for start, end in spans))
+        """
+        self.assertLess(int(support.run_source(program, "-Xjit=eager").stdout), 400_000)
+
+
+@support.krait_only
 class BadInput(unittest.TestCase):
     def test_pattern_whose_last_word_is_an_operand(self):
         self.assertRaisesRegex(RuntimeError, "invalid SRE", _sre.compile, "", 0, [14, 4, 0, 0, 1], 0, {}, ())

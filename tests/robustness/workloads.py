@@ -1,11 +1,13 @@
 """Small programs for sweep.py. Each returns the same value on every run, and leaves nothing behind."""
 
+import _lsprof
 import ast
 import collections
 import gc
 import importlib
 import marshal
 import sys
+import warnings
 import weakref
 from pathlib import Path
 
@@ -197,4 +199,12 @@ def classes():
     return names, size, callable(reference)
 
 
-WORKLOADS = [compiling, syntax_errors, importing, jit, numbers, text, containers, classes]
+def reporting():
+    profiler = _lsprof.Profiler(int, 1.0)
+    _lsprof.Profiler._pystart_callback(profiler, reporting.__code__, 0)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        (lambda: warnings.warn("a warning", stacklevel=2))()
+    return [str(warning.message) for warning in caught]
+
+
+WORKLOADS = [compiling, syntax_errors, importing, jit, numbers, text, containers, classes, reporting]
