@@ -201,8 +201,8 @@ static void refresh_slot(PyTypeObject *type, const slot_row *first)
         return;
     if (first->offset == AT(ht_type.tp_call))
         type->tp_flags &= ~Py_TPFLAGS_HAVE_VECTORCALL;
-    slots_prepare_kind(type, first->offset == AT(ht_type.tp_descr_get) ? chosen : type->tp_descr_get,
-                       first->offset == AT(ht_type.tp_descr_set) ? chosen : type->tp_descr_set);
+    slots_prepare_kind(type, first->offset == AT(ht_type.tp_descr_get) ? chosen : (void *)type->tp_descr_get,
+                       first->offset == AT(ht_type.tp_descr_set) ? chosen : (void *)type->tp_descr_set);
     *slot = chosen;
 }
 
