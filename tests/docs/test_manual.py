@@ -1,4 +1,4 @@
-"""The manual's examples print what it says."""
+"""The manual's examples print what it says, and its links lead somewhere."""
 
 import re
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 import support
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 TOOLS = Path(sys.base_prefix, "optimised")
 
 
@@ -41,3 +42,15 @@ class ExampleTest(unittest.TestCase):
 
     def test_embedding(self):
         self.check("embedding.md")
+
+
+class LinkTest(unittest.TestCase):
+    def test_links_lead_to_files_and_headings(self):
+        for page in PAGES:
+            for file, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+                with self.subTest(page=page.name, file=file, heading=heading):
+                    target = page.parent / (file or page.name)
+                    self.assertTrue(target.exists())
+                    if heading:
+                        titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                        self.assertIn(heading, [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles])
