@@ -97,7 +97,8 @@ ast.Name("x"); symtable.symtable(source, "", "exec"); drain(tokenize.generate_to
 list(code.co_lines()); list(code.co_positions()); code.co_code; dis.stack_effect(dis.opmap["BUILD_LIST"], 3)
 list(string.Formatter().parse("{a} and {b!r:>5}")); warnings.warn("ignored"); __import__("sys"); import os.path
 sys._getframe().f_lineno; sys._getframe().f_locals; locals(); sys.exc_info(); sys.intern("word"); sys.getsizeof(few)
-sys.audit("event", 1); atexit.unregister(atexit.register(add)); gc.collect(0); gc.collect(); gc.get_referents(few)
+sys.audit("event", 1); atexit.unregister(atexit.register(add)); gc.collect(); gc.get_referents(few)
+[[] for _ in many], gc.collect(0)
 under(sys.settrace, sys.settrace, tracer); under(sys.setprofile, sys.setprofile, tracer)
 under(monitor, monitor, sys.monitoring.events.LINE); under(monitor, monitor, sys.monitoring.events.PY_START)
 under(profile.enable, profile.disable); under(tracemalloc.start, tracemalloc.stop)

@@ -21,6 +21,7 @@ static foreign_entry first_entries[FIRST_SIZE];
 static struct {
     foreign_entry *entries;
     size_t mask, count;
+    bool may_have_young;
 } foreign = {first_entries, FIRST_SIZE - 1, 0};
 
 static size_t home_of(const void *object) { return ((uintptr_t)object * 0x9E3779B97F4A7C15u >> 32) & foreign.mask; }
@@ -70,6 +71,7 @@ uint8_t heap_foreign_mark(const void *object) { return find(object)->mark; }
 void heap_set_foreign_mark(const void *object, uint8_t mark)
 {
     foreign_entry *entry = find(object);
+    foreign.may_have_young |= (mark & MARK_GENERATION) == MARK_YOUNG;
     if (entry->object) {
         if (mark)
             entry->mark = mark;
@@ -90,9 +92,13 @@ void heap_note_young(const void *object)
 void heap_each_marked(int youngest, int oldest, void (*visit)(void *object, uint8_t *mark, void *context),
                       void *context)
 {
-    for (size_t page = 0; page < heap.size / HEAP_PAGE_SIZE; page++) {
-        if (oldest == MARK_YOUNG && !heap.young_pages[page])
-            continue;
+    for (size_t page = 0, end = heap.size / HEAP_PAGE_SIZE; page < end; page++) {
+        if (oldest == MARK_YOUNG && !heap.young_pages[page]) {
+            const uint8_t *next = memchr(heap.young_pages + page, 1, end - page);
+            if (!next)
+                break;
+            page = next - heap.young_pages;
+        }
         for (size_t at = page * MARKS_PER_PAGE; at < (page + 1) * MARKS_PER_PAGE; at += 4 * LANES_SIZE) {
             uint64_t found = 0;
 #pragma GCC unroll 4
@@ -107,9 +113,13 @@ void heap_each_marked(int youngest, int oldest, void (*visit)(void *object, uint
             }
         }
     }
+    if (oldest == MARK_YOUNG && !foreign.may_have_young)
+        return;
+    foreign.may_have_young = false;
     for (foreign_entry *entry = foreign.entries; entry <= foreign.entries + foreign.mask; entry++) {
         int generation = entry->mark & MARK_GENERATION;
         if (generation >= youngest && generation <= oldest)
             visit((void *)entry->object, &entry->mark, context);
+        foreign.may_have_young |= (entry->mark & MARK_GENERATION) == MARK_YOUNG;
     }
 }

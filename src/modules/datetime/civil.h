@@ -6,6 +6,7 @@
 #pragma once
 
 #include "datetime.h"
+#include "model/quiet.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"

@@ -254,6 +254,7 @@ static PyNumberMethods delta_as_number = {
 
 PyTypeObject delta_type = {
     TYPE_HEAD("datetime.timedelta", PyDateTime_Delta),
+    ._tp_traits = TYPE_DIES_QUIETLY,
     .tp_flags = Py_TPFLAGS_BASETYPE,
     .tp_doc = timedelta_doc,
     .tp_repr = delta_repr,

@@ -729,7 +729,7 @@ static PyNumberMethods civil_as_number = {.nb_add = civil_add, .nb_subtract = ci
 
 #define CIVIL_SLOTS(name, layout, fields, doc)                                                                       \
     TYPE_HEAD("datetime." #name, layout),                                                                            \
-        .tp_flags = Py_TPFLAGS_BASETYPE,                                                                             \
+        ._tp_traits = TYPE_DIES_QUIETLY, .tp_flags = Py_TPFLAGS_BASETYPE,                                            \
         .tp_doc = #name "(" fields(SIGNATURE_DOC_PARAM, SIGNATURE_DOC_MARK) ")\n--\n\n" doc, .tp_repr = object_repr, \
         .tp_hash = civil_hash, .tp_str = object_str, .tp_richcompare = civil_richcompare,                            \
         .tp_methods = name##_methods, .tp_getset = name##_getset, .tp_new = name##_new,                              \

@@ -1,6 +1,7 @@
 /* modules/decimal/decimal.c: the _decimal module, with the type Decimal as a Python value. */
 #include "modules/decimal/decimal.h"
 
+#include "model/quiet.h"
 #include "modules/define.h"
 #include "modules/library.h"
 #include "types/float/float.h"
@@ -250,6 +251,7 @@ static PyMethodDef decimal_methods[] = {
 
 PyTypeObject decimal_type = {
     TYPE_HEAD("decimal.Decimal", decimal_object),
+    ._tp_traits = TYPE_DIES_QUIETLY,
     .tp_flags = Py_TPFLAGS_BASETYPE,
     .tp_doc = Decimal_doc,
     .tp_dealloc = decimal_dealloc,

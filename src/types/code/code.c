@@ -193,11 +193,16 @@ static PyObject *exact_names(PyObject *names)
     return ref_take(&copy);
 }
 
+static int audit_making(const code_parts *parts, int nlocals)
+{
+    return PySys_Audit("code.__new__", "OOOiiiiii", parts->bytecode, parts->filename, parts->name, parts->argcount,
+                       parts->posonlyargcount, parts->kwonlyargcount, nlocals, parts->stacksize, parts->flags);
+}
+
 /* What the constructor and replace() share. The variables in `parts` are ignored. */
 static PyObject *build(const code_parts *parts, int nlocals, PyObject *varnames, PyObject *freevars, PyObject *cellvars)
 {
-    if (PySys_Audit("code.__new__", "OOOiiiiii", parts->bytecode, parts->filename, parts->name, parts->argcount,
-                    parts->posonlyargcount, parts->kwonlyargcount, nlocals, parts->stacksize, parts->flags) < 0)
+    if (audit_making(parts, nlocals) < 0)
         return NULL;
     OWNED PyObject *names = exact_names(parts->names);
     OWNED PyObject *locals = names ? exact_names(varnames) : NULL;
@@ -301,6 +306,9 @@ BUILTIN_METHOD(code, replace, "A copy of the code object with some parts changed
     parts.qualname = either(args.co_qualname, parts.qualname);
     parts.linetable = either(args.co_linetable, parts.linetable);
     parts.exceptiontable = either(args.co_exceptiontable, parts.exceptiontable);
+    if (!args.co_code && !args.co_flags && !args.co_names && !args.co_nlocals && !args.co_varnames &&
+        !args.co_freevars && !args.co_cellvars) /* so the variables stay as they are */
+        return audit_making(&parts, nlocals) < 0 ? NULL : (PyObject *)code_new(&parts);
     OWNED PyObject *locals = PyCode_GetVarnames(code);
     OWNED PyObject *frees = PyCode_GetFreevars(code);
     OWNED PyObject *cells = PyCode_GetCellvars(code);

@@ -161,8 +161,7 @@ static int symmetric_difference_update(PyObject *self, PyObject *other)
         return -1;
     KEY_WALK(walk, distinct);
     while (key_walk_next(&walk)) {
-        int found = set_discard_hashed(self, walk.key, walk.hash);
-        if (found < 0 || (!found && set_add_hashed(self, walk.key, walk.hash) < 0))
+        if (set_toggle_hashed(self, walk.key, walk.hash) < 0)
             return -1;
     }
     return 0;

@@ -209,13 +209,25 @@ int set_contains(PyObject *self, PyObject *key)
     return slot ? slot->key != NULL : -1;
 }
 
-ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
+ALWAYS_INLINE PyObject *take_key(set_object *self, set_slot *slot)
+{
+    slot->hash = DELETED_HASH;
+    self->used--;
+    return ref_take(&slot->key);
+}
+
+ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash, bool toggles)
 {
     set_object *self = as_set(set);
     OWNED PyObject *held = Py_NewRef(key);
     set_slot *vacancy, *slot = find_slot(self, key, hash, &vacancy);
-    if (!slot || slot->key)
-        return slot ? 1 : -1;
+    if (!slot)
+        return -1;
+    if (slot->key) {
+        if (toggles)
+            Py_DECREF(take_key(self, slot));
+        return 1;
+    }
     self->arrivals++;
     /* A comparison may have filled or cleared the deleted slot since it was seen. */
     if (vacancy && vacancy->hash == DELETED_HASH) {
@@ -232,7 +244,8 @@ ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash)
     return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
 }
 
-int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash) { return add_hashed(self, key, hash); }
+int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash) { return add_hashed(self, key, hash, false); }
+int set_toggle_hashed(PyObject *self, PyObject *key, Py_hash_t hash) { return add_hashed(self, key, hash, true); }
 
 /* Adds a key that is known to be absent, and may take the reference that *held has to it. */
 ALWAYS_INLINE int add_distinct(set_object *self, set_slot arrival, PyObject **held)
@@ -248,14 +261,7 @@ ALWAYS_INLINE int add_distinct(set_object *self, set_slot arrival, PyObject **he
 int set_add(PyObject *self, PyObject *key)
 {
     Py_hash_t hash = hash_key(key);
-    return hash == -1 || add_hashed(self, key, hash) < 0 ? -1 : 0;
-}
-
-ALWAYS_INLINE PyObject *take_key(set_object *self, set_slot *slot)
-{
-    slot->hash = DELETED_HASH;
-    self->used--;
-    return ref_take(&slot->key);
+    return hash == -1 || add_hashed(self, key, hash, false) < 0 ? -1 : 0;
 }
 
 int set_discard_hashed(PyObject *self, PyObject *key, Py_hash_t hash)

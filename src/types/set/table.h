@@ -18,6 +18,7 @@ Py_hash_t set_hash_key(PyObject *key);
 /* These give 1 or 0 for whether the key was there, or -1. */
 int set_has_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 int set_add_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
+int set_toggle_hashed(PyObject *self, PyObject *key, Py_hash_t hash); /* discards it if it is there, or else adds it */
 int set_discard_hashed(PyObject *self, PyObject *key, Py_hash_t hash);
 
 /* As set_hash_key, but a set stands for the frozenset with its keys. */
