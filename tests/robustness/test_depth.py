@@ -195,7 +195,8 @@ def on_small_stack(function):
 
 def try_everything(seed, wrap):
     sys.unraisablehook = identity
-    names = {"x": nest(seed, wrap, DEPTH), "y": nest(seed, wrap, DEPTH)}
+    depth = DEPTH // 10 if "Buffered" in wrap else DEPTH  # each level of a stream asks all those below it
+    names = {"x": nest(seed, wrap, depth), "y": nest(seed, wrap, depth)}
     for operation in OPERATIONS:
         print(operation.co_filename, end=";", file=sys.stderr, flush=True)
         try:
