@@ -195,7 +195,8 @@ def on_small_stack(function):
 
 def try_everything(seed, wrap):
     sys.unraisablehook = identity
-    depth = DEPTH // 10 if "Buffered" in wrap else DEPTH  # each level of a stream asks all those below it
+    # Closing streams that are nested deeper than the stack is slow, and too slow on the sanitizer's larger stack.
+    depth = DEPTH if "Buffered" not in wrap else 500 if SANITIZED else DEPTH // 10
     names = {"x": nest(seed, wrap, depth), "y": nest(seed, wrap, depth)}
     for operation in OPERATIONS:
         print(operation.co_filename, end=";", file=sys.stderr, flush=True)
