@@ -141,7 +141,8 @@ static bool dies_quietly(PyObject *self)
         return true;
     while (type->_tp_traits & TYPE_IS_CLASS)
         type = type->tp_base;
-    return PyDict_Check(self) ? !((PyDictObject *)self)->ma_watch && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) && type->tp_dealloc == PyDict_Type.tp_dealloc
+    return PyDict_Check(self) ? !((PyDictObject *)self)->ma_watch && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) &&
+                                    type->tp_dealloc == PyDict_Type.tp_dealloc
                               : type->_tp_traits & TYPE_DIES_QUIETLY;
 }
 

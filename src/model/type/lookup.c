@@ -1,7 +1,7 @@
 /* model/type/lookup.c: version tags, the cache of lookups that they guard, and the watchers of types. */
-#include "state/settle.h"
 #include "model/type/internal.h"
 #include "model/watchers.h"
+#include "state/settle.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/str/str.h"

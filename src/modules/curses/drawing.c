@@ -201,11 +201,11 @@ static PyObject *draw_border(PyObject *self, PyObject *const sides[8])
     return Py_None;
 }
 
-#define window_border_signature(PARAM, MARK)                                                                 \
-    PARAM(object, ls, 0)                                                                                     \
-    PARAM(object, rs, 0)                                                                                     \
-    PARAM(object, ts, 0) PARAM(object, bs, 0) PARAM(object, tl, 0) PARAM(object, tr, 0) PARAM(object, bl, 0) \
-        PARAM(object, br, 0) MARK(/)
+#define window_border_signature(PARAM, MARK) \
+    PARAM(object, ls, 0)                     \
+    PARAM(object, rs, 0)                     \
+    PARAM(object, ts, 0)                     \
+    PARAM(object, bs, 0) PARAM(object, tl, 0) PARAM(object, tr, 0) PARAM(object, bl, 0) PARAM(object, br, 0) MARK(/)
 BUILTIN_METHOD(window, border, "Draw the sides and corners of the window. 0 stands for the usual line.")
 {
     return draw_border(self, (PyObject *[]){args.ls, args.rs, args.ts, args.bs, args.tl, args.tr, args.bl, args.br});

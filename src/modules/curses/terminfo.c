@@ -74,12 +74,12 @@ static bool takes_a_string(const char *format)
     return false;
 }
 
-#define curses_tparm_signature(PARAM, MARK)                                                                     \
-    PARAM(c_bytes, str)                                                                                         \
-    PARAM(int, i1, 0)                                                                                           \
-    PARAM(int, i2, 0)                                                                                           \
-    PARAM(int, i3, 0) PARAM(int, i4, 0) PARAM(int, i5, 0) PARAM(int, i6, 0) PARAM(int, i7, 0) PARAM(int, i8, 0) \
-        PARAM(int, i9, 0) MARK(/)
+#define curses_tparm_signature(PARAM, MARK) \
+    PARAM(c_bytes, str)                     \
+    PARAM(int, i1, 0)                       \
+    PARAM(int, i2, 0)                       \
+    PARAM(int, i3, 0)                       \
+    PARAM(int, i4, 0) PARAM(int, i5, 0) PARAM(int, i6, 0) PARAM(int, i7, 0) PARAM(int, i8, 0) PARAM(int, i9, 0) MARK(/)
 BUILTIN_FUNCTION(curses, tparm, "Fill numbers into a string capability.")
 {
     if (!curses_require(STAGE_TERMINFO))

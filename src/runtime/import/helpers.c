@@ -34,7 +34,8 @@ BUILTIN_FUNCTION_O(importlib, _path_split, path, "Cut the path at its last slash
     if (!PyUnicode_CheckExact(path))
         return PyObject_CallOneArg(self, path);
     Py_ssize_t slash = text_rfind_character(str_view(path), '/');
-    return tuple_pair_steal(str_slice(path, 0, Py_MAX(slash, 0)), str_slice(path, slash + 1, PyUnicode_GET_LENGTH(path)));
+    return tuple_pair_steal(str_slice(path, 0, Py_MAX(slash, 0)),
+                            str_slice(path, slash + 1, PyUnicode_GET_LENGTH(path)));
 }
 
 BUILTIN_FUNCTION_O(importlib, _path_isfile, path, "Tell whether the path leads to a regular file.")

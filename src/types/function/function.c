@@ -5,9 +5,9 @@
  * hand.
  *  - func_code, func_globals and func_builtins outlive tp_clear, so a function that a finalizer finds can still run.
  */
+#include "types/function/function.h"
 #include "state/settle.h"
 #include "types/code/code.h"
-#include "types/function/function.h"
 
 #include "model/signature.h"
 #include "model/watchers.h"

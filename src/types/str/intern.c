@@ -43,7 +43,8 @@ COLD static bool grow(void)
     PyObject **strings = reallocarray(NULL, size, sizeof(PyObject *) + sizeof(uint32_t));
     if (!strings)
         return false;
-    memset(strings + size, 0, size * sizeof(uint32_t)); /* memory from calloc would fault on the read and on the write */
+    memset(strings + size, 0,
+           size * sizeof(uint32_t)); /* memory from calloc would fault on the read and on the write */
     table = (__typeof__(table)){strings, (uint32_t *)(strings + size), size, old.count};
     for (size_t from = 0; from < old.size; from++) {
         if (!old.tags[from])

@@ -1,6 +1,6 @@
 /* vm/frames/locals.c: a frame's variables as a mapping: f_locals and locals(). */
-#include "state/settle.h"
 #include "model/signature.h"
+#include "state/settle.h"
 #include "types/exception/exception.h"
 #include "vm/frames/frame.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     PyFrameObject *owner;
 } locals_proxy;
 
-static PyFrameObject *owner_of(PyObject *self) 
+static PyFrameObject *owner_of(PyObject *self)
 {
     frames_settle();
     return ((locals_proxy *)self)->owner;

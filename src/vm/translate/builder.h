@@ -32,7 +32,7 @@ typedef struct {
     int variables, depth;
     stack_entry loose[VM_LOOSE_TEMPORARIES];
     unsigned unsettled; /* a bit for each of those; the ones from `depth` up mean nothing */
-    uint32_t resume; /* for the place of the next instruction */
+    uint32_t resume;    /* for the place of the next instruction */
     VECTOR(vm_instruction) instructions;
     VECTOR(vm_place) places;
     vm_instruction discarded; /* what is emitted into once memory has run out */
