@@ -43,7 +43,7 @@ ALWAYS_INLINE PyObject *allocate(PyTypeObject *type, size_t size, size_t zeroed)
     return object_start((PyObject *)(block + before), type);
 }
 
-PyObject *PyType_GenericAlloc(PyTypeObject *type, Py_ssize_t count)
+NOINLINE PyObject *PyType_GenericAlloc(PyTypeObject *type, Py_ssize_t count)
 {
     /* Types whose items end with a terminator rely on one spare item. */
     size_t size = size_with_items(type, (size_t)count + 1);
