@@ -19,6 +19,10 @@ class Generated(unittest.TestCase):
     def test_random_programs_agree_in_every_mode(self):
         self.assertEqual(programs.differing_seeds(0, 60), [])
 
+    @support.krait_only
+    def test_programs_that_outgrow_the_graph(self):
+        self.assertEqual(programs.differing_seeds(37080, 16), [])
+
 
 class Numbers(unittest.TestCase):
     def test_growth_past_a_word(self):

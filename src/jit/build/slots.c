@@ -124,7 +124,9 @@ bool is_backed(ir_ref object, bool globals_change)
     if (node->op == IR_CONSTANT || node->op == IR_FRAME || !needs_counting(object) ||
         (!globals_change && (node->flags & IR_ANCHORED)) || has_owner(object))
         return true;
-    return node->op == IR_LOAD && node->memory == MEMORY_FIXED && is_backed(node->in[0], globals_change);
+    /* In a graph that has overflowed, the last node may be its own input. */
+    return node->op == IR_LOAD && node->memory == MEMORY_FIXED && !graph.overflowed &&
+           is_backed(node->in[0], globals_change);
 }
 
 /* With `only`, nothing but an object of that type, which holds no other, is about to go. */
