@@ -151,20 +151,24 @@ def fuzz(name, options):
         for data in seeds(name):
             (corpus / hashlib.sha1(data).hexdigest()).write_bytes(data)
     flags = [
-        f"-max_total_time={options.seconds}",
         f"-max_len={LONGEST_INPUT}",
         f"-artifact_prefix={corpus}-",
-        "-timeout=60",
+        "-timeout=0",
+        "-report_slow_units=1000000",
+        "-print_final_stats=1",
     ]
     flags.append("-malloc_limit_mb=1000000000")  # a huge request is refused, and that is no fault
+    start = os.times()
     with open(f"{corpus}.log", "w+", errors="replace") as log:
-        command = [sys.executable, "-Xjit=off", __file__, "--inside", name, *flags, corpus]
+        command = [sys.executable, "-Xjit=off", __file__, "--inside", name, str(options.seconds), *flags, corpus]
         environment = os.environ | {"ASAN_OPTIONS": "max_allocation_size_mb=32:quarantine_size_mb=32"}
         status = subprocess.run(command, stderr=log, env=environment, check=False).returncode
         log.seek(0)
-        lines = log.readlines()
-    progress = [line for line in lines if line.startswith("#") and " cov: " in line]
-    print(f"{name}: {f'FAILED, see {log.name}' if status else 'ok'} {''.join(progress[-1:])}".strip(), flush=True)
+        text = log.read()
+    seconds = sum(os.times()[2:4]) - sum(start[2:4])
+    inputs, edges = ([0, *re.findall(rf"{label}: +(\d+)", text)][-1] for label in ("executed_units", " cov"))
+    outcome = f"FAILED, see {log.name}" if status else "ok"
+    print(f"{name}: {seconds:.0f} seconds, {inputs} inputs, {edges} edges: {outcome}", flush=True)
     return bool(status)
 
 
@@ -172,12 +176,13 @@ def main():
     if sys.argv[1:2] == ["--inside"]:
         import _fuzzer
 
-        return _fuzzer.run(guarded(sys.argv[2]), [os.fsencode(text) for text in sys.argv[2:]])
+        name, seconds, *flags = sys.argv[2:]
+        return _fuzzer.run(guarded(name), int(seconds), [os.fsencode(text) for text in (name, *flags)])
     parser = argparse.ArgumentParser(
-        description=__doc__, epilog="To repeat one input: krait-fuzz -Xjit=off fuzz.py --inside TARGET FILE"
+        description=__doc__, epilog="To repeat one input: krait-fuzz -Xjit=off fuzz.py --inside TARGET 0 FILE"
     )
     parser.add_argument("targets", nargs="*", choices=TARGETS)
-    parser.add_argument("--seconds", type=int, default=1200, help="for each target")
+    parser.add_argument("--seconds", type=int, default=1200, help="of processor time, for each target")
     parser.add_argument("--folder", type=Path, default=Path(sys.executable).with_name("corpus"))
     options = parser.parse_args()
     return int(sum(fuzz(name, options) for name in options.targets or TARGETS) > 0)

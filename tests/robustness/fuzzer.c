@@ -1,12 +1,25 @@
 /* fuzzer.c: the module _fuzzer, which has libFuzzer call a Python function. It is linked into krait-fuzz alone. */
 #include "modules/define.h"
 
+#include <signal.h>
+#include <sys/time.h>
+
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*callback)(const uint8_t *data, size_t size));
 
+/* Time is the processor's, where libFuzzer's own limits go by the clock: a busy machine must not look like a hang. */
+enum { HANG_SECONDS = 30 };
+
 static PyObject *target;
+static clock_t end;
+
+static void report_hang(int number) { abort(); }
 
 static int try_input(const uint8_t *data, size_t size)
 {
+    static unsigned inputs;
+    if (++inputs % 64 == 0 && clock() > end)
+        raise(SIGUSR1); /* which asks libFuzzer to finish */
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = HANG_SECONDS}, NULL);
     OWNED PyObject *result = PyObject_CallFunction(target, "y#", data, (Py_ssize_t)size);
     if (!result) {
         PyErr_Print();
@@ -17,7 +30,7 @@ static int try_input(const uint8_t *data, size_t size)
 
 static void ignore_block(uintptr_t freed, void *allocated, size_t size) {}
 
-#define fuzzer_run_signature(PARAM, MARK) PARAM(object, target) PARAM(list, arguments)
+#define fuzzer_run_signature(PARAM, MARK) PARAM(object, target) PARAM(int, seconds) PARAM(list, arguments)
 BUILTIN_FUNCTION(fuzzer, run, "Call target(data) as libFuzzer's command line says, given as a list of bytes, and exit.")
 {
     int argc = (int)PyList_GET_SIZE(args.arguments);
@@ -28,6 +41,8 @@ BUILTIN_FUNCTION(fuzzer, run, "Call target(data) as libFuzzer's command line say
     }
     words[argc] = NULL;
     target = args.target;
+    end = clock() + args.seconds * CLOCKS_PER_SEC;
+    signal(SIGPROF, report_hang);
     heap_observe(ignore_block); /* every block is then malloc's, which the sanitizer guards */
     exit(LLVMFuzzerRunDriver(&argc, &argv, try_input));
 }
