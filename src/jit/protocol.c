@@ -22,12 +22,7 @@ int protocol_compare_alike(PyObject *left, PyObject *right, int operation)
 
 int protocol_truth(PyObject *value) { return object_truth(value); }
 
-PyObject *protocol_next(PyObject *iterator)
-{
-    iternextfunc next = Py_TYPE(iterator)->tp_iternext;
-    return next ? next(iterator)
-                : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
-}
+PyObject *protocol_next(PyObject *iterator) { return iterator_step_in_loop(iterator); }
 
 PyObject *protocol_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {

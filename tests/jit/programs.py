@@ -221,6 +221,10 @@ def collatz(n):
 def curry(a):
     def middle(b, c=a): return lambda: a + b + c
     return middle
+def noisy_table(count): return {n: Noisy(n) for n in range(count)}
+def thinned(table):
+    for item in table.items(): table[item[0]] = None
+    return len(table)
 def swapped(items, i, j): items[i], items[j] = items[j], items[i]; return items[i]
 Pair = collections.namedtuple("Pair", "x y")
 G, H, step = 5000, 0.25, counter()
@@ -287,6 +291,7 @@ INTEGERS = forms("""
     | cleaned({i} & 3) | classify(({i}, held, p, table, items)[turn % 5]) | passed_on(pick)({i}, b={i}) | sent({i}, {i})
     | unbound({i}) | collatz({i}) | curry({i})({i})() | Filled()[{i}] | sum(shape) | pick(*pair({i}, {i}))
     | len([x for x in pairs_of(items)]) | queue[0] | max(map(same, (1, {i}))) | min((a, b, {i}), key=lambda v: -v)
+    | thinned(noisy_table({i} & 7))
     | getattr(p, 'x', {i}) | (lambda k=Noisy(6): {i})() | ({i} and {i}) | ({i} or {i}) | (({i}) ** 2 % 2**70)
 """)
 REALS = forms("""
@@ -336,6 +341,9 @@ LOOP_HEADS = forms("""
     | c in reversed(range(3)) | y in reversed(items) | c, b in grid | (c, a), b in grid.items() | b in grid.values()
     | c in Loud(3) | held in text | c, (x, y) in enumerate(zip(items, items[1:]), 2000)
     | y in (item + 1 for item in items if item > 1) | c in sorted(counts) | held in zip(range(2), text, items)
+    | held in noisy_table(4).items() | held in enumerate(noisy_table(3).items())
+    | c, held in enumerate(map(Noisy, items))
+    | held in zip(map(Noisy, items), noisy_table(2).items()) | c, held in enumerate(zip(map(Noisy, items), text))
     | c in frozenset((1, 2)) | x, y in pairs_of(items) | b in shape | b in queue | c in data | held in (Noisy(7), a)
 """)
 

@@ -5,6 +5,7 @@
  */
 #include "jit/build/builder.h"
 #include "jit/protocol.h"
+#include "types/iterator/iterator.h"
 #include "vm/ops/handler.h"
 #include "vm/ops/shared_plans.h"
 #include "vm/routines/routines.h"
@@ -145,7 +146,7 @@ static bool build_step(void)
     guard_no_poll();
     ir_ref iterator = slot_object(ip->b);
     const PyTypeObject *type = checked_type(iterator, 0);
-    bool is_plain = type && type->tp_iternext && type != &PyEnum_Type && type != &PyZip_Type;
+    bool is_plain = type && type->tp_iternext && !iterator_reuses_tuples(type);
     ir_ref item = emit_call_out((outcall){is_plain ? type->tp_iternext : protocol_next,
                                           is_plain ? CHANGES_ITERATORS : CHANGES_ANYTHING, .arguments = {iterator}});
     path *ended = branch(negated(is_null(item)));

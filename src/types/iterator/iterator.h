@@ -100,6 +100,24 @@ ALWAYS_INLINE PyObject *iterator_step_inner(PyObject *inner)
     return stack_check(" while iterating") < 0 ? NULL : iterator_try_inline(inner) ?: iterator_step(inner);
 }
 
+ALWAYS_INLINE bool iterator_reuses_tuples(const PyTypeObject *type)
+{
+    return type == &PyEnum_Type || type == &PyZip_Type || type == &PyDictIterItem_Type;
+}
+
+/* Steps such an iterator, and those that it wraps, without the tuple that each keeps. */
+PyObject *iterator_step_afresh(PyObject *iterator);
+
+/* The step of a `for` loop. Compiled code makes no tuple at all, so none may keep an item alive in the interpreter. */
+ALWAYS_INLINE PyObject *iterator_step_in_loop(PyObject *iterator)
+{
+    iternextfunc next =
+        iterator_reuses_tuples(Py_TYPE(iterator)) ? iterator_step_afresh : Py_TYPE(iterator)->tp_iternext;
+    return LIKELY(next)
+               ? next(iterator)
+               : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
+}
+
 /* A tuple of an iterator over each of the iterables. */
 PyObject *iterators_of(PyObject *const *iterables, Py_ssize_t count);
 

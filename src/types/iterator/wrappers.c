@@ -1,6 +1,7 @@
 /* types/iterator/wrappers.c: enumerate, zip, map, filter, and the iterator that calls a function until a sentinel. */
 #include "model/call.h"
 #include "state/upcalls.h"
+#include "types/dict/dict.h"
 #include "types/exception/exception.h"
 #include "types/holder.h"
 #include "types/iterator/iterator.h"
@@ -8,6 +9,18 @@
 
 #define REDUCE_DOC "Return what pickle needs to rebuild the iterator."
 #define WRAPPER_FLAGS (Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE)
+
+ALWAYS_INLINE PyObject *step_wrapped(PyObject *inner, bool reuses)
+{
+    if (reuses || !iterator_reuses_tuples(Py_TYPE(inner)))
+        return iterator_step_inner(inner);
+    return stack_check(" while iterating") < 0 ? NULL : iterator_step_afresh(inner);
+}
+
+ALWAYS_INLINE PyObject *result_tuple(PyObject **last, PyObject **items, Py_ssize_t count, bool reuses)
+{
+    return reuses ? iterator_result_tuple(last, items, count) : tuple_from_array_steal(items, count);
+}
 
 /* enumerate */
 
@@ -44,16 +57,17 @@ COLD static PyObject *take_big_index(enumerate_object *self)
     return ref_take(&index);
 }
 
-static PyObject *enumerate_next(PyObject *iterator)
+ALWAYS_INLINE PyObject *enumerate_step(enumerate_object *self, bool reuses)
 {
-    enumerate_object *self = (enumerate_object *)iterator;
-    PyObject *item = iterator_step_inner(self->iterator);
+    PyObject *item = step_wrapped(self->iterator, reuses);
     if (!item)
         return NULL;
     PyObject *pair[] = {LIKELY(self->index < PY_SSIZE_T_MAX) ? int_from_int64(self->index++) : take_big_index(self),
                         item};
-    return LIKELY(pair[0]) ? iterator_result_tuple(&self->pair, pair, 2) : tuple_pair_steal(NULL, item);
+    return LIKELY(pair[0]) ? result_tuple(&self->pair, pair, 2, reuses) : tuple_pair_steal(NULL, item);
 }
+
+static PyObject *enumerate_next(PyObject *self) { return enumerate_step((enumerate_object *)self, true); }
 
 BUILTIN_METHOD_NOARGS(enumerate, __reduce__, REDUCE_DOC)
 {
@@ -115,13 +129,13 @@ COLD static void check_lengths(zip_object *self, const char *name, Py_ssize_t en
 }
 
 /* Takes an item from each iterator, or returns false. */
-ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items, Py_ssize_t count)
+ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items, Py_ssize_t count, bool reuses)
 {
     if (UNLIKELY(!items))
         return false;
 #pragma GCC unroll 2
     for (Py_ssize_t at = 0; at < count; at++) {
-        if (UNLIKELY(!(items[at] = iterator_step_inner(PyTuple_GET_ITEM(self->iterators, at))))) {
+        if (UNLIKELY(!(items[at] = step_wrapped(PyTuple_GET_ITEM(self->iterators, at), reuses)))) {
             refs_release(items, at);
             if (self->strict)
                 check_lengths(self, name, at);
@@ -131,17 +145,29 @@ ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items
     return true;
 }
 
-static PyObject *zip_next(PyObject *iterator)
+ALWAYS_INLINE PyObject *zip_step(zip_object *self, bool reuses)
 {
-    zip_object *self = (zip_object *)iterator;
     Py_ssize_t count = Py_SIZE(self->iterators);
     if (LIKELY(count == 2)) {
         PyObject *pair[2];
-        return step_all(self, "zip", pair, 2) ? iterator_result_tuple(&self->result, pair, 2) : NULL;
+        return step_all(self, "zip", pair, 2, reuses) ? result_tuple(&self->result, pair, 2, reuses) : NULL;
     }
     SCRATCH_REFS(row, count);
-    return count && step_all(self, "zip", row.items, count) ? iterator_result_tuple(&self->result, row.items, count)
-                                                            : NULL;
+    return count && step_all(self, "zip", row.items, count, reuses)
+               ? result_tuple(&self->result, row.items, count, reuses)
+               : NULL;
+}
+
+static PyObject *zip_next(PyObject *self) { return zip_step((zip_object *)self, true); }
+
+PyObject *iterator_step_afresh(PyObject *iterator)
+{
+    if (Py_IS_TYPE(iterator, &PyEnum_Type))
+        return enumerate_step((enumerate_object *)iterator, false);
+    if (Py_IS_TYPE(iterator, &PyZip_Type))
+        return zip_step((zip_object *)iterator, false);
+    const dict_entry *entry = dict_iterator_step((dict_iterator *)iterator);
+    return entry ? tuple_from_array((PyObject *[]){entry->key, entry->value}, 2) : NULL;
 }
 
 static PyObject *map_next(PyObject *iterator)
@@ -154,7 +180,7 @@ static PyObject *map_next(PyObject *iterator)
         return item ? call_vector(self->function, arguments + 1, 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL) : NULL;
     }
     SCRATCH_REFS(row, count + 1);
-    if (!row.items || !step_all(self, "map", row.items + 1, count))
+    if (!row.items || !step_all(self, "map", row.items + 1, count, true))
         return NULL;
     PyObject *result = call_vector(self->function, row.items + 1, count | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL);
     refs_release(row.items + 1, count);

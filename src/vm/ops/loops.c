@@ -40,10 +40,7 @@ NOINLINE static HANDLER(iterate_by_slot)
     frame->ip = ip;
     if (loop_must_pause(frame) && vm_pause_loop(frame) < 0)
         return vm_raise(ip, frame);
-    iternextfunc next = Py_TYPE(iterator)->tp_iternext;
-    PyObject *item =
-        LIKELY(next) ? next(iterator)
-                     : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
+    PyObject *item = iterator_step_in_loop(iterator);
     return LIKELY(item) ? deliver_to(ip, frame, ip->form & FORM_TO_VARIABLE, item, body_of(ip)) : end_loop(ip, frame);
 }
 
@@ -122,7 +119,7 @@ ALWAYS_INLINE vm_instruction *deliver_pair(vm_instruction *ip, vm_frame *frame, 
 ALWAYS_INLINE PyObject *step_inner(PyObject *iterator)
 {
     PyObject *item = Py_IS_TYPE(iterator, &PyListIter_Type) ? step_sequence(iterator, true) : NULL;
-    return item ? Py_NewRef(item) : iterator_step(iterator);
+    return item ? Py_NewRef(item) : iterator_step_in_loop(iterator);
 }
 
 static HANDLER(iterate_enumerated)
