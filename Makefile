@@ -64,6 +64,7 @@ fuzz: setup
 
 test-tools:
 	@scripts/install-packages gdb dot:graphviz openssl pkg-config tmux
+	@scripts/install-packages perf:linux-perf || echo "The test that needs perf will be skipped."
 
 lint: all reference
 	scripts/lint

@@ -118,10 +118,8 @@ static PyObject *hold_text(request *request, PyObject *source, const char *calle
 PyObject *compile_object(PyObject *source, PyObject *filename, int mode, PyCompilerFlags *flags, int optimize,
                          int options, const char *caller, const char *expected)
 {
-    if (options & COMPILE_ACCEPT_AST && ast_is_object(source)) {
-
+    if (options & COMPILE_ACCEPT_AST && ast_is_object(source))
         return run(&(request){.tree = source}, filename, mode, flags, 0, optimize);
-    }
     request request = {0};
     OWNED PyObject *holder = hold_text(&request, source, caller, expected);
     if (!holder)

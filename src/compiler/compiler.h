@@ -6,7 +6,7 @@
  *  - `filename` is a str, and `mode` is Py_file_input, Py_eval_input, Py_single_input or Py_func_type_input.
  *  - `flags` may be NULL. With PyCF_ONLY_AST the result is an AST object and not a code object. The future
  *    features that the source turns on are added to flags->cf_flags.
- *  - `optimize` is 0, 1 or 2; the caller replaces -1 with the interpreter's level.
+ *  - `optimize` is 0, 1 or 2, or -1 for the interpreter's level.
  *  - The "compile" audit event is raised here.
  *
  * Py_CompileString and its variants are defined beside these.

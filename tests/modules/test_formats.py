@@ -124,6 +124,11 @@ class Binary(unittest.TestCase):
         self.assertEqual((binascii.crc32(b"123456789"), binascii.crc_hqx(b"123456789", 0)), (0xCBF43926, 0x31C3))
         self.assertEqual(binascii.crc32(data := bytes(range(250)), 7), zlib.crc32(data, 7))
 
+    def test_flush_gives_what_comes_before_the_damage(self):
+        data, decompressor = bytes(range(100)), zlib.decompressobj()
+        first = decompressor.decompress(zlib.compress(data)[:-4] + b"sum?", 5)
+        self.assertEqual((first + decompressor.flush(), decompressor.eof), (data, False))
+
     def test_decompressors_honour_a_limit(self):
         data = bytes(range(256)) * 300
         for module, make in (

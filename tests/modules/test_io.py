@@ -75,6 +75,16 @@ class Buffers(unittest.TestCase):
             reader.peek()
         self.assertEqual(raw.views[0][:3], b"abc")
 
+    @support.krait_only
+    def test_the_size_passes_on_an_error_of_the_raw_stream(self):
+        class Undecided(Trickle):
+            pass
+
+        with io.BufferedReader(Undecided()) as reader:
+            Undecided.closed = property(lambda self: 1 / 0)
+            self.assertRaises(ZeroDivisionError, reader.__sizeof__)
+            del Undecided.closed
+
     def test_bytes_are_copied_before_a_write(self):
         initial = b"abc" * 2
         stream = io.BytesIO(initial)

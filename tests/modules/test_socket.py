@@ -25,6 +25,24 @@ class SocketTest(unittest.TestCase):
         self.assertEqual(peer.recv(len(data), socket.MSG_WAITALL), data)
         sender.join()
 
+    def test_a_timeout_holds_when_a_duplicate_blocks(self):
+        left, _ = self.pair()
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        for end in (left, server):
+            end.settimeout(0.001)
+            with end.dup() as duplicate:
+                duplicate.setblocking(True)
+        self.assertRaises(TimeoutError, left.recv, 1)
+        self.assertRaises(TimeoutError, left.recvmsg, 1)
+        self.assertRaises(TimeoutError, server.accept)
+        server.close()
+        self.assertRaisesRegex(OSError, "Bad file descriptor", server.accept)
+
+    def test_a_host_with_an_impossible_label(self):
+        for host in ("a..b", ".a", "a" * 64):
+            self.assertRaises(UnicodeError, socket.getaddrinfo, host, 80, flags=socket.AI_NUMERICHOST)
+        self.assertRaises(socket.gaierror, socket.getaddrinfo, "a" * 63 + ".b.", 80, flags=socket.AI_NUMERICHOST)
+
     def test_nothing_to_read(self):
         left, _ = self.pair()
         left.settimeout(0.001)

@@ -1,8 +1,13 @@
 """sqlite3: values, transactions, and Python code called from SQL."""
 
+import gc
 import sqlite3
 import unittest
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+
+from support import krait_only
 
 
 class Total:
@@ -59,6 +64,47 @@ class DatabaseTest(unittest.TestCase):
         with closing(sqlite3.connect(":memory:")) as copy:
             self.db.backup(copy)
             self.assertEqual(self.column("select n from t", copy), [1, 2])
+
+    def test_an_empty_database_as_bytes(self):
+        with closing(sqlite3.connect(":memory:")) as empty:
+            self.db.deserialize(empty.serialize())
+        self.assertEqual(self.column("select name from sqlite_master"), [])
+        self.assertRaises(sqlite3.OperationalError, self.db.serialize, name="absent")
+
+    @krait_only
+    def test_a_connection_that_its_callbacks_refer_to_is_collected(self):
+        class Database(sqlite3.Connection):
+            def __del__(self):
+                pass
+
+            def callback(self, *values):
+                return 0
+
+        db = Database(":memory:")
+        db.create_function("f", 0, db.callback)
+        db.create_aggregate("a", 1, db.callback)
+        db.create_window_function("w", 1, db.callback)
+        db.create_collation("c", db.callback)
+        db.unfinished = db.execute("select f() union all select f()")
+        self.assertRaises(sqlite3.OperationalError, db.create_function, "f", 0, db.callback)
+        self.assertRaises(sqlite3.OperationalError, db.create_collation, "c", db.callback)
+        gc.collect()
+        self.assertEqual(db.unfinished.fetchone(), (0,))
+        gone = weakref.ref(db)
+        del db
+        gc.collect()
+        self.assertIsNone(gone())
+        self.assertFalse([each for each in gc.get_objects() if type(each) is Database])
+
+    @krait_only
+    def test_threads_do_not_share_a_statement(self):
+        db = self.enterContext(closing(sqlite3.connect(":memory:", check_same_thread=False, cached_statements=1)))
+
+        def ask(number):
+            return {db.execute(f"select ?, {turn % 2}", [number]).fetchone()[0] for turn in range(1000)}
+
+        with ThreadPoolExecutor(4) as pool:
+            self.assertEqual(list(pool.map(ask, range(4))), [{0}, {1}, {2}, {3}])
 
     def test_closed(self):
         cursor = self.db.execute("select n from t")

@@ -4,6 +4,8 @@ import codecs
 import unicodedata
 import unittest
 
+import support
+
 SAMPLE = "plain text of some length, \xe9\u0101\u20ac\U0001f600 and more plain text"
 
 
@@ -95,6 +97,16 @@ class EastAsian(unittest.TestCase):
             with self.subTest(encoding):
                 self.assertEqual(text.encode(encoding).hex(), expected)
                 self.assertEqual(decode_bytewise(bytes.fromhex(expected), encoding), text)
+
+    @support.krait_only
+    def test_a_state_that_names_a_foreign_character_set(self):
+        source = """
+            import codecs
+            decoder = codecs.getincrementaldecoder("iso2022_kr")("replace")
+            decoder.setstate((b"", ord("I")))
+            print(ascii(decoder.decode(b"A")))
+        """
+        self.assertEqual(support.run_source(source).stdout, "'\\ufffd'\n")
 
     def test_damage_costs_one_byte(self):
         self.assertEqual(b"\x81 \xb8\xdb\xb8".decode("gbk", "replace"), "\ufffd 港\ufffd")

@@ -266,7 +266,6 @@ static void check_node(job *job, node *self, ast_kind context)
     case AST_TYPE_expr: check_expression(job, self, context); break;
     case AST_TYPE_stmt: check_statement(job, self); break;
     case AST_TYPE_pattern: check_pattern(job, self); break;
-
     case AST_TYPE_type_param: check_name(job, self->TypeVar.name); break;
     }
     /* The loops of a comprehension come before its element, as they do when it runs. */

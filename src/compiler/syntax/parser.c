@@ -151,7 +151,6 @@ node *parse_module(job *job, const char *text, size_t length, bool is_script)
     memset(p, 0, offsetof(parser, lexer));
     p->job = job;
     p->barry = job->flags & CO_FUTURE_BARRY_AS_BDFL;
-
     p->probes_left = MAX_PROBES;
     lexer_init(&p->lexer, text, length, job->filename);
     p->lexer.is_script = is_script;

@@ -103,7 +103,6 @@ void cjk_add_entry(text_builder *out, uint32_t entry)
 
 int cjk_find_code(const cjk_charset *self, text_view text, bool final, cjk_code *code)
 {
-
     Py_UCS4 c = text_at(text, 0);
     for (int i = 0; c < CJK_FIRST_IDEOGRAPH && i < self->pair_count; i++) {
         uint32_t pair = self->characters[ *code = self->pairs[i]];

@@ -94,7 +94,7 @@ static int decode_graphic(const cjk_codec *codec, uint8_t mark, const uint8_t *i
     uint32_t entry = 0;
     if (mark == ASCII || letter == 'j') {
         entry = mark == ASCII ? *in : *in == '\\' ? 0xa5 : *in == '~' ? 0x203e : *in;
-    } else if (letter == 'i') {
+    } else if (letter == 'i' && has_set(codec, letter)) {
         entry = cjk_euc_jp.characters[0x8e80 | *in];
     } else if (mark & WIDE) {
         if (size < 2)

@@ -38,7 +38,7 @@ PyObject *stream_pump(stream_object *self, stream_window *window, int mode, Py_s
             return NULL;
         }
         self->ended |= outcome == STEP_END;
-        if (outcome == STEP_END || out.length == limit ||
+        if (outcome == STEP_END || outcome == STEP_STUCK || out.length == limit ||
             (outcome == STEP_IDLE && !window->in_size && window->out_size))
             break;
     }

@@ -23,6 +23,7 @@ typedef enum {
     STEP_IDLE, /* another step is due only if there is input left or no room left */
     STEP_BUSY,
     STEP_END,
+    STEP_STUCK, /* a failure that is not raised, so that the output so far is kept */
     STEP_FAILED,
 } step_outcome;
 

@@ -71,7 +71,9 @@ static step_outcome deflate_step(stream_object *self, stream_window *window, int
 }
 static step_outcome inflate_step(stream_object *self, stream_window *window, int mode)
 {
-    return step_by(inflate, self, window, Z_SYNC_FLUSH);
+    step_outcome outcome = step_by(inflate, self, window, Z_SYNC_FLUSH);
+    /* flush() does not report damage: decompress() has done so, or eof stays false. */
+    return outcome == STEP_FAILED && mode == Z_FINISH && self->status != Z_MEM_ERROR ? STEP_STUCK : outcome;
 }
 static void deflate_raise(stream_object *self, int mode)
 {
@@ -252,10 +254,7 @@ BUILTIN_METHOD(Decompress, flush, "Decompress unconsumed_tail, and give all the 
         return PyErr_Format(PyExc_ValueError, "length must be greater than zero");
     STREAM_LOCKED(self);
     stream_window window = {(uint8_t *)PyBytes_AS_STRING(ZLIB->unconsumed_tail), Py_SIZE(ZLIB->unconsumed_tail)};
-    OWNED PyObject *result = stream_pump(locked, &window, 0, -1);
-    /* Damage was reported by decompress(), or shows as eof staying false. */
-    if (!result && error_discard(zlib_error))
-        result = bytes_empty();
+    OWNED PyObject *result = stream_pump(locked, &window, Z_FINISH, -1);
     if (!result || keep_leftover(ZLIB, &window) < 0)
         return NULL;
     if (locked->ended)

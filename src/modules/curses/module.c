@@ -151,11 +151,11 @@ BUILTIN_FUNCTION_NOARGS(curses, initscr, "Take over the terminal, and return the
     SIGNATURE_FULL(builtin_curses_##function, parameters, "curses", #function, "$module", 0, doc) \
     { MAYBE_UNUSED const char *name = #function; return ON_SCREEN(result); }
 #define ROW(function, ...) BUILTIN_ROW(curses, function),
-screen_functions(DEFINE_ON_SCREEN)
-    // clang-format on
+screen_functions(DEFINE_ON_SCREEN);
+// clang-format on
 
-    BUILTIN_FUNCTION_VARIADIC(curses, newwin, "*size_and_place",
-                              "Return a window, given nlines, ncols[, begin_y, begin_x].")
+BUILTIN_FUNCTION_VARIADIC(curses, newwin, "*size_and_place",
+                          "Return a window, given nlines, ncols[, begin_y, begin_x].")
 {
     int box[4] = {0};
     if (argc != 2 && argc != 4)

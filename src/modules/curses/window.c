@@ -112,12 +112,12 @@ static int set_encoding(PyObject *self, PyObject *value, void *unused)
 #define DEFINE_COORDINATES(name, doc, y, x) \
     BUILTIN_METHOD_NOARGS(window, name, doc) { return Py_BuildValue("ii", y(WINDOW_OF(self)), x(WINDOW_OF(self))); }
 #define ROW(name, ...) BUILTIN_ROW(window, name),
-simple_methods(DEFINE_SIMPLE)
-coordinate_methods(DEFINE_COORDINATES)
+simple_methods(DEFINE_SIMPLE);
+coordinate_methods(DEFINE_COORDINATES);
 // clang-format on
 
 #define window_enclose_signature PLACE
-    BUILTIN_METHOD(window, enclose, "Tell whether a place on the screen is in the window.")
+BUILTIN_METHOD(window, enclose, "Tell whether a place on the screen is in the window.")
 {
     return bool_from(wenclose(WINDOW_OF(self), args.y, args.x));
 }

@@ -363,8 +363,10 @@ BUILTIN_FUNCTION_NOARGS(_hashlib, get_fips_mode, "Return 1 if OpenSSL is in FIPS
 BUILTIN_FUNCTION(_hashlib, compare_digest,
                  "Say whether two digests are equal, in a time that does not show where they differ.")
 {
-    OWNED PyObject *compare = PyImport_ImportModuleAttrString("_operator", "_compare_digest");
-    return compare ? PyObject_CallFunctionObjArgs(compare, args.a, args.b, NULL) : NULL;
+    static PyObject *compare;
+    if (!compare && !(compare = PyImport_ImportModuleAttrString("_operator", "_compare_digest")))
+        return NULL;
+    return PyObject_CallFunctionObjArgs(compare, args.a, args.b, NULL);
 }
 
 /* The module. */

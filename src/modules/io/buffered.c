@@ -526,8 +526,8 @@ BUILTIN_METHOD_O(BufferedReader, _dealloc_warn, source, "Have the raw stream war
 BUILTIN_METHOD_NOARGS(BufferedReader, __sizeof__, "Give the bytes of memory that the object may take.")
 {
     SELF;
-    return int_from_int64(Py_TYPE(self)->tp_basicsize +
-                          (this->storage || (this->ready && !is_closed(this)) ? this->size : 0));
+    int closed = this->storage ? false : !this->ready ? true : is_closed(this);
+    return closed < 0 ? NULL : int_from_int64(Py_TYPE(self)->tp_basicsize + (closed ? 0 : this->size));
 }
 
 #define FORWARD(name)                                                                  \

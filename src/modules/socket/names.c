@@ -63,6 +63,20 @@ PyObject *host_to_text(int family, const void *packed)
 
 /* Hosts and services. */
 
+/* Only getaddrinfo() has the IDNA codec refuse an ASCII name with an empty or overlong label. Other names do not pay
+ * for importing the codec. */
+static PyObject *encode_checked_host(PyObject *host)
+{
+    OWNED PyObject *bytes = encode_host(host);
+    const char *name = bytes && PyUnicode_Check(host) ? PyBytes_AS_STRING(bytes) : "";
+    for (size_t length; *name; name += length + (name[length] == '.')) {
+        length = strcspn(name, ".");
+        if (length == 0 || length > 63)
+            return PyUnicode_AsEncodedString(host, "idna", NULL);
+    }
+    return ref_take(&bytes);
+}
+
 #define socket_getaddrinfo_signature(PARAM, MARK) \
     MARK(/)                                       \
     PARAM(object, host)                           \
@@ -78,7 +92,7 @@ BUILTIN_FUNCTION(socket, getaddrinfo,
         return PyErr_Format(PyExc_TypeError, "getaddrinfo() argument 1 must be string or None");
     if (args.port != Py_None && !PyIndex_Check(args.port) && !PyUnicode_Check(args.port) && !PyBytes_Check(args.port))
         return PyErr_Format(PyExc_OSError, "Int or String expected");
-    OWNED PyObject *host = args.host == Py_None ? Py_None : encode_host(args.host);
+    OWNED PyObject *host = args.host == Py_None ? Py_None : encode_checked_host(args.host);
     OWNED PyObject *port = !host                      ? NULL
                            : PyIndex_Check(args.port) ? PyNumber_ToBase(args.port, 10)
                                                       : Py_NewRef(args.port);

@@ -50,6 +50,9 @@ static PyTime_t deadline_of(PyObject *self)
     return SOCKET(self)->timeout > 0 ? time_deadline(SOCKET(self)->timeout) : TIME_FOREVER;
 }
 
+/* A duplicate of the descriptor may have made it blocking, which must not defeat the timeout. */
+static int timed_flags(PyObject *self, int flags) { return SOCKET(self)->timeout > 0 ? flags | MSG_DONTWAIT : flags; }
+
 /* Making and closing. */
 
 static PyObject *socket_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
@@ -266,7 +269,12 @@ BUILTIN_METHOD(socket, listen, "Start taking connections.")
 BUILTIN_METHOD_NOARGS(socket, _accept, "Wait for a connection, and return its (descriptor, address).")
 {
     socket_address peer = EMPTY_ADDRESS;
-    int fd = (int)WHEN_READY(self, POLLIN, accept4(SOCKET(self)->fd, &peer.any, &peer.length, SOCK_CLOEXEC));
+    PyTime_t deadline = deadline_of(self);
+    /* No flag keeps accept() from blocking; see timed_flags(). */
+    if (SOCKET(self)->timeout > 0 && SOCKET(self)->fd >= 0 && socket_await(SOCKET(self), POLLIN, deadline) < 0)
+        return NULL;
+    int fd =
+        (int)WHEN_READY_BY(deadline, self, POLLIN, accept4(SOCKET(self)->fd, &peer.any, &peer.length, SOCK_CLOEXEC));
     PyObject *result =
         fd < 0 ? os_error() : Py_BuildValue("(iN)", fd, address_to_object(&peer, SOCKET(self)->protocol));
     if (!result && fd >= 0)
@@ -329,8 +337,8 @@ static ssize_t receive(PyObject *self, void *buffer, Py_ssize_t size, int flags,
     if (size == 0 && !sender)
         return 0;
     return WHEN_READY(self, POLLIN,
-                      recvfrom(SOCKET(self)->fd, buffer, (size_t)size, flags, sender ? &sender->any : NULL,
-                               sender ? &sender->length : NULL));
+                      recvfrom(SOCKET(self)->fd, buffer, (size_t)size, timed_flags(self, flags),
+                               sender ? &sender->any : NULL, sender ? &sender->length : NULL));
 }
 
 static PyObject *receive_bytes(PyObject *self, Py_ssize_t size, int flags, socket_address *sender)
@@ -406,7 +414,7 @@ static PyObject *receive_message(PyObject *self, struct iovec *parts, int count,
     socket_address sender = EMPTY_ADDRESS;
     struct msghdr message = {&sender.any,         sender.length, parts, (size_t)count, PyBytes_AS_STRING(control),
                              (size_t)control_size};
-    ssize_t got = WHEN_READY(self, POLLIN, recvmsg(SOCKET(self)->fd, &message, flags));
+    ssize_t got = WHEN_READY(self, POLLIN, recvmsg(SOCKET(self)->fd, &message, timed_flags(self, flags)));
     sender.length = message.msg_namelen;
     return got < 0 ? os_error()
                    : Py_BuildValue("(nNiN)", got, control_items(&message), message.msg_flags,
@@ -452,7 +460,8 @@ BUILTIN_METHOD(socket, recvmsg_into,
 #define socket_send_signature(PARAM, MARK) PARAM(buffer, data) PARAM(int, flags, 0) MARK(/)
 BUILTIN_METHOD(socket, send, "Send bytes, and return how many were taken.")
 {
-    return os_int(WHEN_READY(self, POLLOUT, send(SOCKET(self)->fd, args.data.buf, (size_t)args.data.len, args.flags)));
+    return os_int(WHEN_READY(
+        self, POLLOUT, send(SOCKET(self)->fd, args.data.buf, (size_t)args.data.len, timed_flags(self, args.flags))));
 }
 
 #define socket_sendall_signature socket_send_signature
@@ -461,9 +470,9 @@ BUILTIN_METHOD(socket, sendall, "Send all the bytes, within one timeout.")
     PyTime_t deadline = deadline_of(self);
     Py_ssize_t done = 0;
     do {
-        ssize_t sent = WHEN_READY_BY(
-            deadline, self, POLLOUT,
-            send(SOCKET(self)->fd, (char *)args.data.buf + done, (size_t)(args.data.len - done), args.flags));
+        ssize_t sent = WHEN_READY_BY(deadline, self, POLLOUT,
+                                     send(SOCKET(self)->fd, (char *)args.data.buf + done,
+                                          (size_t)(args.data.len - done), timed_flags(self, args.flags)));
         if (sent < 0 || poll_signals() < 0)
             return os_error();
         done += sent;
@@ -483,8 +492,9 @@ BUILTIN_METHOD(socket, sendto, "Send bytes to an address, and return how many we
     if (error_occurred() ||
         read_address(self, args.address ?: args.flags_or_address, "sendto", "socket.sendto", &peer) < 0)
         return NULL;
-    return os_int(WHEN_READY(
-        self, POLLOUT, sendto(SOCKET(self)->fd, args.data.buf, (size_t)args.data.len, flags, &peer.any, peer.length)));
+    return os_int(WHEN_READY(self, POLLOUT,
+                             sendto(SOCKET(self)->fd, args.data.buf, (size_t)args.data.len, timed_flags(self, flags),
+                                    &peer.any, peer.length)));
 }
 
 /* Lays out a sequence of (level, type, data) in a bytearray. */
@@ -524,7 +534,7 @@ static PyObject *send_message(PyObject *self, PyObject *buffers, PyObject *ancil
                              (size_t)vectors.count,
                              PyByteArray_AS_STRING(control),
                              (size_t)PyByteArray_GET_SIZE(control)};
-    return os_int(WHEN_READY(self, POLLOUT, sendmsg(SOCKET(self)->fd, &message, flags)));
+    return os_int(WHEN_READY(self, POLLOUT, sendmsg(SOCKET(self)->fd, &message, timed_flags(self, flags))));
 }
 
 #define socket_sendmsg_signature(PARAM, MARK) \

@@ -1,10 +1,35 @@
 /* modules/sqlite/callbacks.c: the methods of a connection that have SQLite call Python, and the calls themselves. */
 #include "modules/sqlite/sqlite.h"
 
-static void release_callable(void *callable)
+static registration *registration_new(PyObject *connection, PyObject *callable)
+{
+    registration *self = PyMem_Malloc(sizeof *self);
+    if (!self)
+        return (void *)PyErr_NoMemory();
+    self->callable = Py_NewRef(callable);
+    LIST_INSERT_HEAD(&CONNECTION(connection)->registrations, self, link);
+    return self;
+}
+
+static void registration_forget(registration *self)
+{
+    if (self->link.le_prev)
+        LIST_REMOVE(self, link);
+    self->link.le_prev = NULL;
+    Py_SETREF(self->callable, Py_None);
+}
+
+static void registration_free(void *self)
 {
     IN_PYTHON;
-    Py_DECREF(callable);
+    registration_forget(self);
+    PyMem_Free(self);
+}
+
+void connection_forget_registrations(connection_object *self)
+{
+    while (!LIST_EMPTY(&self->registrations))
+        registration_forget(LIST_FIRST(&self->registrations));
 }
 
 static void report(PyObject *callable)
@@ -16,6 +41,11 @@ static void report(PyObject *callable)
 
 /* Functions and aggregates. */
 
+static PyObject *callable_of(sqlite3_context *context)
+{
+    return ((registration *)sqlite3_user_data(context))->callable;
+}
+
 static void fail(sqlite3_context *context, const char *message)
 {
     if (PyErr_ExceptionMatches(PyExc_MemoryError))
@@ -24,7 +54,7 @@ static void fail(sqlite3_context *context, const char *message)
         sqlite3_result_error_toobig(context);
     else
         sqlite3_result_error(context, message, -1);
-    report(sqlite3_user_data(context));
+    report(callable_of(context));
 }
 
 static PyObject *object_from(sqlite3_value *value)
@@ -73,7 +103,7 @@ static int set_result(sqlite3_context *context, PyObject *result)
 static void on_function(sqlite3_context *context, int count, sqlite3_value **values)
 {
     IN_PYTHON;
-    OWNED PyObject *result = call_with(sqlite3_user_data(context), count, values);
+    OWNED PyObject *result = call_with(callable_of(context), count, values);
     if (set_result(context, result) < 0)
         fail(context, "user-defined function raised exception");
 }
@@ -85,7 +115,7 @@ static void call_aggregate(sqlite3_context *context, const char *name, int count
     PyObject **instance = sqlite3_aggregate_context(context, sizeof(void *));
     if (!instance)
         return sqlite3_result_error_nomem(context);
-    if (!*instance && !(*instance = PyObject_CallNoArgs(sqlite3_user_data(context))))
+    if (!*instance && !(*instance = PyObject_CallNoArgs(callable_of(context))))
         return fail(context, "user-defined aggregate's '__init__' method raised error");
     OWNED PyObject *method = PyObject_GetAttrString(*instance, name);
     OWNED PyObject *result = method ? call_with(method, Py_MAX(count, 0), values) : NULL;
@@ -125,14 +155,15 @@ static void on_final(sqlite3_context *context)
     }
 }
 
-static sqlite3 *database_for_function(PyObject *self, int count, const char *parameter)
+/* Hand the result to SQLite, which frees it even if it refuses the function. */
+static registration *register_function(PyObject *self, PyObject *callable, int count, const char *parameter)
 {
     if (!connection_ready(self))
         return NULL;
     int most = sqlite3_limit(CONNECTION(self)->database, SQLITE_LIMIT_FUNCTION_ARG, -1);
     if (count < -1 || count > most)
         return (void *)sqlite_refuse(SQL_PROGRAMMING, "'%s' must be between -1 and %d, not %d", parameter, most, count);
-    return CONNECTION(self)->database;
+    return registration_new(self, callable);
 }
 
 #define Connection_create_function_signature(PARAM, MARK) \
@@ -144,12 +175,12 @@ static sqlite3 *database_for_function(PyObject *self, int count, const char *par
     PARAM(truth, deterministic, False)
 BUILTIN_METHOD(Connection, create_function, "Define an SQL function.")
 {
-    sqlite3 *database = database_for_function(self, args.narg, "narg");
+    registration *data = register_function(self, args.func, args.narg, "narg");
     int flags = SQLITE_UTF8 | (args.deterministic ? SQLITE_DETERMINISTIC : 0);
-    if (database && sqlite3_create_function_v2(database, args.name, args.narg, flags, Py_NewRef(args.func), on_function,
-                                               NULL, NULL, release_callable) != SQLITE_OK)
+    if (data && sqlite3_create_function_v2(CONNECTION(self)->database, args.name, args.narg, flags, data, on_function,
+                                           NULL, NULL, registration_free) != SQLITE_OK)
         return sqlite_refuse(SQL_OPERATIONAL, "Error creating function");
-    return database ? Py_None : NULL;
+    return data ? Py_None : NULL;
 }
 
 #define Connection_create_aggregate_signature(PARAM, MARK) \
@@ -159,12 +190,11 @@ BUILTIN_METHOD(Connection, create_function, "Define an SQL function.")
     PARAM(object, aggregate_class)
 BUILTIN_METHOD(Connection, create_aggregate, "Define an SQL aggregate from a class with step() and finalize().")
 {
-    sqlite3 *database = database_for_function(self, args.n_arg, "n_arg");
-    if (database &&
-        sqlite3_create_function_v2(database, args.name, args.n_arg, SQLITE_UTF8, Py_NewRef(args.aggregate_class), NULL,
-                                   on_step, on_final, release_callable) != SQLITE_OK)
+    registration *data = register_function(self, args.aggregate_class, args.n_arg, "n_arg");
+    if (data && sqlite3_create_function_v2(CONNECTION(self)->database, args.name, args.n_arg, SQLITE_UTF8, data, NULL,
+                                           on_step, on_final, registration_free) != SQLITE_OK)
         return sqlite_refuse(SQL_OPERATIONAL, "Error creating aggregate");
-    return database ? Py_None : NULL;
+    return data ? Py_None : NULL;
 }
 
 #define Connection_create_window_function_signature(PARAM, MARK) \
@@ -175,21 +205,24 @@ BUILTIN_METHOD(Connection, create_aggregate, "Define an SQL aggregate from a cla
 BUILTIN_METHOD(Connection, create_window_function,
                "Define an SQL window function from a class that also has value() and inverse().")
 {
-    sqlite3 *database = database_for_function(self, args.num_params, "num_params");
-    if (!database)
+    registration *data = register_function(self, args.aggregate_class, args.num_params, "num_params");
+    if (!data)
         return NULL;
+    sqlite3 *database = CONNECTION(self)->database;
+    if (args.aggregate_class == Py_None)
+        registration_free(data);
     int result = args.aggregate_class == Py_None
                      ? sqlite3_create_window_function(database, args.name, args.num_params, SQLITE_UTF8, NULL, NULL,
                                                       NULL, NULL, NULL, NULL)
-                     : sqlite3_create_window_function(database, args.name, args.num_params, SQLITE_UTF8,
-                                                      Py_NewRef(args.aggregate_class), on_step, on_final, on_value,
-                                                      on_inverse, release_callable);
+                     : sqlite3_create_window_function(database, args.name, args.num_params, SQLITE_UTF8, data, on_step,
+                                                      on_final, on_value, on_inverse, registration_free);
     return result == SQLITE_OK ? Py_None : sqlite_refuse(SQL_PROGRAMMING, "%s", sqlite3_errstr(result));
 }
 
-static int on_collate(void *callable, int left_size, const void *left, int right_size, const void *right)
+static int on_collate(void *data, int left_size, const void *left, int right_size, const void *right)
 {
     IN_PYTHON;
+    PyObject *callable = ((registration *)data)->callable;
     OWNED PyObject *result =
         PyObject_CallFunction(callable, "s#s#", left ?: "", (Py_ssize_t)left_size, right ?: "", (Py_ssize_t)right_size);
     Py_ssize_t order = result ? PyNumber_AsSsize_t(result, NULL) : 0;
@@ -205,11 +238,13 @@ BUILTIN_METHOD(Connection, create_collation,
     bool removes = args.callback == Py_None;
     if (!connection_ready(self) || (!removes && !PyCallable_Check(args.callback)))
         return error_occurred() ? NULL : PyErr_Format(PyExc_TypeError, "parameter must be callable");
-    if (sqlite3_create_collation_v2(CONNECTION(self)->database, args.name, SQLITE_UTF8, args.callback,
-                                    removes ? NULL : on_collate, release_callable) != SQLITE_OK)
+    registration *data = registration_new(self, args.callback);
+    if (data && sqlite3_create_collation_v2(CONNECTION(self)->database, args.name, SQLITE_UTF8, data,
+                                            removes ? NULL : on_collate, registration_free) != SQLITE_OK) {
+        registration_free(data); /* unlike a function, a refused collation stays the caller's */
         return sqlite_error(CONNECTION(self)->database);
-    Py_INCREF(args.callback);
-    return Py_None;
+    }
+    return data ? Py_None : NULL;
 }
 
 /* Hooks, which the connection itself holds. It removes them before it lets go of the database. */

@@ -80,6 +80,8 @@ static int connection_traverse(PyObject *self, visitproc visit, void *arg)
 {
     for (int i = 0; i < HOOK_COUNT; i++)
         Py_VISIT(CONNECTION(self)->hooks[i]);
+    for (registration *each = LIST_FIRST(&CONNECTION(self)->registrations); each; each = LIST_NEXT(each, link))
+        Py_VISIT(each->callable);
     Py_VISIT(CONNECTION(self)->row_factory);
     Py_VISIT(CONNECTION(self)->text_factory);
     return 0;
@@ -89,6 +91,7 @@ static int connection_clear(PyObject *self)
 {
     for (int i = 0; i < HOOK_COUNT; i++)
         Py_CLEAR(CONNECTION(self)->hooks[i]);
+    connection_forget_registrations(CONNECTION(self));
     Py_XSETREF(CONNECTION(self)->row_factory, Py_None);
     Py_XSETREF(CONNECTION(self)->text_factory, (PyObject *)&PyUnicode_Type);
     return 0;
@@ -406,8 +409,8 @@ BUILTIN_METHOD(Connection, serialize, "Return the bytes that the database's file
         return NULL;
     sqlite3_int64 size;
     char *data = (char *)SQL_CALL(CONNECTION(self), sqlite3_serialize(CONNECTION(self)->database, args.name, &size, 0));
-    PyObject *bytes = data ? PyBytes_FromStringAndSize(data, size)
-                           : sqlite_refuse(SQL_OPERATIONAL, "unable to serialize '%s'", args.name);
+    PyObject *bytes = data || size == 0 ? PyBytes_FromStringAndSize(data, size)
+                                        : sqlite_refuse(SQL_OPERATIONAL, "unable to serialize '%s'", args.name);
     sqlite3_free(data);
     return bytes;
 }
@@ -416,9 +419,11 @@ BUILTIN_METHOD(Connection, serialize, "Return the bytes that the database's file
 BUILTIN_METHOD(Connection, deserialize, "Replace the database with one in memory, made from bytes.")
 {
     connection_object *connection = connection_ready(self);
-    unsigned char *copy = connection ? sqlite3_malloc64((size_t)args.data.len + 1) : NULL;
+    if (!connection)
+        return NULL;
+    unsigned char *copy = sqlite3_malloc64((size_t)args.data.len + 1);
     if (!copy)
-        return connection ? PyErr_NoMemory() : NULL;
+        return PyErr_NoMemory();
     memcpy(copy, args.data.buf, (size_t)args.data.len);
     int flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
     return SQL_CALL(connection, sqlite3_deserialize(connection->database, args.name, copy, args.data.len, args.data.len,

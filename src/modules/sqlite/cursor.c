@@ -203,7 +203,8 @@ static int prepare(cursor_object *self, PyObject *sql, bool many)
     Py_CLEAR(self->converters);
     if (!connection_ready((PyObject *)connection) || !(self->statement = statement_for(connection, sql)))
         return -1;
-    self->statement->is_in_use = true;
+    if (!connection->database) /* another thread has closed it */
+        return connection_ready((PyObject *)connection), -1;
     self->row_count = self->statement->changes_rows ? 0 : -1;
     if (many && sqlite3_stmt_readonly(self->statement->handle))
         return error_format(sqlite.errors[SQL_PROGRAMMING], "executemany() can only execute DML statements.");

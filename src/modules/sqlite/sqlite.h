@@ -9,6 +9,7 @@
 #include "modules/posix/posix.h"
 
 #include <sqlite3.h>
+#include <sys/queue.h>
 
 enum { PARSE_DECLTYPES = 1, PARSE_COLNAMES = 2, LEGACY_TRANSACTION_CONTROL = -1 };
 enum {
@@ -33,6 +34,12 @@ typedef struct {
 } sqlite_state;
 extern sqlite_state sqlite;
 
+/* A function, aggregate or collation. SQLite owns it, and may keep it for longer than the connection lives. */
+typedef struct registration {
+    PyObject *callable;
+    LIST_ENTRY(registration) link; /* le_prev is NULL once the connection has forgotten it */
+} registration;
+
 typedef struct {
     PyObject_HEAD
     sqlite3 *database; /* NULL once closed */
@@ -43,6 +50,7 @@ typedef struct {
     PyObject *statements;        /* SQL text -> statement, the least recently used first */
     Py_ssize_t cache_size;
     PyObject *hooks[HOOK_COUNT];
+    LIST_HEAD(, registration) registrations; /* listed so that the collector sees their callables */
     PyObject *row_factory, *text_factory;
     VECTOR(struct blob_object *) blobs; /* those that are open */
 } connection_object;
@@ -79,9 +87,12 @@ connection_object *connection_in_thread(PyObject *self);
 connection_object *connection_ready(PyObject *self);
 int connection_run(connection_object *self, const char *sql);
 
+/* callbacks.c: empties the list of registrations, and leaves None in each. */
+void connection_forget_registrations(connection_object *self);
+
 /* statement.c */
 statement_object *statement_new(connection_object *connection, PyObject *sql);
-/* A statement that no cursor is using, from the cache if possible. */
+/* A statement that no other cursor is using, from the cache if possible, marked as in use. */
 statement_object *statement_for(connection_object *connection, PyObject *sql);
 int statement_bind(statement_object *self, PyObject *parameters);
 

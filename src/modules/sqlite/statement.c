@@ -46,12 +46,16 @@ statement_object *statement_for(connection_object *connection, PyObject *given)
     OWNED statement_object *statement = NULL;
     if (!sql || PyDict_GetItemRef(cache, sql, (PyObject **)&statement) < 0)
         return NULL;
-    if (statement && statement->is_in_use)
-        return statement_new(connection, sql);
+    bool is_cached = statement, is_taken = statement && statement->is_in_use;
+    if (!is_cached || is_taken)
+        Py_XSETREF(statement, statement_new(connection, sql));
+    if (!statement)
+        return NULL;
+    statement->is_in_use = true; /* now, since another thread may run while the oldest one is freed */
     /* The order of use matters only once the cache is nearly full. */
-    if (statement && 2 * PyDict_GET_SIZE(cache) < connection->cache_size)
+    if (is_taken || (is_cached && 2 * PyDict_GET_SIZE(cache) < connection->cache_size))
         return (void *)ref_take(&statement);
-    if (statement ? PyDict_DelItem(cache, sql) < 0 : !(statement = statement_new(connection, sql)))
+    if (is_cached && PyDict_DelItem(cache, sql) < 0)
         return NULL;
     PyObject *oldest;
     if (PyDict_SetItem(cache, sql, (PyObject *)statement) < 0 ||

@@ -1,4 +1,4 @@
-/* modules/ssl/module.c: assembles _ssl, and holds its errors, MemoryBIO and its plain functions. */
+/* modules/ssl/module.c: assembles _ssl, and holds its constants and plain functions. */
 #include "modules/library.h"
 #include "modules/ssl/ssl.h"
 
@@ -49,167 +49,6 @@
     X(d2i_X509_bio) X(i2a_ASN1_INTEGER) X(i2d_X509)
 // clang-format on
 DELAYED_LIBRARY(ssl, "libssl.so." Py_STRINGIFY(OPENSSL_SHLIB_VERSION));
-
-PyObject *tls_errors[TLS_ERROR_COUNT];
-
-/* Errors. */
-
-/* OpenSSL's name for a reason is its message in capitals. */
-static PyObject *reason_name(unsigned long error)
-{
-    const char *text = ERR_reason_error_string(error);
-    if (!text)
-        return Py_None;
-    char name[128], *end = name;
-    if (!strncmp(text, "ssl/tls ", 8)) {
-        end = stpcpy(end, "SSLV3");
-        text += 7;
-    }
-    for (; *text && end < name + sizeof name; text++)
-        *end++ = (char)(Py_ISALNUM(*text) ? Py_TOUPPER(*text) : '_');
-    return PyUnicode_FromStringAndSize(name, end - name);
-}
-
-static const char *library_name(unsigned long error)
-{
-#define LIBRARY(name) [ERR_LIB_##name] = #name
-    static const char *const names[] = {LIBRARY(SYS),  LIBRARY(BN),   LIBRARY(RSA),         LIBRARY(DH),
-                                        LIBRARY(EVP),  LIBRARY(OBJ),  LIBRARY(PEM),         LIBRARY(DSA),
-                                        LIBRARY(X509), LIBRARY(ASN1), LIBRARY(CRYPTO),      LIBRARY(EC),
-                                        LIBRARY(SSL),  LIBRARY(BIO),  LIBRARY(X509V3),      LIBRARY(PKCS12),
-                                        LIBRARY(RAND), LIBRARY(PROV), LIBRARY(OSSL_DECODER)};
-    return (size_t)ERR_GET_LIB(error) < COUNT_OF(names) ? names[ERR_GET_LIB(error)] : NULL;
-}
-
-static PyObject *verify_message(tls_connection *connection, long code)
-{
-    if (code == X509_V_ERR_HOSTNAME_MISMATCH || code == X509_V_ERR_IP_ADDRESS_MISMATCH)
-        return PyUnicode_FromFormat("%s mismatch, certificate is not valid for '%S'.",
-                                    code == X509_V_ERR_HOSTNAME_MISMATCH ? "Hostname" : "IP address",
-                                    connection->hostname);
-    return PyUnicode_FromString(X509_verify_cert_error_string(code));
-}
-
-PyObject *tls_raise(int kind, int number, const char *message, tls_connection *connection)
-{
-    unsigned long error = message && !number ? 0 : ERR_peek_last_error();
-    ERR_clear_error();
-    const char *library = library_name(error);
-    long code = kind == TLS_VERIFY_ERROR ? SSL_get_verify_result(connection->handle) : 0;
-    OWNED PyObject *reason = error ? reason_name(error) : Py_None;
-    OWNED PyObject *why = kind == TLS_VERIFY_ERROR ? verify_message(connection, code) : STRING("");
-    if (!reason || !why)
-        return NULL;
-    OWNED PyObject *label =
-        !library ? STRING("") : PyUnicode_FromFormat(reason == Py_None ? "[%s] " : "[%s: %U] ", library, reason);
-    OWNED PyObject *text = label ? PyUnicode_FromFormat("%U%s%s%U", label, message ?: ERR_reason_error_string(error) ?: "unknown error", kind == TLS_VERIFY_ERROR ? ": " : "", why) : NULL;
-    OWNED PyObject *exception =
-        text ? PyObject_CallFunction(tls_errors[kind], "iO", number ?: ERR_GET_REASON(error), text) : NULL;
-    OWNED PyObject *details =
-        exception ? Py_BuildValue(kind == TLS_VERIFY_ERROR ? "{sO sz sO sl}" : "{sO sz}", "reason", reason, "library",
-                                  library, "verify_message", why, "verify_code", code)
-                  : NULL;
-    if (details && PyObject_GenericSetDict(exception, details, NULL) == 0)
-        error_raise(ref_take(&exception));
-    return NULL;
-}
-
-static PyObject *error_text(PyObject *self)
-{
-    PyOSErrorObject *error = (PyOSErrorObject *)self;
-    return PyObject_Str(error->strerror && PyUnicode_Check(error->strerror) ? error->strerror : error->args);
-}
-
-static int add_errors(PyObject *module)
-{
-    static const char *const names[] = {
-        "ssl.SSLError",         "ssl.SSLCertVerificationError", "ssl.SSLZeroReturnError", "ssl.SSLWantWriteError",
-        "ssl.SSLWantReadError", "ssl.SSLSyscallError",          "ssl.SSLEOFError"};
-    PyType_Spec root = {names[TLS_ERROR], .flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
-                        .slots = (PyType_Slot[]){{Py_tp_str, error_text}, {0}}};
-    for (int i = 0; i < TLS_ERROR_COUNT; i++) {
-        OWNED PyObject *bases =
-            i == TLS_ERROR ? NULL
-                           : PyTuple_Pack(i == TLS_VERIFY_ERROR ? 2 : 1, tls_errors[TLS_ERROR], PyExc_ValueError);
-        if (!tls_errors[i] && !error_occurred())
-            tls_errors[i] =
-                bases ? PyErr_NewException(names[i], bases, NULL) : PyType_FromSpecWithBases(&root, PyExc_OSError);
-        if (error_occurred() || PyModule_AddType(module, (PyTypeObject *)tls_errors[i]) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-/* MemoryBIO. */
-
-#define BIO_OF(object) (((tls_buffer *)(object))->handle)
-
-#define MemoryBIO_new_signature(PARAM, MARK)
-BUILTIN_NEW(MemoryBIO, "A buffer that carries a connection's encrypted bytes in one direction.")
-{
-    OWNED PyObject *self = type->tp_alloc(type, 0);
-    if (!self || !(BIO_OF(self) = BIO_new(BIO_s_mem())))
-        return PyErr_NoMemory();
-    BIO_set_retry_read(BIO_OF(self));
-    BIO_set_mem_eof_return(BIO_OF(self), -1);
-    return ref_take(&self);
-}
-
-static void buffer_dealloc(PyObject *self)
-{
-    BIO_free(BIO_OF(self));
-    PyObject_Free(self);
-}
-
-static PyObject *buffer_pending(PyObject *self, void *unused)
-{
-    return PyLong_FromSize_t(BIO_ctrl_pending(BIO_OF(self)));
-}
-static PyObject *buffer_at_end(PyObject *self, void *unused)
-{
-    return bool_from(!BIO_ctrl_pending(BIO_OF(self)) && ((tls_buffer *)self)->has_ended);
-}
-
-#define MemoryBIO_read_signature(PARAM, MARK) PARAM(ssize, size, -1) MARK(/)
-BUILTIN_METHOD(MemoryBIO, read, "Take up to size bytes, by default all.")
-{
-    size_t size = Py_MIN((size_t)args.size, BIO_ctrl_pending(BIO_OF(self)));
-    OWNED PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    return bytes && size && !BIO_read_ex(BIO_OF(self), PyBytes_AS_STRING(bytes), size, &size) ? tls_error(NULL)
-                                                                                              : ref_take(&bytes);
-}
-
-#define MemoryBIO_write_signature(PARAM, MARK) PARAM(buffer, b) MARK(/)
-BUILTIN_METHOD(MemoryBIO, write, "Add bytes, and return how many.")
-{
-    size_t written = 0;
-    if (((tls_buffer *)self)->has_ended)
-        return PyErr_Format(tls_errors[TLS_ERROR], "cannot write() after write_eof()");
-    return args.b.len && !BIO_write_ex(BIO_OF(self), args.b.buf, (size_t)args.b.len, &written)
-               ? tls_error(NULL)
-               : PyLong_FromSize_t(written);
-}
-
-BUILTIN_METHOD_NOARGS(MemoryBIO, write_eof, "Say that no more bytes will come.")
-{
-    ((tls_buffer *)self)->has_ended = true;
-    BIO_clear_retry_flags(BIO_OF(self));
-    BIO_set_mem_eof_return(BIO_OF(self), 0);
-    return Py_None;
-}
-
-PyTypeObject tls_buffer_type = {
-    TYPE_HEAD("_ssl.MemoryBIO", tls_buffer),
-    .tp_doc = MemoryBIO_doc,
-    .tp_new = MemoryBIO_new,
-    .tp_dealloc = buffer_dealloc,
-    .tp_methods =
-        (PyMethodDef[]){
-            BUILTIN_ROW(MemoryBIO, read), BUILTIN_ROW(MemoryBIO, write), BUILTIN_ROW(MemoryBIO, write_eof), {0}},
-    .tp_getset = (PyGetSetDef[]){{"pending", buffer_pending}, {"eof", buffer_at_end}, {0}},
-};
-
-/* Functions. */
 
 #define ssl__test_decode_cert_signature(PARAM, MARK) PARAM(path, path) MARK(/)
 BUILTIN_FUNCTION(ssl, _test_decode_cert, "Return the fields of the certificate in a PEM file.")
@@ -392,7 +231,7 @@ static int ssl_exec(PyObject *module)
                                           "HAS_TLSv1_1", "HAS_TLSv1_2",    "HAS_TLSv1_3", "HAS_PSK",  "HAS_PHA"};
     PyTypeObject *types[] = {&tls_context_type, &tls_connection_type, &tls_buffer_type, &tls_session_type,
                              &tls_certificate_type};
-    if (library_load(&ssl_library) < 0 || add_errors(module) < 0 || module_add_constants(module, constants) < 0)
+    if (library_load(&ssl_library) < 0 || tls_add_errors(module) < 0 || module_add_constants(module, constants) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (PyModule_AddType(module, types[i]) < 0)

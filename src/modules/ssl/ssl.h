@@ -69,11 +69,13 @@ extern PyTypeObject tls_context_type, tls_connection_type, tls_buffer_type, tls_
 
 #define CONTEXT(object) ((tls_context *)(object))
 
+/* errors.c */
+int tls_add_errors(PyObject *module);
 /* Raises from OpenSSL's error queue, and empties it. `message` may be NULL, and so may `connection`. Returns NULL. */
 PyObject *tls_raise(int kind, int number, const char *message, tls_connection *connection);
 static inline PyObject *tls_error(const char *message) { return tls_raise(TLS_ERROR, 0, message, NULL); }
 
-/* `socket` is NULL if the two buffers carry the data. */
+/* connection.c: `socket` is NULL if the two buffers carry the data. */
 PyObject *tls_connection_new(tls_context *context, PyObject *socket, tls_buffer *incoming, tls_buffer *outgoing,
                              bool is_server, PyObject *hostname, PyObject *owner, PyObject *session);
 
