@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import grp
+import inspect
 import locale
 import os
 import pwd
@@ -13,13 +14,17 @@ import termios
 import time
 import unittest
 
-from support import run_source, scratch
+from support import krait_only, run_source, scratch
 
 
 class FileTest(unittest.TestCase):
     def setUp(self):
         self.folder = scratch(self, one="12345")
         self.file = self.folder / "one.py"
+
+    @krait_only
+    def test_a_default_from_a_header_is_shown_as_python(self):
+        self.assertEqual(inspect.signature(os.memfd_create).parameters["flags"].default, os.MFD_CLOEXEC)
 
     def test_status(self):
         os.utime(self.file, ns=(1, 1_500_000_001))

@@ -334,7 +334,7 @@ BUILTIN_FUNCTION(posix, get_terminal_size, "Return the columns and lines of a te
 
 /* Descriptors that stand for no file. */
 
-#define posix_memfd_create_signature(PARAM, MARK) MARK(/) PARAM(path, name) PARAM(long, flags, MFD_CLOEXEC)
+#define posix_memfd_create_signature(PARAM, MARK) MARK(/) PARAM(path, name) PARAM(long, flags, 1, MFD_CLOEXEC)
 BUILTIN_FUNCTION(posix, memfd_create, "Make a file that lives in memory.")
 {
     return os_int(memfd_create(args.name.text, (unsigned)args.flags));
