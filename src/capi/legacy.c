@@ -1,5 +1,6 @@
 /* capi/legacy.c: deprecated calls, and those that only binaries built for an earlier stable ABI still import. */
 #include "capi/options.h"
+#include "runtime/threads/threads.h"
 #include "types/exception/exception.h"
 #include "types/list/list.h"
 #include "types/str/str.h"
@@ -151,6 +152,12 @@ PyObject *PyWeakref_GetObject(PyObject *reference)
     return NULL;
 }
 
+/* Bytecode is optimised as it is compiled, so there is nothing left to do. */
+PyObject *PyCode_Optimize(PyObject *code, PyObject *constants, PyObject *names, PyObject *lines)
+{
+    return Py_NewRef(code);
+}
+
 static PyObject *recode(PyObject *text, const char *encoding, const char *errors, bool encodes, bool must_be_str)
 {
     if (!PyUnicode_Check(text))
@@ -199,7 +206,11 @@ ABI_ONLY(void) PyEval_AcquireLock(void) { PyEval_RestoreThread(PyGILState_GetThi
 ABI_ONLY(void) PyEval_ReleaseLock(void) { PyEval_SaveThread(); }
 ABI_ONLY(PyThreadState *) _PyThreadState_Prealloc(PyInterpreterState *interpreter)
 {
-    return PyThreadState_New(interpreter);
+    return thread_new_unbound(interpreter);
+}
+ABI_ONLY(void) _PyThreadState_Init(PyThreadState *thread)
+{
+    Py_FatalError("_PyThreadState_Init() is for internal use only");
 }
 /* The GIL makes every section critical. Bindings from other languages call these in place of the macros. */
 ABI_ONLY(void) PyCriticalSection_Begin(void *section, PyObject *object) {}
@@ -227,15 +238,20 @@ int PyThread_create_key(void)
 
 void Py_SetProgramName(const wchar_t *name) { config.program_name = name && *name ? setting_from_wide(name) : "krait"; }
 void Py_SetPythonHome(const wchar_t *home) { config.home = home && *home ? setting_from_wide(home) : NULL; }
+
 ABI_ONLY(void) PySys_AddXOption(const wchar_t *option)
 {
-    string_list_add(&config.x_options, setting_from_wide(option) ?: "");
+    if (!runtime.initialized) {
+        string_list_add(&config.x_options, setting_from_wide(option) ?: "");
+        return;
+    }
+    const wchar_t *equals = wcschr(option, '=');
+    OWNED PyObject *name = PyUnicode_FromWideChar(option, equals ? equals - option : -1);
+    OWNED PyObject *value = equals ? PyUnicode_FromWideChar(equals + 1, -1) : Py_True;
+    PyObject *options = name && value ? PySys_GetXOptions() : NULL;
+    if (!options || PyDict_SetItem(options, name, value) < 0)
+        PyErr_Clear();
 }
-ABI_ONLY(void) PySys_AddWarnOption(const wchar_t *option)
-{
-    string_list_add(&config.warn_options, setting_from_wide(option) ?: "");
-}
-ABI_ONLY(int) PySys_HasWarnOptions(void) { return config.warn_options.count > 0; }
 
 static PyObject *warn_options(void)
 {
@@ -247,6 +263,24 @@ ABI_ONLY(void) PySys_AddWarnOptionUnicode(PyObject *option)
 {
     if (warn_options() && PyList_Append(warn_options(), option) < 0)
         PyErr_Clear();
+}
+
+ABI_ONLY(void) PySys_AddWarnOption(const wchar_t *option)
+{
+    if (!runtime.initialized) {
+        string_list_add(&config.warn_options, setting_from_wide(option) ?: "");
+        return;
+    }
+    OWNED PyObject *text = PyUnicode_FromWideChar(option, -1);
+    if (text)
+        PySys_AddWarnOptionUnicode(text);
+    else
+        PyErr_Clear();
+}
+
+ABI_ONLY(int) PySys_HasWarnOptions(void)
+{
+    return warn_options() ? PyList_GET_SIZE(warn_options()) > 0 : config.warn_options.count > 0;
 }
 
 void PySys_ResetWarnOptions(void)

@@ -187,7 +187,7 @@ static jit_sample sample_builtin(const jit_site *site, PyCFunctionObject *functi
         strcmp(owner, "_tracemalloc") == 0)
         return (jit_sample){.kind = TARGET_PYTHON};
     if (function->m_self && PyModule_CheckExact(function->m_self) &&
-        PyModule_GetDict(function->m_self) == runtime_builtins())
+        PyModule_GetDict(function->m_self) == runtime_main_builtins())
         _Py_SetImmortal((PyObject *)function);
     return (jit_sample){{0, intrinsic_find(owner, function->m_ml->ml_name), {(PyObject *)function->m_ml}},
                         TARGET_BUILTIN,

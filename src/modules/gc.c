@@ -1,6 +1,7 @@
 /* modules/gc.c: the gc module. */
 #include "gc/cycles.h"
 #include "model/signature.h"
+#include "runtime/interpreters.h"
 #include "types/list/list.h"
 
 BUILTIN_FUNCTION_NOARGS(gc, enable, "Collect cycles automatically.")
@@ -210,6 +211,9 @@ static int publish_list(PyObject *module, const char *name, PyObject **list)
         *list = PyList_New(0);
     return *list ? PyModule_AddObjectRef(module, name, *list) : -1;
 }
+
+PER_INTERPRETER(gc_garbage, collector.garbage);
+PER_INTERPRETER(gc_callbacks, collector.callbacks);
 
 static int populate(PyObject *module)
 {

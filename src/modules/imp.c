@@ -133,8 +133,10 @@ BUILTIN_FUNCTION(imp, _override_frozen_modules_for_tests,
 }
 
 BUILTIN_FUNCTION_O(imp, _override_multi_interp_extensions_check, override,
-                   "Raise RuntimeError: this is the main interpreter.")
+                   "Raise an error: the check is fixed when an interpreter is made.")
 {
+    if (!interpreter_is_main())
+        return PyErr_Format(PyExc_NotImplementedError, "Krait cannot override a subinterpreter's check of extensions");
     return PyErr_Format(PyExc_RuntimeError,
                         "_imp._override_multi_interp_extensions_check() cannot be used in the main interpreter");
 }

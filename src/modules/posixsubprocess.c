@@ -203,6 +203,8 @@ static PyObject *fork_exec(const void *arguments)
 {
     const builtin_subprocess_fork_exec_args *args = arguments;
     __attribute__((cleanup(plan_release))) child_plan plan = {args, .user = (uid_t)-1, .group = (gid_t)-1};
+    if (args->preexec_fn != Py_None && !interpreter_is_main())
+        return PyErr_Format(PyExc_RuntimeError, "preexec_fn not supported within subinterpreters");
     if (args->preexec_fn != Py_None && Py_IsFinalizing())
         return PyErr_Format(PyExc_PythonFinalizationError, "preexec_fn not supported at interpreter shutdown");
     if (args->close_fds && args->errpipe_write < 3)

@@ -259,6 +259,8 @@ static PyMethodDef functions[] = {
     {0},
 };
 
+PER_INTERPRETER_ONCE_IMPORTED(default_interrupt_handler, signals.default_interrupt_handler);
+
 static int signal_exec(PyObject *module)
 {
     const int_constant constants[] = {

@@ -9,6 +9,7 @@ typedef struct {
 bool audit_has_hooks;
 static VECTOR(native_hook) native_hooks;
 static PyObject *python_hooks;
+PER_INTERPRETER(audit_hooks, python_hooks);
 
 /* A hook is hidden from tracing unless it has a true __cantrace__. */
 static int call_python_hook(PyObject *hook, PyObject *event, PyObject *arguments)

@@ -2,6 +2,7 @@
 #include "base/unicode/unicode.h"
 #include "model/signature.h"
 #include "runtime/codec_registry.h"
+#include "runtime/interpreters.h"
 #include "types/codecs/codecs.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
@@ -198,10 +199,12 @@ static struct {
 } standard_handlers[] = {STANDARD_HANDLERS(HANDLER_ROW)};
 // clang-format on
 
+static PyObject *handlers;
+PER_INTERPRETER(error_handlers, handlers);
+
 /* The dict of handlers (borrowed), or NULL. */
 static PyObject *registry(void)
 {
-    static PyObject *handlers;
     if (handlers)
         return handlers;
     OWNED PyObject *dict = PyDict_New();

@@ -1,23 +1,26 @@
 /* runtime/codec_registry.c: finds codecs by name through the registered search functions, and runs them. */
 #include "runtime/codec_registry.h"
 
-#include "state/upcalls.h"
+#include "runtime/runtime.h"
 #include "types/exception/exception.h"
 #include "types/str/str.h"
 
 enum { ENCODER, DECODER, STREAM_READER, STREAM_WRITER, INFO_SIZE };
 
 static PyObject *search_functions, *known_codecs;
+static PyObject *has_standard_codecs; /* True or NULL */
+PER_INTERPRETER(search_functions, search_functions);
+PER_INTERPRETER(known_codecs, known_codecs);
+PER_INTERPRETER(has_standard_codecs, has_standard_codecs);
 
 /* The standard search function comes first, so `encodings` is imported before anyone else's is registered. */
 static int prepare(void)
 {
-    static bool has_standard_codecs;
     if ((!search_functions && !(search_functions = PyList_New(0))) || (!known_codecs && !(known_codecs = PyDict_New())))
         return -1;
     if (!has_standard_codecs) {
         OWNED PyObject *package = PyImport_ImportModule("encodings");
-        has_standard_codecs = package && PyList_GET_SIZE(search_functions);
+        has_standard_codecs = package && PyList_GET_SIZE(search_functions) ? Py_True : NULL;
         return package ? 0 : -1;
     }
     return 0;

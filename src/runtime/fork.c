@@ -40,6 +40,7 @@ void PyOS_AfterFork_Child(void)
          reset++)
         ((void (*)(void)) * reset)();
     recursive_lock_release(&import_lock);
+    interpreters_after_fork();
     threads_after_fork();
     run_callbacks(FORK_IN_CHILD);
 }

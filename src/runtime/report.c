@@ -397,7 +397,8 @@ void report_dump_frames(int fd, PyThreadState *current, bool all_threads)
         dump_format(fd, "Stack (most recent call first):\n");
         dump_thread(fd, current);
     }
-    for (PyThreadState *thread = runtime.threads; all_threads && thread; thread = thread->next) {
+    PyInterpreterState *interpreter = current ? current->interp : &main_interpreter;
+    for (PyThreadState *thread = interpreter->threads; all_threads && thread; thread = thread->next) {
         dump_format(fd, "%s%s 0x%016lx (most recent call first):\n", thread->prev ? "\n" : "",
                     thread == current ? "Current thread" : "Thread", thread->thread_id);
         dump_thread(fd, thread);

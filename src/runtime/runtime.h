@@ -1,7 +1,7 @@
-/* runtime/runtime.h: the state of the one interpreter, and what its parts offer each other and the native modules. */
+/* runtime/runtime.h: the state of the runtime, and what its parts offer each other and the native modules. */
 #pragma once
 
-#include "model/object.h"
+#include "runtime/interpreters.h"
 #include "state/config.h"
 #include "state/upcalls.h"
 
@@ -14,24 +14,34 @@ typedef struct {
     string_list search;
 } runtime_paths;
 
-struct _is {
+typedef struct {
+    /* These are the current interpreter's. */
     PyObject *sys, *builtins; /* the dicts of those modules */
     PyObject *original_builtins;
     PyObject *modules;
     PyObject *importlib;
-    PyObject *extension_dict;
     PyObject *exit_callbacks; /* a list of (function, args, kwargs), or NULL */
     PyObject *fork_callbacks[3];
     PyObject *unlisted_sources; /* (code, source, name) for linecache, once it is imported */
-    PyThreadState *threads;
+
+    /* These are the process's. */
     PyThreadState *finalizer; /* the thread that is shutting down; no other runs again */
     unsigned long main_thread;
     bool initialized, interrupted, loaded_extension;
     runtime_paths paths;
-};
-extern PyInterpreterState runtime;
+} runtime_state;
+extern runtime_state runtime;
 
-ALWAYS_INLINE bool runtime_in_main_thread(void) { return PyThread_get_thread_ident() == runtime.main_thread; }
+/* Whether signal handlers and pending calls may run here. */
+ALWAYS_INLINE bool runtime_in_main_thread(void)
+{
+    return PyThread_get_thread_ident() == runtime.main_thread && interpreter_is_main();
+}
+
+/* startup.c */
+
+/* Gives the current interpreter its first modules. Returns NULL, or what failed. */
+const char *startup_fill_subinterpreter(void);
 
 /* environment.c */
 

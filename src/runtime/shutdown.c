@@ -1,18 +1,14 @@
-/* runtime/shutdown.c: ends the interpreter: joins threads, runs exit callbacks and finalizers, flushes files.
+/* runtime/shutdown.c: ends an interpreter: joins threads, runs exit callbacks and finalizers, flushes files.
  *
- * The heap is never freed for its own sake. Modules are torn down only if some object could tell the difference.
+ * At exit the heap is not freed for its own sake: modules are torn down only if some object could tell the difference.
  */
 #include "gc/gc.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
 #include "types/module.h"
 
-typedef struct {
-    atexit_datacallbackfunc function;
-    void *data;
-} exit_hook;
+#include "krait/uncommon.h"
 
-static VECTOR(exit_hook) early_hooks;
 static void (*late_hooks[32])(void);
 static size_t late_hook_count;
 
@@ -24,11 +20,6 @@ int Py_AtExit(void (*function)(void))
         return -1;
     late_hooks[late_hook_count++] = function;
     return 0;
-}
-
-int PyUnstable_AtExit(PyInterpreterState *interpreter, atexit_datacallbackfunc function, void *data)
-{
-    return vector_push(&early_hooks, (exit_hook){function, data}) ? 0 : (PyErr_NoMemory(), -1);
 }
 
 void shutdown_run_exit_callbacks(void)
@@ -138,7 +129,7 @@ static void tear_down_modules(void)
     OWNED PyObject *watched = drop_modules();
     restore_builtins();
     gc_collect(GC_GENERATIONS - 1);
-    if (!runtime.loaded_extension && !finalizers_remain())
+    if (interpreter_is_main() && !runtime.loaded_extension && !finalizers_remain())
         return;
     for (Py_ssize_t i = watched ? PyList_GET_SIZE(watched) : 0; i--;) {
         OWNED PyObject *module = NULL;
@@ -151,7 +142,7 @@ static void tear_down_modules(void)
     streams_flush_quietly();
     PySys_SetObject("stderr", Py_None);
     PyThreadState_Clear(&thread_current->base);
-    if (!finalizers_remain())
+    if (interpreter_is_main() && !finalizers_remain())
         return;
     gc_collect(GC_GENERATIONS - 1);
     streams_flush_quietly();
@@ -159,28 +150,78 @@ static void tear_down_modules(void)
     gc_collect(GC_GENERATIONS - 1);
 }
 
+/* What comes first, while everything still works. */
+static void finish_program(void)
+{
+    join_threads();
+    if (Py_MakePendingCalls() < 0)
+        PyErr_FormatUnraisable("Exception ignored while finishing pending calls");
+    shutdown_run_exit_callbacks();
+    current_interpreter->is_ending = true;
+}
+
+static void tear_down_subinterpreter(void)
+{
+    streams_flush();
+    tear_down_modules();
+    interpreter_run_exit_hooks(current_interpreter);
+}
+
+void Py_EndInterpreter(PyThreadState *thread)
+{
+    PyInterpreterState *interpreter = thread->interp;
+    if (thread != PyThreadState_Get())
+        Py_FatalError("the thread state is not current");
+    if (thread->current_frame)
+        Py_FatalError("thread still has a frame");
+    if (interpreter_is_main())
+        Py_FatalError("the main interpreter is ended by Py_FinalizeEx");
+    if (runtime.modules)
+        finish_program();
+    threads_abandon_others();
+    if (runtime.modules)
+        tear_down_subinterpreter();
+    PyInterpreterState_Clear(interpreter);
+    PyInterpreterState_Delete(interpreter);
+}
+
+/* A step may end other interpreters, so each is looked up afresh. */
+static void in_each_subinterpreter(void (*step)(void))
+{
+    for (int64_t below = INT64_MAX;;) {
+        PyInterpreterState *interpreter = PyInterpreterState_Head();
+        while (interpreter->id >= below)
+            interpreter = interpreter->next;
+        if (interpreter == &main_interpreter)
+            return;
+        below = interpreter->id;
+        PyThreadState *previous = interpreter_enter(interpreter);
+        if (runtime.original_builtins)
+            step();
+        interpreter_leave(previous);
+    }
+}
+
 int Py_FinalizeEx(void)
 {
     if (!runtime.initialized)
         return 0;
-    join_threads();
-    if (Py_MakePendingCalls() < 0)
-        PyErr_FormatUnraisable("Exception ignored while finishing pending calls");
-    while (early_hooks.count) {
-        exit_hook hook = vector_pop(&early_hooks);
-        hook.function(hook.data);
-    }
-    shutdown_run_exit_callbacks();
+    if (!interpreter_is_main())
+        interpreter_enter(&main_interpreter);
+    finish_program();
+    in_each_subinterpreter(finish_program);
     runtime.finalizer = &thread_current->base;
     runtime.initialized = false;
     int status = streams_flush();
     signals_uninstall();
+    in_each_subinterpreter(tear_down_subinterpreter);
 
     /* The deallocators of an extension's types may do what finalizers do. */
     if (runtime.loaded_extension || finalizers_remain()) {
         tear_down_modules();
         streams_flush_quietly();
     }
+    interpreter_run_exit_hooks(&main_interpreter);
     while (late_hook_count)
         late_hooks[--late_hook_count]();
     fflush(stdout);

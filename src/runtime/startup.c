@@ -1,4 +1,4 @@
-/* runtime/startup.c: brings the interpreter up, from the heap to the site module. */
+/* runtime/startup.c: brings an interpreter up, from the heap to the site module. */
 #include "base/hash.h"
 #include "gc/gc.h"
 #include "jit/jit.h"
@@ -7,9 +7,20 @@
 #include "runtime/import/other_builds.h"
 #include "runtime/old_flags.h"
 #include "runtime/signals.h"
+#include "types/module.h"
 #include "types/str/str.h"
 
-PyInterpreterState runtime;
+runtime_state runtime;
+PER_INTERPRETER(sys, runtime.sys);
+PER_INTERPRETER(builtins, runtime.builtins);
+PER_INTERPRETER(original_builtins, runtime.original_builtins);
+PER_INTERPRETER(modules, runtime.modules);
+PER_INTERPRETER(importlib, runtime.importlib);
+PER_INTERPRETER(exit_callbacks, runtime.exit_callbacks);
+PER_INTERPRETER(fork_callbacks, runtime.fork_callbacks);
+PER_INTERPRETER(unlisted_sources, runtime.unlisted_sources);
+
+static PyObject *main_builtins, *main_original_builtins; /* borrowed */
 
 const unsigned long Py_Version = PY_VERSION_HEX;
 extern const char build_date[];
@@ -43,10 +54,11 @@ const char *Py_GetVersion(void)
 }
 
 PyObject *runtime_builtins(void) { return runtime.builtins; }
+PyObject *runtime_main_builtins(void) { return main_builtins; }
 
 PyObject *runtime_original_builtin(PyObject *name)
 {
-    return PyObject_GetItem(runtime.original_builtins ? runtime.original_builtins : runtime.builtins, name);
+    return PyObject_GetItem(main_original_builtins ?: main_builtins, name);
 }
 
 int Py_IsInitialized(void) { return runtime.initialized; }
@@ -57,6 +69,7 @@ static int start_core(void)
     if (!builtins)
         return -1;
     runtime.builtins = Py_NewRef(PyModule_GetDict(builtins));
+    main_builtins = main_builtins ?: runtime.builtins;
     return import_start() < 0 ? -1 : other_builds_install(runtime.importlib);
 }
 
@@ -99,9 +112,44 @@ static int import_if(bool wanted, const char *name, const char *function)
     return error_occurred() ? -1 : 0;
 }
 
-static void require(int result, const char *failure)
+/* The steps that every interpreter takes return NULL, or what failed. */
+
+static const char *start_importing(void)
 {
-    if (result >= 0)
+    if (start_core() < 0)
+        return "failed to start importlib";
+    return import_start_files() < 0 ? "failed to start the importers of files" : NULL;
+}
+
+static const char *start_main_module(void)
+{
+    if (streams_open() < 0)
+        return "can't initialize sys standard streams";
+    if (add_main_module() < 0)
+        return "can't create __main__ module";
+    return (runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? NULL : "out of memory";
+}
+
+static const char *start_site(void)
+{
+    if (import_if(config.warn_options.count, "warnings", NULL) < 0)
+        return "failed to import the warnings module";
+    return import_if(!config.no_site, "site", NULL) < 0 ? "Failed to import the site module" : NULL;
+}
+
+const char *startup_fill_subinterpreter(void)
+{
+    const char *failure = start_importing() ?: start_main_module() ?: start_site();
+    if (failure || !module_script_folder)
+        return failure;
+    OWNED PyObject *path = sys_require(NAME(path));
+    return !path || PyList_Insert(path, 0, module_script_folder) < 0 ? "can't add the script's folder to sys.path"
+                                                                     : NULL;
+}
+
+static void exit_on(const char *failure)
+{
+    if (!failure)
         return;
     fprintf(stderr, "Fatal Python error: %s\n", failure);
     OWNED PyObject *exception = PyErr_GetRaisedException();
@@ -109,6 +157,8 @@ static void require(int result, const char *failure)
         report_exception(NULL, exception);
     exit(1);
 }
+
+static void require(int result, const char *failure) { exit_on(result < 0 ? failure : NULL); }
 
 static void start_jit(void)
 {
@@ -145,7 +195,7 @@ void Py_InitializeEx(int install_signal_handlers)
     else if (!hash_seed_randomly())
         Py_FatalError("failed to get random numbers to initialize Python");
     runtime.main_thread = PyThread_get_thread_ident();
-    PyThreadState *thread = PyThreadState_New(&runtime);
+    PyThreadState *thread = PyThreadState_New(&main_interpreter);
     if (!thread) {
         fputs("Fatal Python error: out of memory\n", stderr);
         exit(1);
@@ -154,21 +204,18 @@ void Py_InitializeEx(int install_signal_handlers)
     str_init();
     require(model_init(), "failed to ready the built-in types");
     start_jit();
-    require(start_core(), "failed to start importlib");
-    require(import_start_files(), "failed to start the importers of files");
+    exit_on(start_importing());
     require(normalise_encoding(&config.filesystem_encoding),
             "failed to get the Python codec of the filesystem encoding");
     require(normalise_encoding(&config.stdio_encoding), "failed to get the Python codec name of the stdio encoding");
     if (install_signal_handlers)
         signals_install_defaults();
-    require(streams_open(), "can't initialize sys standard streams");
-    require(add_main_module(), "can't create __main__ module");
-    require((runtime.original_builtins = PyDict_Copy(runtime.builtins)) ? 0 : -1, "out of memory");
+    exit_on(start_main_module());
+    main_original_builtins = runtime.original_builtins;
     runtime.initialized = true;
     require(start_tracemalloc(), "can't start tracemalloc");
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
-    require(import_if(config.warn_options.count, "warnings", NULL), "failed to import the warnings module");
-    require(import_if(!config.no_site, "site", NULL), "Failed to import the site module");
+    exit_on(start_site());
     gc_set_pace(); /* no sooner: start-up makes next to no garbage */
 }
 

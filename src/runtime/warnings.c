@@ -6,6 +6,10 @@
 #include "vm/vm.h"
 
 warning_state warnings;
+PER_INTERPRETER(filters, warnings.filters);
+PER_INTERPRETER(once_registry, warnings.once_registry);
+PER_INTERPRETER(default_action, warnings.default_action);
+PER_INTERPRETER(warnings_context, warnings.context);
 
 int warnings_prepare(void)
 {

@@ -20,7 +20,9 @@ int runtime_handle_poll(void);
 /* runtime/: the dict of the builtins module and the running sys.modules (both borrowed). */
 PyObject *runtime_builtins(void);
 PyObject *runtime_modules(void);
-/* runtime/: a built-in as it was at start-up (new reference). */
+/* runtime/: the main interpreter's builtins. Only these outlast every cache, so only these may be made immortal. */
+PyObject *runtime_main_builtins(void);
+/* runtime/: one of those as it was at start-up (new reference). */
 PyObject *runtime_original_builtin(PyObject *name);
 
 /* runtime/: runs a codec that must be a text encoding; PyCodec_Encode and PyCodec_Decode accept any. */

@@ -11,6 +11,18 @@ SOURCE = Path(__file__).with_name("tooling.c")
 tooling = support.load_extension(SOURCE) if support.IS_KRAIT else None
 
 
+class OldOptionsTest(unittest.TestCase):
+    def test_added_after_start_up(self):
+        source = """
+            import sys
+            from ctypes import pythonapi as api
+            print(api.PySys_HasWarnOptions())
+            api.PySys_AddWarnOption("ignore"), api.PySys_AddXOption("a=b=c"), api.PySys_AddXOption("d")
+            print(api.PySys_HasWarnOptions(), sys.warnoptions, sys._xoptions)
+        """
+        self.assertEqual(support.run_source(source).stdout, "0\n1 ['ignore'] {'a': 'b=c', 'd': True}\n")
+
+
 @support.krait_only
 class MemoryTest(unittest.TestCase):
     def test_hooks_see_every_object(self):

@@ -1,6 +1,7 @@
 """The headers and the executable against the cp314 binary interface."""
 
 import dis
+import fnmatch
 import re
 import shutil
 import subprocess
@@ -12,12 +13,23 @@ from pathlib import Path
 import support
 
 HERE = Path(__file__).parent
+ROOT = HERE.parent.parent
 INCLUDE = Path(sysconfig.get_path("include"))
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ["Python", "structmember", "marshal", "frameobject", "stddef"])
 
 
 def lines_of(name):
     return [line for line in (HERE / name).read_text().splitlines() if not line.startswith("#")]
+
+
+def exports_of(binary):
+    return set(subprocess.check_output(["nm", "-D", "--defined-only", "-j", binary], text=True).split())
+
+
+def documented_names(heading):
+    """The C names in the table of docs/c-api.md whose first column has this heading."""
+    table = (ROOT / "docs/c-api.md").read_text().partition(f"| {heading} |")[2].partition("\n\n")[0]
+    return set(re.findall(r"`(Py[\w*]+)`", table))
 
 
 def layout_assertions():
@@ -60,14 +72,31 @@ class HeaderTest(unittest.TestCase):
 @support.krait_only
 class SymbolTest(unittest.TestCase):
     def assert_exported(self, names):
-        listing = subprocess.check_output(["nm", "-D", "--defined-only", "-j", sys.executable], text=True)
-        self.assertEqual(sorted(set(names) - set(listing.split())), [])
+        self.assertEqual(sorted(set(names) - exports_of(sys.executable)), [])
 
     def test_what_packages_import(self):
         self.assert_exported(lines_of("cp314_symbols.txt"))
 
     def test_stable_abi(self):
         self.assert_exported(lines_of("stable_abi_symbols.txt"))
+
+    def test_the_docs_list_what_only_refuses(self):
+        source = (ROOT / "src/capi/unsupported.c").read_text()
+        refusing = set(re.findall(r"^\w+ \*?(Py\w+)\(", source, re.MULTILINE))
+        self.assertEqual(refusing, documented_names("Functions"))
+        self.assertEqual(refusing & {*lines_of("cp314_symbols.txt"), *lines_of("stable_abi_symbols.txt")}, set())
+
+    @support.needs_reference
+    def test_the_docs_list_what_is_missing(self):
+        include = support.REFERENCE / "include/python3.14"
+        headers = "".join(path.read_text() for path in [*include.glob("*.h"), *include.glob("cpython/*.h")])
+        theirs = exports_of(support.REFERENCE / "bin/python3.14")
+        public = theirs & set(re.findall(r"\bPy\w+", headers))
+        self.assertGreater(len(public), 1000)
+        missing = theirs - exports_of(sys.executable)
+        listed = [fnmatch.filter(missing, pattern) for pattern in documented_names("Area")]
+        self.assertTrue(all(listed))
+        self.assertEqual((missing & public).difference(*listed), set())
 
     def test_what_the_headers_declare(self):
         text = "".join(path.read_text() for path in INCLUDE.rglob("*.h") if path.name != "base.h")

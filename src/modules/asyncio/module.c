@@ -8,6 +8,10 @@ struct asyncio_imports asyncio;
 /* Tasks of other classes: a WeakSet, and a set of those that are starting eagerly. */
 static PyObject *foreign_tasks, *eager_tasks;
 
+PER_INTERPRETER_ONCE_IMPORTED(asyncio, asyncio);
+PER_INTERPRETER_ONCE_IMPORTED(foreign_tasks, foreign_tasks);
+PER_INTERPRETER_ONCE_IMPORTED(eager_tasks, eager_tasks);
+
 /* A thread has one of these while it runs a loop or a task. They are listed so that other threads can ask. */
 typedef struct runner {
     PyObject *loop, *task;
@@ -258,11 +262,14 @@ static int take_imports(void)
             return -1;
         Py_XSETREF(*wanted[i].target, value);
     }
-    OWNED PyObject *weak_set = eager_tasks ? NULL : PyImport_ImportModuleAttrString("weakref", "WeakSet");
-    if (weak_set && (foreign_tasks = PyObject_CallNoArgs(weak_set)) &&
-        (asyncio.context_keyword = PyTuple_Pack(1, NAME(context))))
-        eager_tasks = PySet_New(NULL);
-    return eager_tasks ? 0 : -1;
+    OWNED PyObject *weak_set = PyImport_ImportModuleAttrString("weakref", "WeakSet");
+    OWNED PyObject *foreign = weak_set ? PyObject_CallNoArgs(weak_set) : NULL;
+    OWNED PyObject *eager = foreign ? PySet_New(NULL) : NULL;
+    if (!eager || !(asyncio.context_keyword = asyncio.context_keyword ?: PyTuple_Pack(1, NAME(context))))
+        return -1;
+    Py_XSETREF(foreign_tasks, ref_take(&foreign));
+    Py_XSETREF(eager_tasks, ref_take(&eager));
+    return 0;
 }
 
 /* Importing the asyncio package imports from this module in turn, so the types come first. */

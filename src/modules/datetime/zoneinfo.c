@@ -5,6 +5,7 @@
  */
 #include "modules/datetime/civil.h"
 #include "modules/define.h"
+#include "runtime/interpreters.h"
 #include "types/list/list.h"
 
 /* One state of a zone's clocks. */
@@ -355,6 +356,7 @@ static PyObject *zone_from_key(PyObject *class, PyObject *key, int source)
 
 enum { KEPT_ALIVE = 8 };
 static PyObject *base_cache, *recent; /* `recent` is a dict, oldest first */
+PER_INTERPRETER(zone_cache, base_cache);
 
 static PyObject *new_weak_cache(void)
 {

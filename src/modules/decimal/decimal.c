@@ -4,6 +4,7 @@
 #include "model/quiet.h"
 #include "modules/define.h"
 #include "modules/library.h"
+#include "runtime/interpreters.h"
 #include "types/float/float.h"
 
 // clang-format off
@@ -23,6 +24,7 @@
 DELAYED_LIBRARY(mpdec, NULL);
 
 static PyObject *rational_class;
+PER_INTERPRETER_ONCE_IMPORTED(rational_class, rational_class);
 
 #define Decimal_new_signature(PARAM, MARK) PARAM(object, value, "0", int_small(0)) PARAM(object, context, None)
 BUILTIN_NEW(Decimal, "An exact decimal number, from a number, text, or a tuple of sign, digits and exponent.")
@@ -291,15 +293,21 @@ static int set_up_once(void)
     if (load_library() < 0 || ready_with_methods(&decimal_type, decimal_operation_methods) < 0 ||
         ready_with_methods(&context_type, context_operation_methods) < 0)
         return -1;
+    OWNED PyObject *namedtuple = PyImport_ImportModuleAttrString("collections", "namedtuple");
+    decimal_tuple_class =
+        namedtuple ? PyObject_CallFunction(namedtuple, "ss", "DecimalTuple", "sign digits exponent") : NULL;
+    return decimal_tuple_class ? PyObject_SetAttr(decimal_tuple_class, NAME(__module__), NAME(decimal)) : -1;
+}
+
+static int join_numbers(void)
+{
     OWNED PyObject *number = PyImport_ImportModuleAttrString("numbers", "Number");
     OWNED PyObject *registered =
         number ? PyObject_CallMethodOneArg(number, NAME(register), (PyObject *)&decimal_type) : NULL;
-    OWNED PyObject *namedtuple = registered ? PyImport_ImportModuleAttrString("collections", "namedtuple") : NULL;
-    if (!namedtuple ||
-        !(decimal_tuple_class = PyObject_CallFunction(namedtuple, "ss", "DecimalTuple", "sign digits exponent")) ||
-        PyObject_SetAttr(decimal_tuple_class, NAME(__module__), NAME(decimal)) < 0)
-        return -1;
-    return (rational_class = PyImport_ImportModuleAttrString("numbers", "Rational")) ? 0 : -1;
+    PyObject *rational = registered ? PyImport_ImportModuleAttrString("numbers", "Rational") : NULL;
+    if (rational)
+        Py_XSETREF(rational_class, rational);
+    return rational ? 0 : -1;
 }
 
 static int decimal_exec(PyObject *module)
@@ -311,7 +319,7 @@ static int decimal_exec(PyObject *module)
         {"MIN_ETINY", MPD_MIN_ETINY},
         {"IEEE_CONTEXT_MAX_BITS", MPD_IEEE_CONTEXT_MAX_BITS},
     };
-    if (!rational_class && set_up_once() < 0)
+    if ((!decimal_tuple_class && set_up_once() < 0) || join_numbers() < 0)
         return -1;
     OWNED PyObject *names =
         Py_BuildValue("{sOsOsOsOsOssss}", "Decimal", &decimal_type, "Context", &context_type, "DecimalTuple",

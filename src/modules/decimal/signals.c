@@ -1,5 +1,6 @@
 /* modules/decimal/signals.c: the exceptions that stand for libmpdec's conditions, and mappings keyed by them. */
 #include "modules/decimal/decimal.h"
+#include "runtime/interpreters.h"
 #include "types/list/list.h"
 
 typedef struct {
@@ -28,7 +29,9 @@ static signal_info signals[] = {
     {"InvalidContext", MPD_Invalid_context, MPD_Invalid_operation},
 };
 
+static PyTypeObject signal_dict_base;
 static PyObject *base_class, *signal_dict_class;
+PER_INTERPRETER_ONCE_IMPORTED(signal_dict_class, signal_dict_class);
 
 static int append_matching(PyObject *list, size_t first, size_t end, uint32_t conditions)
 {
@@ -130,7 +133,7 @@ static int read_dict(PyObject *dict, uint32_t *conditions)
 int signals_read(PyObject *given, bool accept_list, uint32_t *conditions)
 {
     uint32_t found = 0;
-    if (Py_IS_TYPE(given, (PyTypeObject *)signal_dict_class)) {
+    if (PyObject_TypeCheck(given, &signal_dict_base)) {
         if (!conditions_of(given))
             return -1;
         found = *conditions_of(given);
@@ -246,15 +249,16 @@ static int make_class(signal_info *signal)
 
 int signals_add_to_module(PyObject *module)
 {
-    if (!signal_dict_class) {
-        OWNED PyObject *mapping = PyType_Ready(&signal_dict_base) < 0
-                                      ? NULL
-                                      : PyImport_ImportModuleAttrString("_collections_abc", "MutableMapping");
-        if (!mapping || !(base_class = PyErr_NewException("decimal.DecimalException", PyExc_ArithmeticError, NULL)) ||
-            !(signal_dict_class = PyObject_CallFunction((PyObject *)Py_TYPE(mapping), "s(OO){sss()}", "SignalDict",
-                                                        &signal_dict_base, mapping, "__module__", "abc", "__slots__")))
-            return -1;
-    }
+    base_class = base_class ?: PyErr_NewException("decimal.DecimalException", PyExc_ArithmeticError, NULL);
+    OWNED PyObject *mapping = !base_class || PyType_Ready(&signal_dict_base) < 0
+                                  ? NULL
+                                  : PyImport_ImportModuleAttrString("_collections_abc", "MutableMapping");
+    PyObject *class = mapping ? PyObject_CallFunction((PyObject *)Py_TYPE(mapping), "s(OO){sss()}", "SignalDict",
+                                                      &signal_dict_base, mapping, "__module__", "abc", "__slots__")
+                              : NULL;
+    if (!class)
+        return -1;
+    Py_XSETREF(signal_dict_class, class);
     for (size_t at = 0; at < COUNT_OF(signals); at++) {
         if (make_class(&signals[at]) < 0 || PyModule_AddObjectRef(module, signals[at].name, signals[at].class) < 0)
             return -1;

@@ -7,6 +7,7 @@
 #include "modules/crypto.h"
 #include "modules/define.h"
 #include "modules/hashes/hasher.h"
+#include "runtime/interpreters.h"
 #include "types/bytes/bytes.h"
 #include "types/exception/exception.h"
 
@@ -16,6 +17,7 @@
 
 static PyObject *unsupported_error;
 static PyObject *constructors; /* maps each openssl_* function to the name of its hash */
+PER_INTERPRETER(constructors, constructors);
 
 COLD static void *raise_from_openssl(PyObject *type)
 {
@@ -82,7 +84,9 @@ static EVP_MD *fetch(const char *name, bool for_security)
 /* `choice` is a name or one of this module's constructors. */
 static EVP_MD *fetch_chosen(PyObject *choice)
 {
-    PyObject *name = PyUnicode_Check(choice) ? choice : PyDict_GetItemWithError(constructors, choice);
+    PyObject *name = PyUnicode_Check(choice) ? choice
+                     : constructors          ? PyDict_GetItemWithError(constructors, choice)
+                                             : NULL;
     if (!name)
         return error_occurred() ? NULL : (EVP_MD *)PyErr_Format(unsupported_error, "Unsupported digestmod %R", choice);
     const char *text = PyUnicode_AsUTF8(name);

@@ -1,9 +1,11 @@
 /* modules/pickle/module.c: the _pickle module: Pickler, Unpickler, their memos and the four functions. */
 #include "modules/define.h"
 #include "modules/pickle/pickle.h"
+#include "runtime/interpreters.h"
 #include "types/holder.h"
 
 pickle_globals pickle;
+PER_INTERPRETER_ONCE_IMPORTED(pickle, pickle);
 static PyTypeObject pickler_type, pickler_memo_type, unpickler_memo_type;
 
 #define PICKLER ((pickler *)self)

@@ -19,10 +19,12 @@ static PyObject *fork_with(const char *function, const char *event, int *termina
 {
     if (Py_IsFinalizing())
         return PyErr_Format(PyExc_PythonFinalizationError, "can't fork at interpreter shutdown");
+    if (!current_interpreter->settings.allow_fork)
+        return PyErr_Format(PyExc_RuntimeError, "fork not supported for isolated subinterpreters");
     if (AUDIT(event, NULL) < 0)
         return NULL;
     PyOS_BeforeFork();
-    bool has_threads = runtime.threads->next;
+    bool has_threads = current_interpreter->threads->next;
     pid_t child = terminal ? forkpty(terminal, NULL, NULL, NULL) : fork();
     int error = errno;
     if (child == 0)
@@ -111,11 +113,18 @@ static int read_environment(c_strings *strings, PyObject *mapping, const char *f
     return lines ? c_strings_from(strings, lines) : -1;
 }
 
+static int check_exec_allowed(void)
+{
+    return current_interpreter->settings.allow_exec
+               ? 0
+               : error_format(PyExc_RuntimeError, "exec not supported for isolated subinterpreters");
+}
+
 #define posix_execv_signature(PARAM, MARK) PARAM(path, path) PARAM(object, argv) MARK(/)
 BUILTIN_FUNCTION(posix, execv, "Replace this process with a program.")
 {
     C_STRINGS argv = {0};
-    if (read_argv(&argv, args.argv, "execv() arg 2") < 0 ||
+    if (check_exec_allowed() < 0 || read_argv(&argv, args.argv, "execv() arg 2") < 0 ||
         AUDIT("os.exec", "OOO", args.path.object, args.argv, Py_None) < 0)
         return NULL;
     execv(args.path.text, argv.items);
@@ -126,7 +135,8 @@ BUILTIN_FUNCTION(posix, execv, "Replace this process with a program.")
 BUILTIN_FUNCTION(posix, execve, "Replace this process with a program, in the given environment.")
 {
     C_STRINGS argv = {0}, environment = {0};
-    if (read_argv(&argv, args.argv, "execve: argv") < 0 || read_environment(&environment, args.env, "execve") < 0 ||
+    if (check_exec_allowed() < 0 || read_argv(&argv, args.argv, "execve: argv") < 0 ||
+        read_environment(&environment, args.env, "execve") < 0 ||
         AUDIT("os.exec", "OOO", args.path.object, args.argv, args.env) < 0)
         return NULL;
     return path_none(args.path.is_fd ? fexecve(args.path.fd, argv.items, environment.items)

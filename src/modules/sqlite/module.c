@@ -1,6 +1,7 @@
 /* modules/sqlite/module.c: assembles _sqlite3, and holds its errors, adapters and converters. */
 #include "modules/library.h"
 #include "modules/sqlite/sqlite.h"
+#include "runtime/interpreters.h"
 
 // clang-format off
 #define sqlite_functions(X) \
@@ -27,6 +28,8 @@
 DELAYED_LIBRARY(sqlite, "libsqlite3.so.0");
 
 sqlite_state sqlite;
+PER_INTERPRETER_ONCE_IMPORTED(adapters, sqlite.adapters);
+PER_INTERPRETER_ONCE_IMPORTED(converters, sqlite.converters);
 
 static const int_constant result_codes[] = {
     CONSTANT(SQLITE_ABORT),
@@ -383,8 +386,11 @@ static int sqlite_exec(PyObject *module)
     }
     if (type_add_methods(&sqlite_connection_type, sqlite_callback_methods) < 0)
         return -1;
-    if (!sqlite.converters && (!(sqlite.adapters = PyDict_New()) || !(sqlite.converters = PyDict_New())))
+    OWNED PyObject *adapters = PyDict_New(), *converters = PyDict_New();
+    if (!adapters || !converters)
         return -1;
+    Py_XSETREF(sqlite.adapters, ref_take(&adapters));
+    Py_XSETREF(sqlite.converters, ref_take(&converters));
     OWNED PyObject *rest =
         Py_BuildValue("{sO sO ss si}", "adapters", sqlite.adapters, "converters", sqlite.converters, "sqlite_version",
                       sqlite3_libversion(), "threadsafety", (int[]){0, 3, 1}[sqlite3_threadsafe()]);

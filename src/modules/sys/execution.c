@@ -60,7 +60,7 @@ static PyObject *exception_of(PyThreadState *thread)
 static PyObject *for_each_thread(const char *event, PyObject *(*describe)(PyThreadState *))
 {
     OWNED PyObject *result = AUDIT(event, NULL) < 0 ? NULL : PyDict_New();
-    for (PyThreadState *thread = runtime.threads; result && thread; thread = thread->next) {
+    for (PyThreadState *thread = current_interpreter->threads; result && thread; thread = thread->next) {
         OWNED PyObject *value = thread->_status.bound ? describe(thread) : NULL;
         OWNED PyObject *ident = value ? PyLong_FromUnsignedLong(thread->thread_id) : NULL;
         if (error_occurred() || (ident && PyDict_SetItem(result, ident, value) < 0))
@@ -82,7 +82,7 @@ static PyObject *set_in_all_threads(int (*set)(PyThreadState *, PyObject *), PyO
 {
     /* Setting a hook can run code that ends threads, so each step looks its thread up afresh. */
     for (uint64_t below = UINT64_MAX;;) {
-        PyThreadState *thread = runtime.threads;
+        PyThreadState *thread = current_interpreter->threads;
         while (thread && thread->id >= below)
             thread = thread->next;
         if (!thread)

@@ -37,8 +37,10 @@ static PyObject *make_flags(void)
 
 static PyObject *make_hash_info(void)
 {
-    PyTypeObject *type = record_type("sys.hash_info", "width modulus inf nan imag algorithm hash_bits seed_bits cutoff",
-                                     0, "The parameters of hashing.");
+    static PyTypeObject *type;
+    type = type
+               ?: record_type("sys.hash_info", "width modulus inf nan imag algorithm hash_bits seed_bits cutoff", 0,
+                              "The parameters of hashing.");
     const PyHash_FuncDef *hash = PyHash_GetFuncDef();
     return record_new(type, "(iniilsiii)", 64, PyHASH_MODULUS, PyHASH_INF, 0, PyHASH_IMAG, hash->name, hash->hash_bits,
                       hash->seed_bits, 0);
@@ -96,11 +98,13 @@ int sys_add_facts(PyObject *module)
     runtime_paths *paths = &runtime.paths;
     if (!config.argv.count)
         string_list_add(&config.argv, "");
-    PyTypeObject *version_type =
-        sealed_type("sys.version_info", "major minor micro releaselevel serial", 0, "The version of the language.");
+    static PyTypeObject *version_type;
+    version_type = version_type
+                       ?: sealed_type("sys.version_info", "major minor micro releaselevel serial", 0,
+                                      "The version of the language.");
     OWNED PyObject *version =
         record_new(version_type, "(iiisi)", PY_MAJOR_VERSION, PY_MINOR_VERSION, PY_MICRO_VERSION, "final", 0);
-    if (!version || !(sys_flags = make_flags()))
+    if (!version || !(sys_flags = sys_flags ?: make_flags()))
         return -1;
     const struct {
         const char *name;

@@ -20,7 +20,6 @@ typedef struct handle_object {
 } handle_object;
 
 static handle_object *running_handles;
-static long running_threads;
 
 static handle_object *handle_new(void) { return (handle_object *)PyType_GenericAlloc(&thread_handle_type, 0); }
 
@@ -70,13 +69,13 @@ static void *thread_main(void *handle)
     handle_object *self = handle;
     PyThreadState *thread = self->thread;
     PyEval_AcquireThread(thread);
-    running_threads++;
+    current_interpreter->started_threads++;
     Py_XDECREF(PyObject_Call(self->function, self->args, self->kwargs));
     if (error_occurred() && !error_discard(PyExc_SystemExit))
         PyErr_FormatUnraisable("Exception ignored in thread started by %R", self->function);
     forget_call(self);
     PyThreadState_Clear(thread);
-    running_threads--;
+    current_interpreter->started_threads--;
     mark_done(self);
     Py_DECREF(self);
     PyThreadState_DeleteCurrent();
@@ -85,11 +84,13 @@ static void *thread_main(void *handle)
 
 static int start(handle_object *self, PyObject *function, PyObject *args, PyObject *kwargs, bool daemon)
 {
-    if (Py_IsFinalizing())
+    if (!current_interpreter->settings.allow_threads)
+        return error_format(PyExc_RuntimeError, "thread is not supported for isolated subinterpreters");
+    if (current_interpreter->is_ending)
         return error_format(PyExc_PythonFinalizationError, "can't create new thread at interpreter shutdown");
     if (self->state != NOT_STARTED)
         return error_format(PyExc_RuntimeError, "thread already started");
-    if (!(self->thread = thread_new_unbound()))
+    if (!(self->thread = thread_new_unbound(current_interpreter)))
         return PyErr_NoMemory(), -1;
     pthread_t ident;
     if (thread_spawn(&ident, thread_main, self)) {
@@ -227,11 +228,17 @@ BUILTIN_FUNCTION_O(thread, _make_thread_handle, ident, "Make a handle for a thre
     return (PyObject *)handle;
 }
 
-BUILTIN_FUNCTION_NOARGS(thread, _shutdown, "Wait for every other thread that is not a daemon.")
+static bool is_awaited_here(handle_object *handle)
+{
+    return handle->awaited_at_exit && handle->thread->interp == current_interpreter &&
+           handle->ident != PyThread_get_thread_ident();
+}
+
+BUILTIN_FUNCTION_NOARGS(thread, _shutdown, "Wait for every other thread of this interpreter that is not a daemon.")
 {
     for (;;) {
         handle_object *found = running_handles;
-        while (found && (!found->awaited_at_exit || found->ident == PyThread_get_thread_ident()))
+        while (found && !is_awaited_here(found))
             found = found->next;
         OWNED PyObject *held = Py_XNewRef(found);
         if (!found)
@@ -243,7 +250,7 @@ BUILTIN_FUNCTION_NOARGS(thread, _shutdown, "Wait for every other thread that is 
 
 BUILTIN_FUNCTION_NOARGS(thread, _count, "Return the number of running threads that this module started.")
 {
-    return PyLong_FromLong(running_threads);
+    return PyLong_FromLong(current_interpreter->started_threads);
 }
 
 PyMethodDef thread_starting_functions[] = {
@@ -258,11 +265,11 @@ PyMethodDef thread_starting_functions[] = {
 
 static void handles_after_fork(void)
 {
-    running_threads = 0;
+    current_interpreter->started_threads = 0;
     for (handle_object *handle = running_handles, *next; handle; handle = next) {
         next = handle->next;
         if (handle->ident == PyThread_get_thread_ident()) {
-            running_threads += handle->function != NULL;
+            current_interpreter->started_threads += handle->function != NULL;
         } else {
             mark_done(handle);
         }

@@ -24,10 +24,13 @@ BUILTIN_FUNCTION_NOARGS(thread, _get_main_thread_ident, "Return the identifier o
 {
     return PyLong_FromUnsignedLong(runtime.main_thread);
 }
-BUILTIN_FUNCTION_NOARGS(thread, _is_main_interpreter, "Return True: there is only one interpreter.") { return Py_True; }
-BUILTIN_FUNCTION_NOARGS(thread, daemon_threads_allowed, "Return True: daemon threads are always allowed.")
+BUILTIN_FUNCTION_NOARGS(thread, _is_main_interpreter, "Tell whether this is the main interpreter.")
 {
-    return Py_True;
+    return bool_from(interpreter_is_main());
+}
+BUILTIN_FUNCTION_NOARGS(thread, daemon_threads_allowed, "Tell whether this interpreter may have daemon threads.")
+{
+    return bool_from(current_interpreter->settings.allow_daemon_threads);
 }
 
 BUILTIN_FUNCTION_NOARGS(thread, exit, "End this thread quietly, by raising SystemExit.")

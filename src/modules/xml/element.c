@@ -4,6 +4,7 @@
  */
 #include "model/call.h"
 #include "modules/xml/xml.h"
+#include "runtime/interpreters.h"
 #include "types/dict/dict.h"
 #include "types/str/str.h"
 
@@ -284,12 +285,14 @@ static bool needs_path_module(PyObject *path, PyObject *namespaces)
     return false;
 }
 
+static PyObject *path_module;
+PER_INTERPRETER(element_path, path_module);
+
 /* The last two arguments may be NULL. */
 static PyObject *ask_path_module(PyObject *function, PyObject *self, PyObject *path, PyObject *third, PyObject *fourth)
 {
-    static PyObject *module;
-    module = module ?: PyImport_ImportModule("xml.etree.ElementPath");
-    return module ? PyObject_CallMethodObjArgs(module, function, self, path, third, fourth, NULL) : NULL;
+    path_module = path_module ?: PyImport_ImportModule("xml.etree.ElementPath");
+    return path_module ? PyObject_CallMethodObjArgs(path_module, function, self, path, third, fourth, NULL) : NULL;
 }
 
 static int has_tag(PyObject *element, PyObject *wanted)

@@ -1,5 +1,6 @@
 /* modules/xml/tree_builder.c: the _elementtree module, with TreeBuilder, which turns a parser's events into a tree. */
 #include "modules/xml/xml.h"
+#include "runtime/interpreters.h"
 #include "types/str/str.h"
 
 enum { COMMENT, INSTRUCTION };
@@ -17,6 +18,7 @@ typedef struct {
 
 PyObject *tree_parse_error;
 static PyObject *default_factories[2];
+PER_INTERPRETER(default_factories, default_factories);
 
 int tree_builder_data(PyObject *self, PyObject *text)
 {

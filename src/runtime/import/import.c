@@ -12,6 +12,7 @@
 recursive_lock import_lock;
 
 static PyObject *import_function; /* builtins.__import__ as it was at start-up */
+PER_INTERPRETER(import_function, import_function);
 
 PyObject *runtime_modules(void) { return runtime.modules; }
 PyObject *PyImport_GetModuleDict(void) { return runtime.modules; }

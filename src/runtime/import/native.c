@@ -1,7 +1,8 @@
 /* runtime/import/native.c: loads modules written in C, whether linked in or in a shared library.
  *
  * An init function returns a definition (multi-phase) or a finished module (single-phase). A single-phase module
- * with global state is initialised only once: importing it again gives a copy of its first dict.
+ * with global state is initialised only once, in the main interpreter: importing it again gives a copy of its first
+ * dict. The exceptions are sys and builtins, which are initialised once in each interpreter.
  */
 #include "runtime/import/import.h"
 
@@ -19,7 +20,10 @@ int extension_dlopen_flags = RTLD_NOW;
 
 static VECTOR(native_module) registered;
 static VECTOR(PyModuleDef *) initialised_once;
-static PyObject *state_modules; /* for PyState_FindModule, by m_index */
+static PyObject *first_dicts[2]; /* of sys and builtins, in place of m_copy */
+static PyObject *state_modules;  /* for PyState_FindModule, by m_index */
+PER_INTERPRETER(first_dicts, first_dicts);
+PER_INTERPRETER(state_modules, state_modules);
 
 static void register_linked_modules(void)
 {
@@ -102,8 +106,29 @@ int PyState_RemoveModule(PyModuleDef *definition) { return PyState_AddModule(Py_
 
 void native_modules_release(void)
 {
+    Py_CLEAR(first_dicts[0]);
+    Py_CLEAR(first_dicts[1]);
+    if (!interpreter_is_main()) {
+        Py_CLEAR(state_modules);
+        return;
+    }
     VECTOR_EACH(definition, &initialised_once)
         Py_CLEAR((*definition)->m_base.m_copy);
+}
+
+/* Where the first dict of sys or builtins is kept. NULL for any other module. */
+static PyObject **own_first_dict(PyObject *name)
+{
+    return str_equal(name, NAME(sys)) ? &first_dicts[0] : str_equal(name, NAME(builtins)) ? &first_dicts[1] : NULL;
+}
+
+static PyModuleDef *find_initialised(module_init init)
+{
+    VECTOR_EACH(known, &initialised_once) {
+        if ((*known)->m_base.m_init == init)
+            return *known;
+    }
+    return NULL;
 }
 
 static int finish_single_phase(PyObject *module, PyObject *name, PyObject *path, module_init init)
@@ -116,27 +141,15 @@ static int finish_single_phase(PyObject *module, PyObject *name, PyObject *path,
     if ((path && PyModule_AddObjectRef(module, "__file__", path) < 0) || PyState_AddModule(module, definition) < 0)
         return -1;
     definition->m_base.m_init = init;
-    if (definition->m_size == -1 && !definition->m_base.m_copy) {
-        if (!(definition->m_base.m_copy = PyDict_Copy(PyModule_GetDict(module))))
-            return -1;
-        if (!vector_push(&initialised_once, definition))
-            return PyErr_NoMemory(), -1;
-    }
-    return PyDict_SetItem(runtime.modules, name, module);
+    PyObject **first_dict = (path ? NULL : own_first_dict(name)) ?: &definition->m_base.m_copy;
+    if (definition->m_size == -1 && !*first_dict && !(*first_dict = PyDict_Copy(PyModule_GetDict(module))))
+        return -1;
+    return find_initialised(init) || vector_push(&initialised_once, definition) ? 0 : (PyErr_NoMemory(), -1);
 }
 
-static PyObject *create(module_init init, PyObject *name, PyObject *path, PyObject *spec)
+/* Returns a definition (borrowed) or a module. */
+static PyObject *run_init(module_init init, PyObject *name, PyObject *path)
 {
-    VECTOR_EACH(known, &initialised_once) {
-        PyModuleDef *definition = *known;
-        if (definition->m_base.m_init != init || !definition->m_base.m_copy)
-            continue;
-        OWNED PyObject *module = Py_XNewRef(PyImport_AddModuleObject(name));
-        if (!module || PyDict_Update(PyModule_GetDict(module), definition->m_base.m_copy) < 0 ||
-            PyState_AddModule(module, definition) < 0)
-            return NULL;
-        return ref_take(&module);
-    }
     const char *outer_name = module_name_being_loaded;
     module_name_being_loaded = PyUnicode_AsUTF8(name);
     PyObject *made = module_name_being_loaded ? init() : NULL;
@@ -150,9 +163,62 @@ static PyObject *create(module_init init, PyObject *name, PyObject *path, PyObje
     if (!Py_TYPE(made))
         return PyErr_Format(PyExc_SystemError, "init function of %U returned uninitialized object", name);
     if (PyObject_TypeCheck(made, &PyModuleDef_Type))
-        return PyModule_FromDefAndSpec((PyModuleDef *)made, spec);
+        return made;
     OWNED PyObject *module = made;
     return finish_single_phase(module, name, path, init) < 0 ? NULL : ref_take(&module);
+}
+
+static PyObject *run_init_in_main_interpreter(module_init init, PyObject *name, PyObject *path)
+{
+    PyThreadState *previous = interpreter_enter(&main_interpreter);
+    PyObject *made = run_init(init, name, path);
+    interpreter_leave(previous);
+    return made;
+}
+
+static PyObject *refuse_in_subinterpreter(PyObject *name)
+{
+    return PyErr_Format(PyExc_ImportError, "module %U does not support loading in subinterpreters", name);
+}
+
+static PyObject *create_multi_phase(PyModuleDef *definition, PyObject *name, PyObject *spec)
+{
+    for (const PyModuleDef_Slot *slot = definition->m_slots; slot && slot->slot; slot++) {
+        if (slot->slot == Py_mod_multiple_interpreters && slot->value == Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED &&
+            current_interpreter->settings.check_multi_interp_extensions)
+            return refuse_in_subinterpreter(name);
+    }
+    return PyModule_FromDefAndSpec(definition, spec);
+}
+
+static PyObject *copy_single_phase(PyModuleDef *definition, PyObject *name, PyObject *first_dict)
+{
+    OWNED PyObject *module = Py_XNewRef(PyImport_AddModuleObject(name));
+    if (!module || PyDict_Update(PyModule_GetDict(module), first_dict) < 0 || PyState_AddModule(module, definition) < 0)
+        return NULL;
+    return ref_take(&module);
+}
+
+static PyObject *create(module_init init, PyObject *name, PyObject *path, PyObject *spec)
+{
+    PyObject **own_dict = path ? NULL : own_first_dict(name);
+    PyModuleDef *known = find_initialised(init);
+    if (!interpreter_is_main() && !own_dict) {
+        /* Only running it tells whether it is single-phase, and what such a one keeps must outlast this interpreter. */
+        OWNED PyObject *made = known ? Py_None : run_init_in_main_interpreter(init, name, path);
+        if (!made || PyObject_TypeCheck(made, &PyModuleDef_Type))
+            return made ? create_multi_phase((PyModuleDef *)ref_take(&made), name, spec) : NULL;
+        if (current_interpreter->settings.check_multi_interp_extensions)
+            return refuse_in_subinterpreter(name);
+        known = find_initialised(init);
+    }
+    PyObject *first_dict = own_dict ? *own_dict : known ? known->m_base.m_copy : NULL;
+    if (first_dict)
+        return copy_single_phase(known, name, first_dict);
+    OWNED PyObject *made = run_init(init, name, path);
+    if (made && PyObject_TypeCheck(made, &PyModuleDef_Type))
+        return create_multi_phase((PyModuleDef *)ref_take(&made), name, spec);
+    return !made || PyDict_SetItem(runtime.modules, name, made) < 0 ? NULL : ref_take(&made);
 }
 
 static PyObject *text_attribute(PyObject *spec, PyObject *attribute)

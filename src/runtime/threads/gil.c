@@ -1,12 +1,13 @@
 /* runtime/threads/gil.c: the global interpreter lock.
  *
  * Taking and releasing it cost one atomic operation each while no other thread wants it, and none while there is no
- * other thread. A thread that has waited a
- * whole interval with no change of holder sets POLL_DROP_GIL, and the holder then stands back until another has run.
+ * other thread. A thread that has waited a whole interval with no change of holder sets POLL_DROP_GIL, and the holder
+ * then stands back until another has run.
  *
  * Invariants:
  *  - thread_current is the state of the holder, or of the last holder while the lock is free.
- *  - Once runtime.finalizer is set, any other thread that asks for the lock sleeps for ever.
+ *  - Once runtime.finalizer is set, any other thread that asks for the lock sleeps for ever. So does a thread whose
+ * interpreter has ended.
  */
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
@@ -39,16 +40,20 @@ COLD static void gil_wait(void)
 COLD static void gil_change_holder(PyThreadState *thread)
 {
     holder_id = thread->id;
+    thread_bind(thread);
+    thread_make_own(thread);
     __atomic_fetch_add(&switches, 1, __ATOMIC_SEQ_CST);
     poll_clear(POLL_DROP_GIL);
     if (holder_stood_back)
         futex_wake(&switches, INT_MAX);
     holder_stood_back = false;
-    if (runtime.finalizer && thread->thread_id != runtime.finalizer->thread_id) {
+    if (!thread->interp || (runtime.finalizer && thread->thread_id != runtime.finalizer->thread_id)) {
         lock_release(&gil);
         for (;;)
             pause();
     }
+    if (thread->interp != current_interpreter)
+        interpreter_switch(thread->interp);
     thread_restore_poll(thread);
 }
 

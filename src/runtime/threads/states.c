@@ -1,7 +1,7 @@
 /* runtime/threads/states.c: creating, listing and deleting thread states.
  *
- * A state may be created without the GIL, so the list has a lock of its own for writers. States are added at the
- * head and freed under the GIL, so a holder of the GIL may walk the list without that lock.
+ * A state may be created without the GIL, so the lists have a lock of their own for writers. States are added at the
+ * head and freed under the GIL, so a holder of the GIL may walk a list without that lock.
  */
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
@@ -18,7 +18,7 @@ static void lock_list(void)
         lock_wait(&list_lock, TIME_FOREVER, false);
 }
 
-PyThreadState *thread_new_unbound(void)
+PyThreadState *thread_new_unbound(PyInterpreterState *interpreter)
 {
     static uint64_t last_id;
     thread_state *state = calloc(1, sizeof *state);
@@ -26,25 +26,29 @@ PyThreadState *thread_new_unbound(void)
         return NULL;
     PyThreadState *thread = &state->base;
     lock_list();
-    thread_state_init(state, runtime.threads ? runtime.threads->py_recursion_limit : DEFAULT_RECURSION_LIMIT);
-    thread->interp = &runtime;
+    thread->next = interpreter->threads;
+    thread_state_init(state, thread->next ? thread->next->py_recursion_limit : DEFAULT_RECURSION_LIMIT);
+    thread->interp = interpreter;
     thread->id = ++last_id;
     thread->gilstate_counter = 1;
     thread->_status.initialized = 1;
-    thread->next = runtime.threads;
     if (thread->next)
         thread->next->prev = thread;
-    __atomic_store_n(&runtime.threads, thread, __ATOMIC_RELEASE);
+    __atomic_store_n(&interpreter->threads, thread, __ATOMIC_RELEASE);
     lock_release(&list_lock);
     return thread;
 }
 
+void thread_make_own(PyThreadState *thread)
+{
+    own_state = thread;
+    thread->_status.bound_gilstate = 1;
+}
+
 void thread_bind(PyThreadState *thread)
 {
-    if (!own_state) {
-        own_state = thread;
-        thread->_status.bound_gilstate = 1;
-    }
+    if (!own_state)
+        thread_make_own(thread);
     if (thread->_status.bound && thread->thread_id == PyThread_get_thread_ident())
         return;
     thread->thread_id = PyThread_get_thread_ident();
@@ -55,7 +59,7 @@ void thread_bind(PyThreadState *thread)
 
 PyThreadState *PyThreadState_New(PyInterpreterState *interpreter)
 {
-    PyThreadState *thread = thread_new_unbound();
+    PyThreadState *thread = thread_new_unbound(interpreter);
     if (thread)
         thread_bind(thread);
     return thread;
@@ -86,9 +90,11 @@ void PyThreadState_Clear(PyThreadState *thread)
 void PyThreadState_Delete(PyThreadState *thread)
 {
     lock_list();
-    *(thread->prev ? &thread->prev->next : &runtime.threads) = thread->next;
-    if (thread->next)
-        thread->next->prev = thread->prev;
+    if (thread->interp) {
+        *(thread->prev ? &thread->prev->next : &thread->interp->threads) = thread->next;
+        if (thread->next)
+            thread->next->prev = thread->prev;
+    }
     lock_release(&list_lock);
     if (own_state == thread)
         own_state = NULL;
@@ -101,28 +107,41 @@ void PyThreadState_DeleteCurrent(void)
     gil_release();
 }
 
-/* The states of the threads that did not survive are left allocated, since frame objects may point into them. */
-void threads_after_fork(void)
+/* The states stay allocated, since their threads may yet wake and frame objects may point into them. */
+void threads_abandon_others(void)
 {
-    PyThreadState *survivor = thread_attached, *others = runtime.threads;
-    list_lock = (os_lock){0};
-    if (survivor->prev)
-        survivor->prev->next = survivor->next;
-    else
-        others = survivor->next;
+    PyThreadState *survivor = thread_attached, *others = NULL;
+    lock_list();
+    for (PyThreadState *thread = current_interpreter->threads, *next; thread; thread = next) {
+        next = thread->next;
+        if (thread != survivor) {
+            thread->interp = NULL;
+            thread->next = others;
+            others = thread;
+        }
+    }
     survivor->prev = survivor->next = NULL;
-    survivor->native_thread_id = PyThread_get_thread_native_id();
-    runtime.threads = survivor;
+    current_interpreter->threads = survivor;
+    lock_release(&list_lock);
     for (; others; others = others->next)
         PyThreadState_Clear(others);
+}
+
+void threads_after_fork(void)
+{
+    list_lock = (os_lock){0};
+    thread_attached->native_thread_id = PyThread_get_thread_native_id();
+    threads_abandon_others();
 }
 
 PyThreadState *PyGILState_GetThisThreadState(void) { return own_state; }
 
 PyGILState_STATE PyGILState_Ensure(void)
 {
+    if (own_state && !own_state->interp && !own_state->current_frame)
+        own_state = NULL; /* its interpreter has ended, but this thread was not in it */
     if (!own_state) {
-        if (!PyThreadState_New(&runtime))
+        if (!PyThreadState_New(&main_interpreter))
             Py_FatalError("Couldn't create thread-state for new thread");
         own_state->gilstate_counter = 0;
     }
@@ -150,7 +169,7 @@ void PyGILState_Release(PyGILState_STATE previous)
 
 int PyThreadState_SetAsyncExc(unsigned long ident, PyObject *exception)
 {
-    for (PyThreadState *thread = runtime.threads; thread; thread = thread->next) {
+    for (PyThreadState *thread = current_interpreter->threads; thread; thread = thread->next) {
         if (thread->thread_id == ident) {
             Py_XSETREF(thread->async_exc, Py_XNewRef(exception));
             poll_request(POLL_ASYNC_EXCEPTION);
@@ -162,31 +181,19 @@ int PyThreadState_SetAsyncExc(unsigned long ident, PyObject *exception)
 
 void Py_SetRecursionLimit(int limit)
 {
-    for (PyThreadState *thread = runtime.threads; thread; thread = thread->next) {
+    for (PyThreadState *thread = current_interpreter->threads; thread; thread = thread->next) {
         thread->py_recursion_remaining += limit - thread->py_recursion_limit;
         thread->py_recursion_limit = limit;
     }
 }
 
-static PyObject *dict_on_demand(PyObject **dict)
+PyObject *PyThreadState_GetDict(void)
 {
-    if (!*dict && !(*dict = PyDict_New()))
+    if (thread_attached && !thread_attached->dict && !(thread_attached->dict = PyDict_New()))
         PyErr_Clear();
-    return *dict;
+    return thread_attached ? thread_attached->dict : NULL;
 }
 
-PyObject *PyThreadState_GetDict(void) { return thread_attached ? dict_on_demand(&thread_attached->dict) : NULL; }
 uint64_t PyThreadState_GetID(PyThreadState *thread) { return thread->id; }
 PyThreadState *PyThreadState_Next(PyThreadState *thread) { return thread->next; }
-PyInterpreterState *PyThreadState_GetInterpreter(PyThreadState *thread) { return &runtime; }
-
-PyInterpreterState *PyInterpreterState_Get(void) { return &runtime; }
-PyInterpreterState *PyInterpreterState_Main(void) { return &runtime; }
-PyInterpreterState *PyInterpreterState_Head(void) { return &runtime; }
-PyInterpreterState *PyInterpreterState_Next(PyInterpreterState *interpreter) { return NULL; }
-int64_t PyInterpreterState_GetID(PyInterpreterState *interpreter) { return 0; }
-PyThreadState *PyInterpreterState_ThreadHead(PyInterpreterState *interpreter) { return runtime.threads; }
-PyObject *PyInterpreterState_GetDict(PyInterpreterState *interpreter)
-{
-    return dict_on_demand(&runtime.extension_dict);
-}
+PyInterpreterState *PyThreadState_GetInterpreter(PyThreadState *thread) { return thread->interp; }

@@ -64,8 +64,12 @@ void gil_release(void);
 
 /* Ties a new state to the calling thread. */
 void thread_bind(PyThreadState *thread);
+/* Makes it the state that PyGILState_Ensure uses in the calling thread. */
+void thread_make_own(PyThreadState *thread);
 /* A state for a thread that has not started yet. */
-PyThreadState *thread_new_unbound(void);
+PyThreadState *thread_new_unbound(PyInterpreterState *interpreter);
 /* Sets the bits of the poll word that wait for this thread in particular. */
 void thread_restore_poll(PyThreadState *thread);
+/* Leaves the calling thread alone in its interpreter. The other states get an `interp` of NULL, and never run again. */
+void threads_abandon_others(void);
 void threads_after_fork(void);

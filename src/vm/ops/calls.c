@@ -381,7 +381,7 @@ static bool recognise(PyObject *callable, const char *name, PyObject **known)
     if (!*known && PyCFunction_CheckExact(callable)) {
         const PyCFunctionObject *function = (PyCFunctionObject *)callable;
         if (strcmp(function->m_ml->ml_name, name) == 0 && function->m_self && PyModule_CheckExact(function->m_self) &&
-            PyModule_GetDict(function->m_self) == runtime_builtins())
+            PyModule_GetDict(function->m_self) == runtime_main_builtins())
             _Py_SetImmortal(*known = callable);
     }
     return callable == *known;

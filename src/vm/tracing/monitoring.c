@@ -345,8 +345,8 @@ static PyObject *event_names(void)
 PyObject *vm_monitoring_module(void)
 {
     OWNED PyObject *module = PyModule_New("sys.monitoring");
-    disable_marker = PyType_GenericAlloc(&PyBaseObject_Type, 0);
-    missing_marker = PyType_GenericAlloc(&PyBaseObject_Type, 0);
+    disable_marker = disable_marker ?: PyType_GenericAlloc(&PyBaseObject_Type, 0);
+    missing_marker = missing_marker ?: PyType_GenericAlloc(&PyBaseObject_Type, 0);
     bool failed =
         !module || PyModule_AddFunctions(module, functions) < 0 || PyModule_Add(module, "events", event_names()) < 0 ||
         PyModule_AddObjectRef(module, "DISABLE", disable_marker) < 0 ||
