@@ -65,6 +65,18 @@ class DatabaseTest(unittest.TestCase):
             self.db.backup(copy)
             self.assertEqual(self.column("select n from t", copy), [1, 2])
 
+    @krait_only
+    def test_a_database_in_use_is_not_replaced(self):
+        image = self.db.serialize()
+        self.db.executescript("create table b (v); insert into b values (zeroblob(3));")
+        for user in (lambda: self.db.execute("select n from t"), lambda: self.db.blobopen("b", "v", 1)):
+            with closing(user()):
+                self.assertRaisesRegex(sqlite3.OperationalError, "locked", self.db.deserialize, image)
+        with closing(sqlite3.connect(":memory:")) as copy, self.assertRaisesRegex(sqlite3.OperationalError, "locked"):
+            self.db.backup(copy, pages=1, progress=lambda *_: self.db.deserialize(image))
+        self.db.deserialize(image)
+        self.assertEqual(self.column("select name from sqlite_master where type = 'table'"), ["t"])
+
     def test_an_empty_database_as_bytes(self):
         with closing(sqlite3.connect(":memory:")) as empty:
             self.db.deserialize(empty.serialize())

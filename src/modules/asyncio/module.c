@@ -27,7 +27,7 @@ static int set_running_loop(PyObject *loop)
 {
     if (!own_runner) {
         if (!(own_runner = heap_alloc(sizeof *own_runner)))
-            return PyErr_NoMemory() ? 0 : -1;
+            return PyErr_NoMemory(), -1;
         *own_runner = (runner){.next = runners};
         runners = own_runner;
     }

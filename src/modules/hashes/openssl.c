@@ -363,11 +363,13 @@ BUILTIN_FUNCTION_NOARGS(_hashlib, get_fips_mode, "Return 1 if OpenSSL is in FIPS
     return PyLong_FromLong(EVP_default_properties_is_fips_enabled(NULL));
 }
 
+static PyObject *compare;
+PER_INTERPRETER(compare, compare);
+
 #define _hashlib_compare_digest_signature(PARAM, MARK) PARAM(object, a) PARAM(object, b) MARK(/)
 BUILTIN_FUNCTION(_hashlib, compare_digest,
                  "Say whether two digests are equal, in a time that does not show where they differ.")
 {
-    static PyObject *compare;
     if (!compare && !(compare = PyImport_ImportModuleAttrString("_operator", "_compare_digest")))
         return NULL;
     return PyObject_CallFunctionObjArgs(compare, args.a, args.b, NULL);

@@ -169,8 +169,8 @@ static PyObject *abilities(void)
 static int posix_exec(PyObject *module)
 {
     if (posix_add_status(module) < 0 || posix_add_paths(module) < 0 || posix_add_directories(module) < 0 ||
-        posix_add_descriptors(module) < 0 || posix_add_processes(module) < 0 || posix_add_identity(module) < 0 ||
-        posix_add_system(module) < 0 || module_add_constants(module, constants) < 0 ||
+        posix_add_descriptors(module) < 0 || posix_add_processes(module) < 0 || posix_add_scheduling(module) < 0 ||
+        posix_add_identity(module) < 0 || posix_add_system(module) < 0 || module_add_constants(module, constants) < 0 ||
         PyModule_AddObjectRef(module, "error", PyExc_OSError) < 0)
         return -1;
     return PyModule_Add(module, "_have_functions", abilities());

@@ -70,6 +70,7 @@ int c_strings_from(c_strings *strings, PyObject *sequence);
 PyObject *group_array_from(PyObject *groups);
 
 PyObject *stat_result_from(const struct stat *status);
+int sched_param_from(PyObject *parameters, struct sched_param *out);
 
 /* Each adds one part to the module. */
 int posix_add_status(PyObject *module);
@@ -77,6 +78,7 @@ int posix_add_paths(PyObject *module);
 int posix_add_directories(PyObject *module);
 int posix_add_descriptors(PyObject *module);
 int posix_add_processes(PyObject *module);
+int posix_add_scheduling(PyObject *module);
 int posix_add_identity(PyObject *module);
 int posix_add_system(PyObject *module);
 

@@ -421,6 +421,9 @@ BUILTIN_METHOD(Connection, deserialize, "Replace the database with one in memory
     connection_object *connection = connection_ready(self);
     if (!connection)
         return NULL;
+    /* Some versions of SQLite do not check this, and free the pages under a statement, blob or backup. */
+    if (connection->calls_in_progress || sqlite3_txn_state(connection->database, args.name) > SQLITE_TXN_NONE)
+        return sqlite_refuse(SQL_OPERATIONAL, "database is locked");
     unsigned char *copy = sqlite3_malloc64((size_t)args.data.len + 1);
     if (!copy)
         return PyErr_NoMemory();

@@ -21,8 +21,8 @@
     X(sqlite3_result_blob64) X(sqlite3_result_double) X(sqlite3_result_error) X(sqlite3_result_error_nomem) \
     X(sqlite3_result_error_toobig) X(sqlite3_result_int64) X(sqlite3_result_null) X(sqlite3_result_text64) \
     X(sqlite3_serialize) X(sqlite3_set_authorizer) X(sqlite3_sleep) X(sqlite3_step) X(sqlite3_stmt_busy) \
-    X(sqlite3_stmt_readonly) X(sqlite3_threadsafe) X(sqlite3_total_changes) X(sqlite3_trace_v2) X(sqlite3_user_data) \
-    X(sqlite3_value_blob) X(sqlite3_value_bytes) X(sqlite3_value_double) X(sqlite3_value_int64) \
+    X(sqlite3_stmt_readonly) X(sqlite3_threadsafe) X(sqlite3_total_changes) X(sqlite3_trace_v2) X(sqlite3_txn_state) \
+    X(sqlite3_user_data) X(sqlite3_value_blob) X(sqlite3_value_bytes) X(sqlite3_value_double) X(sqlite3_value_int64) \
     X(sqlite3_value_text) X(sqlite3_value_type)
 // clang-format on
 DELAYED_LIBRARY(sqlite, "libsqlite3.so.0");
