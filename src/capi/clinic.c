@@ -9,19 +9,6 @@ void _PyArg_BadArgument(const char *function, const char *parameter, const char 
                  value == Py_None ? "None" : Py_TYPE(value)->tp_name);
 }
 
-int _PyArg_CheckPositional(const char *function, Py_ssize_t count, Py_ssize_t least, Py_ssize_t most)
-{
-    if (count >= least && count <= most)
-        return true;
-    Py_ssize_t expected = count < least ? least : most;
-    PyErr_Format(PyExc_TypeError, "%.200s expected %s%zd argument%s, got %zd", function,
-                 least == most   ? ""
-                 : count < least ? "at least "
-                                 : "at most ",
-                 expected, expected == 1 ? "" : "s", count);
-    return false;
-}
-
 int _PyArg_ParseStack(PyObject *const *args, Py_ssize_t count, const char *format, ...)
 {
     OWNED PyObject *tuple = tuple_from_array(args, count);
@@ -69,6 +56,7 @@ PyObject *const *_PyArg_UnpackKeywords(PyObject *const *args, Py_ssize_t count, 
             return NULL;
     }
     signature description = {NULL, parser->fname ? parser->fname : "function", rows};
-    return !vector || signature_bind(&description, ((PyListObject *)vector)->ob_item, kept, names, bound) < 0 ? NULL
-                                                                                                              : bound;
+    return !vector || signature_bind_temporary(&description, ((PyListObject *)vector)->ob_item, kept, names, bound) < 0
+               ? NULL
+               : bound;
 }

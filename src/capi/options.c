@@ -24,6 +24,7 @@ const config_option config_options[] = {
     SWITCH(use_hash_seed, has_hash_seed),
     OPTION(hash_seed, OPTION_SEED, HELD_AS_INT, &config.hash_seed, NULL),
     SWITCH(faulthandler, faulthandler),
+    NUMBER(tracemalloc, tracemalloc),
     NUMBER(import_time, import_time),
     NEGATED(code_debug_ranges, no_debug_ranges),
     NEGATED(site_import, no_site),
@@ -81,7 +82,6 @@ const config_option config_options[] = {
     UNUSED(dump_refs, OPTION_BOOL),
     UNUSED(malloc_stats, OPTION_BOOL),
     UNUSED(remote_debug, OPTION_BOOL),
-    UNUSED(tracemalloc, OPTION_INT),
     UNUSED(perf_profiling, OPTION_INT),
     {0},
 };

@@ -45,7 +45,7 @@ static const char variable_help[] =
     "  PYTHONVERBOSE and PYTHONWARNINGS act as -B, -i, -s, -O, -P, -u, -v and -W do.\n";
 
 static const char x_option_help[] =
-    "-X options, each with the variable that does the same:\n"
+    "-X options, each with any variable that does the same:\n"
     "  -X context_aware_warnings=0|1  PYTHON_CONTEXT_AWARE_WARNINGS  keep warning filters in a context variable\n"
     "  -X cpu_count=N                 PYTHON_CPU_COUNT               what os.cpu_count() returns\n"
     "  -X dev                         PYTHONDEVMODE                  show all warnings and make further checks\n"
@@ -53,7 +53,9 @@ static const char x_option_help[] =
     "  -X frozen_modules=on|off       PYTHON_FROZEN_MODULES          use the embedded start-up modules\n"
     "  -X importtime                  PYTHONPROFILEIMPORTTIME        show how long each import takes\n"
     "  -X int_max_str_digits=N        PYTHONINTMAXSTRDIGITS          limit conversion between int and str\n"
+    "  -X jit=on|off|eager|stress     KRAIT_JIT                      choose when code is compiled\n"
     "  -X no_debug_ranges             PYTHONNODEBUGRANGES            keep no columns in code objects\n"
+    "  -X perf                                                       name compiled functions for perf\n"
     "  -X pycache_prefix=DIR          PYTHONPYCACHEPREFIX            keep bytecode caches under DIR\n"
     "  -X thread_inherit_context=0|1  PYTHON_THREAD_INHERIT_CONTEXT  start threads with the caller's context\n"
     "  -X tracemalloc[=N]             PYTHONTRACEMALLOC              note where memory is allocated, N frames deep\n"

@@ -2,6 +2,7 @@
  *
  * After a failure the rest of the format is still read, so that every reference given with N is released.
  */
+#include "types/exception/exception.h"
 #include "types/int/int.h"
 #include "types/tuple.h"
 
@@ -186,7 +187,7 @@ PyObject *Py_VaBuildValue(const char *format, va_list values) { return build(for
 static PyObject *call_formatted(PyObject *callable, const char *format, va_list values)
 {
     if (!callable)
-        return error_occurred() ? NULL : PyErr_Format(PyExc_SystemError, "null argument to internal routine");
+        return error_null_argument();
     OWNED PyObject *arguments = build(format ?: "", values, true);
     if (!arguments)
         return NULL;

@@ -542,21 +542,28 @@ int PyArg_ValidateKeywordArguments(PyObject *kwargs)
     return 1;
 }
 
+int _PyArg_CheckPositional(const char *name, Py_ssize_t count, Py_ssize_t least, Py_ssize_t most)
+{
+    if (count >= least && count <= most)
+        return 1;
+    Py_ssize_t limit = count < least ? least : most;
+    const char *bound = least == most ? "" : count < least ? "at least " : "at most ";
+    if (name)
+        error_format(PyExc_TypeError, "%.200s expected %s%zd argument%s, got %zd", name, bound, limit, plural(limit),
+                     count);
+    else
+        error_format(PyExc_TypeError, "unpacked tuple should have %s%zd element%s, but has %zd", bound, limit,
+                     plural(limit), count);
+    return 0;
+}
+
 int PyArg_UnpackTuple(PyObject *args, const char *name, Py_ssize_t least, Py_ssize_t most, ...)
 {
     if (!PyTuple_Check(args))
         return error_format(PyExc_SystemError, "PyArg_UnpackTuple() argument list is not a tuple"), 0;
-    Py_ssize_t count = PyTuple_GET_SIZE(args), limit = count < least ? least : most;
-    if (count < least || count > most) {
-        const char *bound = least == most ? "" : count < least ? "at least " : "at most ";
-        if (name)
-            error_format(PyExc_TypeError, "%.200s expected %s%zd argument%s, got %zd", name, bound, limit,
-                         plural(limit), count);
-        else
-            error_format(PyExc_TypeError, "unpacked tuple should have %s%zd element%s, but has %zd", bound, limit,
-                         plural(limit), count);
+    Py_ssize_t count = PyTuple_GET_SIZE(args);
+    if (!_PyArg_CheckPositional(name, count, least, most))
         return 0;
-    }
     va_list targets;
     va_start(targets, most);
     for (Py_ssize_t i = 0; i < count; i++)

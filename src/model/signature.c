@@ -83,7 +83,7 @@ COLD static int refuse_keyword(const signature *self, const signature_layout *la
     return names ? error_unexpected_keyword(self->name, keyword, names) : -1;
 }
 
-static int find_keyword(const signature_layout *layout, PyObject *keyword)
+ALWAYS_INLINE int find_keyword(const signature_layout *layout, PyObject *keyword)
 {
     if (!PyUnicode_Check(keyword) || !PyUnicode_IS_ASCII(keyword))
         return -1;
@@ -97,7 +97,8 @@ static int find_keyword(const signature_layout *layout, PyObject *keyword)
     return -1;
 }
 
-static int check_counts(const signature *self, const signature_layout *layout, Py_ssize_t argc, Py_ssize_t keywords)
+ALWAYS_INLINE int check_counts(const signature *self, const signature_layout *layout, Py_ssize_t argc,
+                               Py_ssize_t keywords)
 {
     if (layout->positional_only == layout->count) {
         bool fits = !keywords && argc >= layout->required_positional && argc <= layout->count;
@@ -119,9 +120,9 @@ static int check_counts(const signature *self, const signature_layout *layout, P
     return 0;
 }
 
-int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames, PyObject **bound)
+ALWAYS_INLINE int bind(const signature *self, const signature_layout *layout, PyObject *const *argv, Py_ssize_t argc,
+                       PyObject *kwnames, PyObject **bound)
 {
-    const signature_layout *layout = cached_layout(self);
     Py_ssize_t keywords = kwnames ? PyTuple_GET_SIZE(kwnames) : 0;
     if (check_counts(self, layout, argc, keywords) < 0)
         return -1;
@@ -153,6 +154,19 @@ int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc
         return -1;
     }
     return unknown ? refuse_keyword(self, layout, unknown) : 0;
+}
+
+int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames, PyObject **bound)
+{
+    return bind(self, cached_layout(self), argv, argc, kwnames, bound);
+}
+
+int signature_bind_temporary(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames,
+                             PyObject **bound)
+{
+    signature_layout layout;
+    layout_of(self, &layout);
+    return bind(self, &layout, argv, argc, kwnames, bound);
 }
 
 PyObject *signature_call_unpacked(signature_entry entry, PyObject *self, PyObject *args, PyObject *kwargs)

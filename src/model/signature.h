@@ -15,8 +15,8 @@
  *     PARAM(kind, (field, name), ...)       for a name that C does not allow, such as (fallback, default)
  *     MARK(/) and MARK(*)                   as in Python. Without MARK(/), every parameter can be a keyword.
  *
- * Definitions, where X is METHOD, CLASSMETHOD, STATICMETHOD or FUNCTION. The body always gets `self` (the instance,
- * class, NULL or module) and returns a new reference.
+ * Definitions, where X is METHOD, CLASSMETHOD or FUNCTION, or in the first form STATICMETHOD. The body always gets
+ * `self` (the instance, class, module or NULL) and returns a new reference.
  *     BUILTIN_X(owner, name, doc)                  reads owner_name_signature; the body gets `args`
  *     BUILTIN_X_NOARGS(owner, name, doc)
  *     BUILTIN_X_O(owner, name, parameter, doc)     one positional object
@@ -55,8 +55,11 @@ typedef struct {
     int index;
 } arg_place;
 
-/* Sorts a call's arguments into `bound`, one for each parameter, with NULL for those left out. */
+/* Sorts a call's arguments into `bound`, one for each parameter, with NULL for those left out. What it works
+ * out about the signature is remembered by address, so that must be static; the second function takes any. */
 int signature_bind(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames, PyObject **bound);
+int signature_bind_temporary(const signature *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames,
+                             PyObject **bound);
 
 /* Calls a vector-style function with the tuple and dict that tp_new and tp_init receive. */
 typedef PyObject *(*signature_entry)(PyObject *self, PyObject *const *argv, Py_ssize_t argc, PyObject *kwnames);
@@ -238,11 +241,9 @@ ARG_KIND_BUFFER(str_or_buffer) /* a str gives its UTF-8 */
 #define BUILTIN_FUNCTION_NOARGS(owner, name, doc) SIGNATURE_NOARGS(builtin_##owner##_##name, #name, "$module", 0, doc)
 #define BUILTIN_METHOD_O(owner, name, parameter, doc) SIGNATURE_O(builtin_##owner##_##name, #name, parameter, "$self", 0, doc)
 #define BUILTIN_CLASSMETHOD_O(owner, name, parameter, doc) SIGNATURE_O(builtin_##owner##_##name, #name, parameter, "$type", METH_CLASS, doc)
-#define BUILTIN_STATICMETHOD_O(owner, name, parameter, doc) SIGNATURE_O(builtin_##owner##_##name, #name, parameter, "", METH_STATIC, doc)
 #define BUILTIN_FUNCTION_O(owner, name, parameter, doc) SIGNATURE_O(builtin_##owner##_##name, #name, parameter, "$module", 0, doc)
 #define BUILTIN_METHOD_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "$self", 0, doc)
 #define BUILTIN_CLASSMETHOD_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "$type", METH_CLASS, doc)
-#define BUILTIN_STATICMETHOD_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "", METH_STATIC, doc)
 #define BUILTIN_FUNCTION_RAW(owner, name, parameters, doc) SIGNATURE_RAW(builtin_##owner##_##name, #name, parameters, "$module", 0, doc)
 #define BUILTIN_METHOD_VARIADIC(owner, name, parameters, doc) SIGNATURE_VARIADIC(builtin_##owner##_##name, #name, parameters, "$self", doc)
 #define BUILTIN_FUNCTION_VARIADIC(owner, name, parameters, doc) SIGNATURE_VARIADIC(builtin_##owner##_##name, #name, parameters, "$module", doc)

@@ -1,12 +1,8 @@
-/* runtime/report.c: tells the user about errors that no code handles: uncaught, unraisable and fatal ones.
+/* runtime/report.c: tells the user about errors that no code handles: uncaught and unraisable ones.
  *
  * Tracebacks are laid out by the traceback module. The plain form here is for when that cannot run.
  */
 #include "runtime/runtime.h"
-#include "runtime/threads/threads.h"
-#include "vm/vm.h"
-
-#include <signal.h>
 
 /* Writes to a file object, or to the C stream if there is none. */
 static int print(PyObject *file, const char *format, ...)
@@ -328,83 +324,6 @@ void PyErr_FormatUnraisable(const char *format, ...)
     report_unraisable(exception, message ? message : Py_None, Py_None);
 }
 
-/* Fatal errors. Nothing that dumps frames may allocate. */
-
-typedef struct {
-    int fd, count;
-} frame_dump;
-
-static void dump_format(int fd, const char *format, ...)
-{
-    char text[128];
-    va_list values;
-    va_start(values, format);
-    int length = vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    while (write(fd, text, Py_MIN((size_t)length, sizeof text - 1)) < 0 && errno == EINTR)
-        continue;
-}
-
-static void dump_text(int fd, PyObject *text)
-{
-    enum { LONGEST = 500 };
-    char run[100]; /* of plain characters, which are written together */
-    int count = 0;
-    for (Py_ssize_t i = 0; i < Py_MIN(PyUnicode_GET_LENGTH(text), LONGEST); i++) {
-        Py_UCS4 c = PyUnicode_READ_CHAR(text, i);
-        if (c >= ' ' && c < 0x7f && count < (int)sizeof run) {
-            run[count++] = (char)c;
-            continue;
-        }
-        dump_format(fd,
-                    c >= ' ' && c < 0x7f ? "%.*s%c"
-                    : c <= 0xff          ? "%.*s\\x%02x"
-                    : c <= 0xffff        ? "%.*s\\u%04x"
-                                         : "%.*s\\U%08x",
-                    count, run, c);
-        count = 0;
-    }
-    dump_format(fd, "%.*s%s", count, run, PyUnicode_GET_LENGTH(text) > LONGEST ? "..." : "");
-}
-
-static void dump_frame(PyCodeObject *code, int line, void *context)
-{
-    enum { DEEPEST = 100 };
-    frame_dump *dump = context;
-    if (++dump->count > DEEPEST) {
-        if (dump->count == DEEPEST + 1)
-            dump_format(dump->fd, "  ...\n");
-        return;
-    }
-    dump_format(dump->fd, "  File \"");
-    dump_text(dump->fd, code->co_filename);
-    dump_format(dump->fd, line < 0 ? "\", line ??? in " : "\", line %d in ", line);
-    dump_text(dump->fd, code->co_name);
-    dump_format(dump->fd, "\n");
-}
-
-static void dump_thread(int fd, PyThreadState *thread)
-{
-    frame_dump dump = {fd, 0};
-    vm_walk_frames(thread, dump_frame, &dump);
-    if (!dump.count)
-        dump_format(fd, "  <no Python frame>\n");
-}
-
-void report_dump_frames(int fd, PyThreadState *current, bool all_threads)
-{
-    if (!all_threads && current) {
-        dump_format(fd, "Stack (most recent call first):\n");
-        dump_thread(fd, current);
-    }
-    PyInterpreterState *interpreter = current ? current->interp : &main_interpreter;
-    for (PyThreadState *thread = interpreter->threads; all_threads && thread; thread = thread->next) {
-        dump_format(fd, "%s%s 0x%016lx (most recent call first):\n", thread->prev ? "\n" : "",
-                    thread == current ? "Current thread" : "Thread", thread->thread_id);
-        dump_thread(fd, thread);
-    }
-}
-
 void _PyObject_Dump(PyObject *object)
 {
     PyObject *pending = PyErr_GetRaisedException();
@@ -416,27 +335,3 @@ void _PyObject_Dump(PyObject *object)
           object, Py_REFCNT(object), Py_TYPE(object), Py_TYPE(object)->tp_name, text, "");
     PyErr_SetRaisedException(pending);
 }
-
-void _Py_FatalErrorFunc(const char *function, const char *message)
-{
-    static bool dying;
-    if (!dying) {
-        dying = true;
-        fprintf(stderr, "Fatal Python error: %s%s%s\nPython runtime state: %s\n\n", function ? function : "",
-                function ? ": " : "", message,
-                runtime.finalizer     ? "finalizing"
-                : runtime.initialized ? "initialized"
-                                      : "preinitialized");
-        PyObject *exception = thread_attached ? PyErr_GetRaisedException() : NULL;
-        if (exception)
-            print_plainly(NULL, exception, 10);
-        else
-            report_dump_frames(STDERR_FILENO, PyGILState_GetThisThreadState(), true);
-        if (thread_attached)
-            streams_flush_quietly();
-    }
-    signal(SIGABRT, SIG_DFL);
-    abort();
-}
-
-void(Py_FatalError)(const char *message) { _Py_FatalErrorFunc(NULL, message); }

@@ -85,6 +85,9 @@ void report_exception(PyObject *file, PyObject *exception);
 PyObject *report_unraisable_default(PyObject *arguments);
 /* If the pending exception is SystemExit, clears it, stores the exit status and returns true. */
 bool report_take_system_exit(int *status);
+
+/* fatal.c */
+
 /* Writes the frames of one thread, or of all, to a descriptor. Safe in a fault handler. */
 void report_dump_frames(int fd, PyThreadState *current, bool all_threads);
 

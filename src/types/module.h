@@ -38,4 +38,4 @@ int module_diagnose(PyObject *spec, PyObject *module_name, module_diagnosis *dia
 extern PyObject *module_script_folder;
 
 /* While an extension's init function runs, its full dotted name, which PyModule_Create2 gives to the module. */
-extern const char *module_name_being_loaded;
+extern __thread const char *module_name_being_loaded;

@@ -2,7 +2,7 @@
 #include "types/exception/exception.h"
 #include "types/module.h"
 
-const char *module_name_being_loaded;
+__thread const char *module_name_being_loaded;
 
 PyTypeObject PyModuleDef_Type = {TYPE_HEAD("moduledef", PyModuleDef)};
 CORE_TYPE(PyModuleDef_Type);

@@ -11,8 +11,12 @@ SOURCE = Path(__file__).with_name("tooling.c")
 tooling = support.load_extension(SOURCE) if support.IS_KRAIT else None
 
 
-class OldOptionsTest(unittest.TestCase):
-    def test_added_after_start_up(self):
+class OptionsTest(unittest.TestCase):
+    def test_tracemalloc(self):
+        source = "import ctypes; get = ctypes.pythonapi.PyConfig_Get; get.restype = ctypes.py_object"
+        self.assertEqual(support.output_of("-Xtracemalloc=3", "-c", source + "; print(get(b'tracemalloc'))"), "3\n")
+
+    def test_old_calls_add_after_start_up(self):
         source = """
             import sys
             from ctypes import pythonapi as api

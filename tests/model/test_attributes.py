@@ -4,6 +4,8 @@ import pickle
 import unittest
 import weakref
 
+import support
+
 WARM = 60  # enough turns for a site to remember what it met
 
 
@@ -235,3 +237,27 @@ class LifetimeTest(unittest.TestCase):
         gc.collect()
         self.assertEqual([watcher() for watcher in watchers], [None, None])
         self.assertEqual(Slotted.__subclasses__(), [])
+
+
+class ReinitialisedPropertyTest(unittest.TestCase):
+    @support.krait_only
+    def test_the_getter_outlives_a_lookup_on_it(self):
+        class Lookup:
+            def __get__(self, instance, owner):
+                return self
+
+            def __call__(self, name):
+                if name != "__doc__":
+                    attribute.__init__()
+                    survivals.append(alive() is not None)
+                raise AttributeError(name)
+
+        class Getter:
+            __getattribute__ = Lookup()
+
+        survivals = []
+        for name in "__name__", "__isabstractmethod__":
+            attribute = property(Getter())
+            alive = weakref.ref(attribute.fget)
+            getattr(attribute, name, None)
+        self.assertEqual(survivals, [True, True])

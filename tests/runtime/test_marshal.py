@@ -1,7 +1,10 @@
 import contextlib
 import io
 import marshal
+import tracemalloc
 import unittest
+
+import support
 
 VALUES = [
     None,
@@ -32,6 +35,20 @@ class Marshal(unittest.TestCase):
     def test_round_trip_in_every_version(self):
         for version in range(marshal.version + 1):
             self.assertEqual(repr(marshal.loads(marshal.dumps(VALUES, version))), repr(VALUES))
+
+    def test_a_stream_is_read_no_further_than_the_value(self):
+        nested = [(0,) * 6000] + [0] * 5000
+        for value in (None,) * 5000, ["a" * 9000] + [1.5] * 5000, tuple(map(str, range(5000))), nested:
+            stream = io.BytesIO(marshal.dumps(value) + b"rest")
+            self.assertTrue(marshal.load(stream) == value)
+            self.assertEqual(stream.read(), b"rest")
+
+    @support.krait_only
+    def test_a_damaged_count_in_a_stream_takes_no_memory(self):
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        self.assertRaisesRegex(EOFError, "where object expected", marshal.load, io.BytesIO(b"(\0\0\0\2NN"))
+        self.assertLess(tracemalloc.get_traced_memory()[1], 10**7)
 
     def test_the_format(self):
         self.assertEqual(

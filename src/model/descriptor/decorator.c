@@ -1,6 +1,7 @@
 /* model/descriptor/decorator.c: classmethod and staticmethod, which change how a function binds. */
 #include "model/descriptor.h"
 #include "model/references.h"
+#include "model/result.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
 #include "types/method.h"
@@ -76,8 +77,7 @@ static PyObject *decorator_repr(PyObject *self)
 
 static PyObject *get_is_abstract(PyObject *self, void *unused)
 {
-    int found = object_is_abstract(((decorator_object *)self)->callable);
-    return found < 0 ? NULL : bool_from(found);
+    return bool_unless_failed(object_is_abstract(((decorator_object *)self)->callable));
 }
 
 /* Annotations are copied from the function when they are first read, since that evaluates them. */

@@ -2,21 +2,23 @@
 #include "model/call.h"
 #include "model/descriptor.h"
 #include "model/references.h"
+#include "model/result.h"
 #include "model/signature.h"
 #include "types/exception/exception.h"
 
 int object_is_abstract(PyObject *object)
 {
-    OWNED PyObject *flag = NULL;
-    int found = object ? PyObject_GetOptionalAttr(object, NAME(__isabstractmethod__), &flag) : 0;
+    OWNED PyObject *held = Py_XNewRef(object), *flag = NULL; /* the lookup may run its owner's __init__ again */
+    int found = held ? PyObject_GetOptionalAttr(held, NAME(__isabstractmethod__), &flag) : 0;
     return found > 0 ? PyObject_IsTrue(flag) : found;
 }
 
 /* The name that the class gave, or else the getter's: 1, 0 or -1. */
 static int find_name(property_object *self, PyObject **name)
 {
+    OWNED PyObject *getter = Py_XNewRef(self->get);
     *name = Py_XNewRef(self->name);
-    return *name ? 1 : self->get ? PyObject_GetOptionalAttr(self->get, NAME(__name__), name) : 0;
+    return *name ? 1 : getter ? PyObject_GetOptionalAttr(getter, NAME(__name__), name) : 0;
 }
 
 COLD static PyObject *refuse(property_object *self, PyObject *instance, const char *missing)
@@ -132,7 +134,7 @@ static PyObject *get_is_abstract(PyObject *object, void *unused)
     int found = object_is_abstract(self->get);
     found = found ? found : object_is_abstract(self->set);
     found = found ? found : object_is_abstract(self->delete);
-    return found < 0 ? NULL : bool_from(found);
+    return bool_unless_failed(found);
 }
 
 #define property_references(X) X(get) X(set) X(delete) X(doc) X(name)

@@ -6,15 +6,13 @@
 
 #define WRAPPER(name) PyObject *wrap_##name(PyObject *self, PyObject *const *args, Py_ssize_t count, void *slot)
 
-ALWAYS_INLINE PyObject *truth_unless_failed(int truth) { return truth < 0 ? NULL : bool_from(truth); }
-
 WRAPPER(unary) { return ((unaryfunc)slot)(self); }
 WRAPPER(binary) { return ((binaryfunc)slot)(self, args[0]); }
 WRAPPER(reflected) { return ((binaryfunc)slot)(args[0], self); }
 WRAPPER(power) { return ((ternaryfunc)slot)(self, args[0], count > 1 ? args[1] : Py_None); }
 WRAPPER(reflected_power) { return ((ternaryfunc)slot)(args[0], self, count > 1 ? args[1] : Py_None); }
-WRAPPER(truth) { return truth_unless_failed(((inquiry)slot)(self)); }
-WRAPPER(contains) { return truth_unless_failed(((objobjproc)slot)(self, args[0])); }
+WRAPPER(truth) { return bool_unless_failed(((inquiry)slot)(self)); }
+WRAPPER(contains) { return bool_unless_failed(((objobjproc)slot)(self, args[0])); }
 WRAPPER(assign) { return none_unless_failed(((objobjargproc)slot)(self, args[0], count > 1 ? args[1] : NULL)); }
 WRAPPER(lt) { return ((richcmpfunc)slot)(self, args[0], Py_LT); }
 WRAPPER(le) { return ((richcmpfunc)slot)(self, args[0], Py_LE); }

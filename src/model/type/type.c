@@ -1,5 +1,6 @@
 /* model/type/type.c: the type `type`: its slots and methods. */
 #include "model/call.h"
+#include "model/result.h"
 #include "model/signature.h"
 #include "model/slots/slots.h"
 #include "model/type/internal.h"
@@ -176,14 +177,12 @@ BUILTIN_CLASSMETHOD_RAW(type, __prepare__, "name, bases, /, **kwds", "Make the n
 
 BUILTIN_METHOD_O(type, __instancecheck__, instance, "Tell whether the object is an instance of the class.")
 {
-    int outcome = object_is_real_instance(instance, self);
-    return outcome < 0 ? NULL : bool_from(outcome);
+    return bool_unless_failed(object_is_real_instance(instance, self));
 }
 
 BUILTIN_METHOD_O(type, __subclasscheck__, subclass, "Tell whether the other class derives from this one.")
 {
-    int outcome = object_is_real_subclass(subclass, self);
-    return outcome < 0 ? NULL : bool_from(outcome);
+    return bool_unless_failed(object_is_real_subclass(subclass, self));
 }
 
 BUILTIN_METHOD_NOARGS(type, __dir__, "List the attributes of the class and of its bases.")

@@ -6,6 +6,7 @@
 
 #include "gc/gc.h"
 #include "runtime/import/stand_ins.h"
+#include "types/exception/exception.h"
 #include "types/module.h"
 #include "types/str/str.h"
 
@@ -290,7 +291,7 @@ PyObject *PyImport_GetModule(PyObject *name)
 PyObject *PyImport_Import(PyObject *name)
 {
     if (!name)
-        return error_occurred() ? NULL : PyErr_Format(PyExc_SystemError, "null argument to internal routine");
+        return error_null_argument();
     OWNED PyObject *function = NULL;
     if (import_function && !(function = PyObject_GetItem(PyEval_GetBuiltins(), NAME(__import__))))
         return NULL;

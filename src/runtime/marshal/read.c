@@ -14,7 +14,7 @@
 #include "types/tuple.h"
 
 typedef struct {
-    const uint8_t *next, *end; /* empty for a stream */
+    const uint8_t *next, *end; /* for a stream, what has been read ahead into `chunk` */
     PyObject *file;
     FILE *c_file;
     VECTOR(uint8_t) chunk;     /* what was last read from the stream */
@@ -22,6 +22,8 @@ typedef struct {
     int depth;
     bool allow_code;
 } reader;
+
+static const uint8_t nothing[1];
 
 static PyObject *read_value(reader *r, const char *container);
 
@@ -53,7 +55,11 @@ static COLD const uint8_t *take_slowly(reader *r, Py_ssize_t size)
     enum { LARGEST_READ = 1 << 20 };
     if (!r->file && !r->c_file)
         return PyErr_SetString(PyExc_EOFError, "marshal data too short"), NULL;
-    for (Py_ssize_t done = 0, step; done < size; done += step) {
+    Py_ssize_t done = r->end - r->next;
+    if (done)
+        memmove(r->chunk.items, r->next, (size_t)done);
+    r->next = r->end = nothing;
+    for (Py_ssize_t step; done < size; done += step) {
         step = Py_MIN(size - done, LARGEST_READ);
         if (!vector_reserve(&r->chunk, (size_t)(done + step)))
             return PyErr_NoMemory(), NULL;
@@ -189,11 +195,23 @@ static inline PyObject *share(reader *r, Py_ssize_t number, PyObject *value)
     return value;
 }
 
+/* Each item takes at least a byte, so a stream may be read that far ahead. */
+static COLD bool has_bytes_for(reader *r, Py_ssize_t count)
+{
+    enum { TRUSTED_COUNT = 4096 };
+    if ((r->file || r->c_file) && count <= TRUSTED_COUNT)
+        return true;
+    const uint8_t *ahead = take_slowly(r, count);
+    if (ahead)
+        r->end = (r->next = ahead) + count;
+    else if (PyErr_ExceptionMatches(PyExc_EOFError))
+        PyErr_SetString(PyExc_EOFError, "EOF read where object expected");
+    return ahead;
+}
+
 static bool could_hold(reader *r, Py_ssize_t count)
 {
-    if (count > r->end - r->next && !r->file && !r->c_file)
-        return PyErr_SetString(PyExc_EOFError, "EOF read where object expected"), false;
-    return count >= 0;
+    return count <= r->end - r->next ? count >= 0 : has_bytes_for(r, count);
 }
 
 static PyObject *read_tuple(reader *r, Py_ssize_t count, Py_ssize_t number)
@@ -404,7 +422,6 @@ PyObject *marshal_read_body(PyObject *body, PyObject *const *labels, int count)
 
 static PyObject *load_stream(PyObject *file, FILE *c_file, bool allow_code)
 {
-    static const uint8_t nothing[1];
     return PySys_Audit("marshal.load", NULL) < 0
                ? NULL
                : read_and_finish(&(reader){nothing, nothing, file, c_file, .allow_code = allow_code});
