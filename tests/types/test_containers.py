@@ -96,6 +96,21 @@ class Sets(unittest.TestCase):
     def test_keys_with_one_hash_stay_apart(self):
         self.assertEqual(len({-1, -2, 2**61 - 1, 0}), 4)
 
+    def test_tables_of_every_size_agree_with_a_dict(self):
+        chance = random.Random(2)
+        for size in 4, 15, 40, 200, 700, 3000:
+            keys, model = set(), {}
+            for _ in range(6):
+                added = chance.sample(range(9 * size), size)
+                keys.update(added)
+                model.update(dict.fromkeys(added))
+                for _ in range(size // 3):
+                    del model[keys.pop()], model[first := next(iter(keys))]
+                    keys.remove(first)
+                keys &= set(model)
+                self.assertEqual((sorted(keys), len(keys)), (sorted(model), len(model)))
+                self.assertEqual(sorted(keys.copy()), sorted(model))
+
     def test_a_set_finds_its_frozen_twin(self):
         self.assertIn({1, 2}, {frozenset([2, 1])})
 

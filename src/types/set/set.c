@@ -405,19 +405,18 @@ typedef struct {
 } set_iterator;
 HOLDER_SLOTS(set_iterator, set_iterator, set, set)
 
-/* The first slot in use. A large set remembers it in the inline slots, which it has no other use for, so that draining
- * it with next(iter()) takes linear time. Their own address, which is no key, says that they hold such a note. */
+/* A slot before which none is in use. A large set remembers it, so that draining it with next(iter()) takes linear
+ * time. */
 static size_t first_slot(set_object *set)
 {
-    set_slot *note = set->inline_slots;
-    if (set->mask < 64)
+    if (set->mask < SET_INLINE_MAP_SLOTS)
         return 0;
-    size_t at = note[0].key == (PyObject *)note && note[1].hash == set->arrivals ? note[0].hash : 0;
-    while (at < set->mask && !set->slots[at].key)
-        at++;
-    note[0] = (set_slot){(PyObject *)note, (Py_hash_t)at};
-    note[1].hash = set->arrivals;
-    return at;
+    size_t word = set->start.arrivals == set->arrivals ? set->start.word : 0;
+    while (word < set->mask / SET_WORD_SLOTS && !set_usage(set)[word])
+        word++;
+    set->start.word = word;
+    set->start.arrivals = set->arrivals;
+    return word * SET_WORD_SLOTS;
 }
 
 static PyObject *set_iter(PyObject *set)

@@ -6,16 +6,14 @@
  * Invariants:
  *  - An unused slot has a NULL key and hash 0. A deleted one has a NULL key and hash -1, which no object has.
  *  - `fill` counts the used and deleted slots, and stays below the size, so a probe ends.
+ *  - The usage map has a bit for each slot, set if the slot holds a key. Tables are mostly empty and which slots are in
+ *    use cannot be predicted, so walks read the map rather than branch on each slot.
  */
 #pragma once
 
 #include "model/object.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-enum { SET_INLINE_SLOTS = 8 };
+enum { SET_INLINE_SLOTS = 8, SET_WORD_SLOTS = 64, SET_INLINE_MAP_SLOTS = 1024 };
 
 typedef struct {
     PyObject *key;
@@ -31,8 +29,15 @@ typedef struct {
     uint32_t finger;   /* where pop() looks first */
     uint32_t arrivals; /* changes whenever a key may have been put in a slot */
     PyObject *weak_list;
-    uint32_t first_usage, first_usage_arrivals; /* what a cursor found in the first block, and when */
-    set_slot inline_slots[SET_INLINE_SLOTS];
+    uint64_t only_word; /* the usage map of a table that needs one word */
+    union {
+        set_slot inline_slots[SET_INLINE_SLOTS];
+        uint64_t inline_map[SET_INLINE_MAP_SLOTS / SET_WORD_SLOTS];
+        struct {
+            size_t word;       /* no key lay before this word of the map, */
+            uint32_t arrivals; /* at this time */
+        } start;               /* of a larger table, whose map follows its slots */
+    };
 } set_object;
 
 /* `key in self` for a set or frozenset: 1, 0 or -1. Unlike PySet_Contains, it accepts a set as the key. */
@@ -41,75 +46,59 @@ int set_contains(PyObject *self, PyObject *key);
 /* Adds a borrowed key to a set or frozenset. */
 int set_add(PyObject *self, PyObject *key);
 
-/* A walk over the slots in use. Which those are cannot be predicted, so it notes a block of them at a time rather
- * than branch on each. Start from zeros. The set may change between steps. */
-typedef struct {
-    size_t position;  /* of the next slot to look at */
-    uint64_t pending; /* a bit for each slot from there on that was in use, and one for the end of the block */
-    uint32_t arrivals;
-} set_cursor;
-
-/* A bit for each of eight slots that is in use. */
-ALWAYS_INLINE uint32_t set_group_usage(const set_slot *group)
+ALWAYS_INLINE uint64_t *set_usage(const set_object *self)
 {
-#ifdef __SSE2__
-    /* Narrowing with saturation keeps what is not zero so. Each slot becomes a lane for its key and one for its hash.
-     */
-    const __m128i *slots = (const __m128i *)group;
-#define PAIR(at) _mm_packs_epi32(_mm_loadu_si128(slots + (at)), _mm_loadu_si128(slots + (at) + 1))
-    __m128i halves = _mm_packs_epi16(_mm_packs_epi16(PAIR(0), PAIR(2)), _mm_packs_epi16(PAIR(4), PAIR(6)));
-#undef PAIR
-    __m128i keys = _mm_cmpeq_epi16(_mm_slli_epi16(halves, 8), _mm_setzero_si128());
-    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(keys, _mm_set1_epi16(-1))) ^ 0xffff;
-#else
-    uint32_t usage = 0;
-    for (int at = 0; at < 8; at++)
-        usage |= (uint32_t)(group[at].key != NULL) << at;
-    return usage;
-#endif
+    return (uint64_t *)(self->mask < SET_WORD_SLOTS         ? &self->only_word
+                        : self->mask < SET_INLINE_MAP_SLOTS ? self->inline_map
+                                                            : (void *)(self->slots + self->mask + 1));
 }
 
-enum { SET_CURSOR_BLOCK = 32 };
-
-/* A bit for each slot that may be in use in the block that starts at `position`. */
-uint32_t set_block_usage(set_object *self, size_t position);
+/* A walk over the slots in use. Start from zeros. The set may change between steps. */
+typedef struct {
+    size_t position;  /* after the slot last given */
+    size_t base;      /* of the slots that `pending` is about */
+    uint64_t pending; /* a bit for each that was in use and has not been given */
+    uint32_t arrivals;
+    bool is_started;
+} set_cursor;
 
 /* The next slot in use, or NULL. */
 ALWAYS_INLINE const set_slot *set_cursor_next(set_cursor *cursor, const void *set)
 {
-    set_object *self = (set_object *)set;
-    for (uint64_t pending = cursor->arrivals == self->arrivals ? cursor->pending : 0;;) {
-        if (pending <= 1) {
-            if (cursor->position > self->mask)
-                return NULL;
-            size_t size = Py_MIN(self->mask + 1, SET_CURSOR_BLOCK), skipped = cursor->position & (size - 1);
-            bool is_known = cursor->position < SET_CURSOR_BLOCK && self->first_usage_arrivals == self->arrivals;
-            pending = is_known ? self->first_usage : set_block_usage(self, cursor->position - skipped);
-            pending = (pending | (uint64_t)1 << size) >> skipped;
-            cursor->arrivals = self->arrivals;
+    const set_object *self = set;
+    for (;;) {
+        if (!cursor->pending || UNLIKELY(cursor->arrivals != self->arrivals)) {
+            size_t base = cursor->base + SET_WORD_SLOTS;
+            uint64_t pending = -(uint64_t)1;
+            if (UNLIKELY(!cursor->is_started || cursor->arrivals != self->arrivals)) {
+                base = cursor->position & -(size_t)SET_WORD_SLOTS;
+                pending <<= cursor->position % SET_WORD_SLOTS;
+            }
+            for (const uint64_t *usage = set_usage(self);; base += SET_WORD_SLOTS, pending = -(uint64_t)1) {
+                if (base > self->mask)
+                    return NULL;
+                if (pending &= usage[base / SET_WORD_SLOTS])
+                    break;
+            }
+            *cursor = (set_cursor){cursor->position, base, pending, self->arrivals, true};
         }
-        int gap = __builtin_ctzll(pending);
-        cursor->position += gap;
-        if (!(pending >>= gap + 1))
-            continue;
-        const set_slot *slot = &self->slots[cursor->position++];
-        cursor->pending = pending;
-        if (LIKELY(slot->key))
-            return slot;
+        size_t at = cursor->base + __builtin_ctzll(cursor->pending);
+        cursor->pending &= cursor->pending - 1;
+        cursor->position = at + 1;
+        if (LIKELY(self->slots[at].key))
+            return &self->slots[at];
     }
 }
 
 /* Steps through the keys (borrowed) and their hashes. Start with *position at 0. */
 ALWAYS_INLINE bool set_next(const void *set, Py_ssize_t *position, PyObject **key, Py_hash_t *hash)
 {
-    const set_object *self = set;
-    for (size_t at = *position; at <= self->mask; at++) {
-        if (self->slots[at].key) {
-            *key = self->slots[at].key;
-            *hash = self->slots[at].hash;
-            *position = at + 1;
-            return true;
-        }
+    set_cursor cursor = {.position = *position};
+    const set_slot *slot = set_cursor_next(&cursor, set);
+    if (slot) {
+        *key = slot->key;
+        *hash = slot->hash;
+        *position = (Py_ssize_t)cursor.position;
     }
-    return false;
+    return slot;
 }

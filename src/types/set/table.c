@@ -9,6 +9,8 @@
 #include "types/sequence.h"
 
 enum { PROBE_RUN = 9, JUMP_BITS = 5, DELETED_HASH = -1 };
+/* In a table of more slots than the cache holds, loops send for those that later keys will need. */
+enum { BEYOND_CACHE = 4096, LOOKAHEAD = 8 };
 
 typedef struct {
     size_t base, at, last, mask, jump;
@@ -75,68 +77,94 @@ ALWAYS_INLINE set_slot *find_slot(set_object *self, PyObject *key, Py_hash_t has
     }
 }
 
-/* For a key that is known to be absent from a table with no deleted slots. */
-ALWAYS_INLINE void place_new(set_slot *slots, size_t mask, set_slot arrival)
+ALWAYS_INLINE uint64_t usage_bit(size_t at) { return (uint64_t)1 << at % SET_WORD_SLOTS; }
+ALWAYS_INLINE size_t usage_words(size_t mask) { return mask / SET_WORD_SLOTS + 1; }
+
+/* A set's table, apart from the set, for loops during which it cannot change. */
+typedef struct {
+    set_slot *slots;
+    uint64_t *usage;
+    size_t mask;
+} table_view;
+
+ALWAYS_INLINE table_view view_of(const set_object *self)
 {
-    probe walk = probe_start(mask, arrival.hash);
-    while (slots[walk.at].key)
+    return (table_view){self->slots, set_usage(self), self->mask};
+}
+
+#define EACH_KEYED_INDEX(at, table)                                                                                   \
+    for (size_t base = 0, at; base <= (table).mask; base += SET_WORD_SLOTS)                                           \
+        for (uint64_t left = (table).usage[base / SET_WORD_SLOTS]; left && (at = base + __builtin_ctzll(left), true); \
+             left &= left - 1)
+
+ALWAYS_INLINE void place_at(table_view table, size_t at, set_slot arrival)
+{
+    table.slots[at] = arrival;
+    table.usage[at / SET_WORD_SLOTS] |= usage_bit(at);
+}
+
+/* For a key that is known to be absent from a table with no deleted slots. It reads only the map. */
+ALWAYS_INLINE void place_new(table_view table, set_slot arrival)
+{
+    probe walk = probe_start(table.mask, arrival.hash);
+    while (table.usage[walk.at / SET_WORD_SLOTS] & usage_bit(walk.at))
         probe_advance(&walk);
-    slots[walk.at] = arrival;
+    place_at(table, walk.at, arrival);
 }
 
-enum { BLOCK_SLOTS = 64 };
-
-ALWAYS_INLINE uint64_t block_usage(const set_slot *block, size_t mask)
+ALWAYS_INLINE void release_keys(table_view table)
 {
-    uint64_t usage = 0;
-    for (size_t at = Py_MIN(mask + 1, BLOCK_SLOTS); at; at -= 8)
-        usage = usage << 8 | set_group_usage(block + at - 8);
-    return usage;
+    EACH_KEYED_INDEX(at, table)
+    Py_DECREF(table.slots[at].key);
 }
 
-uint32_t set_block_usage(set_object *self, size_t position)
+/* Gives `to` the table of `from`, whose own is then no longer to be used. */
+ALWAYS_INLINE void move_table(set_object *to, const set_object *from)
 {
-    uint32_t usage = (uint32_t)block_usage(self->slots + position, Py_MIN(self->mask, SET_CURSOR_BLOCK - 1));
-    if (!position) {
-        self->first_usage = usage;
-        self->first_usage_arrivals = self->arrivals;
-    }
-    return usage;
+    to->mask = from->mask;
+    to->slots = from->slots == from->inline_slots ? to->inline_slots : from->slots;
+    to->only_word = from->only_word;
+    memcpy(to->inline_slots, from->inline_slots, sizeof to->inline_slots);
 }
 
-/* Visits the slots in use of a table that cannot change meanwhile. Which those are cannot be predicted, so this does
- * not branch on each. */
-#define EACH_KEYED_SLOT(slot, slots, mask)                                                                      \
-    for (const set_slot *block = (slots), *last = block + (mask), *slot; block < last;                          \
-         block += Py_MIN((mask) + 1, BLOCK_SLOTS))                                                              \
-        for (uint64_t usage = block_usage(block, mask); usage && (slot = block + __builtin_ctzll(usage), true); \
-             usage &= usage - 1)
-
-ALWAYS_INLINE void release_keys(const set_slot *slots, size_t mask)
+ALWAYS_INLINE void free_table(set_object *self)
 {
-    EACH_KEYED_SLOT(slot, slots, mask)
-        Py_DECREF(slot->key);
+    if (self->slots != self->inline_slots)
+        heap_free(self->slots);
+}
+
+/* `slots` are zeroed, or the inline ones. */
+ALWAYS_INLINE void start_table(set_object *self, set_slot *slots, size_t size)
+{
+    self->arrivals++;
+    self->slots = slots;
+    self->mask = size - 1;
+    self->only_word = 0;
+#pragma GCC unroll 8
+    for (int at = 0; at < SET_INLINE_SLOTS; at++)
+        self->inline_slots[at] = (set_slot){0};
 }
 
 /* Rebuilds the table with more than `wanted` slots. */
 static int resize(set_object *self, size_t wanted)
 {
     size_t size = wanted < SET_INLINE_SLOTS ? SET_INLINE_SLOTS : (size_t)2 << (63 - __builtin_clzll(wanted));
-    set_slot *old = self->slots, *slots = self->inline_slots, saved[SET_INLINE_SLOTS];
-    if (size > SET_INLINE_SLOTS && !(slots = heap_alloc_zeroed(size * sizeof(set_slot))))
+    size_t map_size = size > SET_INLINE_MAP_SLOTS ? usage_words(size - 1) * sizeof(uint64_t) : 0;
+    set_slot *slots = self->inline_slots;
+    if (size > SET_INLINE_SLOTS && !(slots = heap_alloc_zeroed(size * sizeof(set_slot) + map_size)))
         return PyErr_NoMemory(), -1;
-    if (slots == old)
-        old = memcpy(saved, old, sizeof saved);
-    if (slots == self->inline_slots)
-        memset(slots, 0, sizeof saved);
-    size_t old_mask = self->mask;
-    EACH_KEYED_SLOT(slot, old, old_mask)
-        place_new(slots, size - 1, *slot);
-    if (old != saved && old != self->inline_slots)
-        heap_free(old);
-    self->arrivals++;
-    self->slots = slots;
-    self->mask = size - 1;
+    if (self->used) {
+        set_object old;
+        move_table(&old, self);
+        start_table(self, slots, size);
+        table_view from = view_of(&old), to = view_of(self);
+        EACH_KEYED_INDEX(at, from)
+        place_new(to, from.slots[at]);
+        free_table(&old);
+    } else {
+        free_table(self);
+        start_table(self, slots, size);
+    }
     self->fill = self->used;
     return 0;
 }
@@ -190,8 +218,9 @@ ALWAYS_INLINE uint64_t scatter(uint64_t hash) { return (hash ^ 89869747 ^ hash <
 Py_hash_t set_hash_contents(PyObject *self)
 {
     uint64_t state = (as_set(self)->used + 1) * UINT64_C(1927868237);
-    for (const set_slot *slot = as_set(self)->slots, *last = slot + as_set(self)->mask; slot <= last; slot++)
-        state ^= scatter(slot->hash) & -(uint64_t)(slot->key != NULL);
+    table_view table = view_of(as_set(self));
+    EACH_KEYED_INDEX(at, table)
+    state ^= scatter(table.slots[at].hash);
     state = (state ^ state >> 11 ^ state >> 25) * 69069 + 907133923;
     return state == UINT64_MAX ? 590923713 : (Py_hash_t)state;
 }
@@ -211,9 +240,18 @@ int set_contains(PyObject *self, PyObject *key)
 
 ALWAYS_INLINE PyObject *take_key(set_object *self, set_slot *slot)
 {
+    size_t at = slot - self->slots;
+    set_usage(self)[at / SET_WORD_SLOTS] &= ~usage_bit(at);
     slot->hash = DELETED_HASH;
     self->used--;
     return ref_take(&slot->key);
+}
+
+/* As one vector, the two counts would take several times as long to reach the next addition. */
+ALWAYS_INLINE void count_filled_slot(set_object *self)
+{
+    ++*(volatile Py_ssize_t *)&self->used;
+    self->fill++;
 }
 
 ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash, bool toggles)
@@ -231,16 +269,15 @@ ALWAYS_INLINE int add_hashed(PyObject *set, PyObject *key, Py_hash_t hash, bool 
     self->arrivals++;
     /* A comparison may have filled or cleared the deleted slot since it was seen. */
     if (vacancy && vacancy->hash == DELETED_HASH) {
-        *vacancy = (set_slot){ref_take(&held), hash};
+        place_at(view_of(self), vacancy - self->slots, (set_slot){ref_take(&held), hash});
         self->used++;
         return 0;
     }
     /* After failures to grow, the last unused slot must stay so. */
     if (UNLIKELY((size_t)self->fill >= self->mask))
         return regrow(self) < 0 ? -1 : set_add_hashed(set, key, hash);
-    *slot = (set_slot){ref_take(&held), hash};
-    self->used++;
-    self->fill++;
+    place_at(view_of(self), slot - self->slots, (set_slot){ref_take(&held), hash});
+    count_filled_slot(self);
     return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
 }
 
@@ -252,9 +289,9 @@ ALWAYS_INLINE int add_distinct(set_object *self, set_slot arrival, PyObject **he
 {
     if (UNLIKELY(self->fill != self->used || (size_t)self->fill >= self->mask))
         return set_add_hashed((PyObject *)self, arrival.key, arrival.hash);
-    place_new(self->slots, self->mask, (set_slot){ref_take(held), arrival.hash});
+    place_new(view_of(self), (set_slot){ref_take(held), arrival.hash});
     self->arrivals++;
-    self->fill = ++self->used;
+    count_filled_slot(self);
     return UNLIKELY(is_crowded(self, 0)) ? regrow(self) : 0;
 }
 
@@ -279,32 +316,26 @@ PyObject *set_pop(PyObject *set)
     set_object *self = as_set(set);
     if (!self->used)
         return PyErr_Format(PyExc_KeyError, "pop from an empty set");
-    size_t at = self->finger & self->mask;
-    while (!self->slots[at].key)
-        at = (at + 1) & self->mask;
-    self->finger = at + 1;
-    return take_key(self, &self->slots[at]);
+    set_cursor cursor = {.position = self->finger & self->mask};
+    while (!set_cursor_next(&cursor, self))
+        cursor = (set_cursor){0};
+    self->finger = cursor.position;
+    return take_key(self, &self->slots[cursor.position - 1]);
 }
 
 ALWAYS_INLINE void make_empty(set_object *self)
 {
-    self->arrivals++;
     self->fill = self->used = 0;
-    self->mask = SET_INLINE_SLOTS - 1;
-    self->slots = memset(self->inline_slots, 0, sizeof self->inline_slots);
+    start_table(self, self->inline_slots, SET_INLINE_SLOTS);
 }
 
 int set_clear(PyObject *set)
 {
-    set_object *self = as_set(set);
-    set_slot *slots = self->slots, saved[SET_INLINE_SLOTS];
-    size_t mask = self->mask;
-    if (slots == self->inline_slots)
-        slots = memcpy(saved, slots, sizeof saved);
-    make_empty(self);
-    release_keys(slots, mask);
-    if (slots != saved)
-        heap_free(slots);
+    set_object old;
+    move_table(&old, as_set(set));
+    make_empty(as_set(set));
+    release_keys(view_of(&old));
+    free_table(&old);
     return 0;
 }
 
@@ -314,10 +345,8 @@ void set_dealloc(PyObject *set)
     gc_untrack(self);
     if (self->weak_list)
         PyObject_ClearWeakRefs(set);
-    if (self->used)
-        release_keys(self->slots, self->mask);
-    if (self->slots != self->inline_slots)
-        heap_free(self->slots);
+    release_keys(view_of(self));
+    free_table(self);
     if (LIKELY(PyAnySet_CheckExact(set)))
         heap_free(self);
     else
@@ -329,9 +358,9 @@ static void move_contents(set_object *to, const set_object *from)
     to->arrivals++;
     to->fill = from->fill;
     to->used = from->used;
-    to->mask = from->mask;
-    to->slots = from->slots == from->inline_slots ? to->inline_slots : from->slots;
-    memcpy(to->inline_slots, from->inline_slots, sizeof to->inline_slots);
+    move_table(to, from);
+    if (to->mask >= SET_INLINE_MAP_SLOTS)
+        to->start.word = 0;
 }
 
 void set_swap_contents(PyObject *a, PyObject *b)
@@ -357,15 +386,15 @@ static int update_from_set(set_object *self, set_object *other)
         }
         return 0;
     }
-    bool same_places = self->mask == other->mask && other->fill == other->used;
-    set_slot *slots = self->slots, *source = other->slots;
-    size_t mask = self->mask, source_mask = other->mask;
-    EACH_KEYED_SLOT(slot, source, source_mask) {
-        Py_INCREF(slot->key);
+    table_view from = view_of(other), to = view_of(self);
+    bool same_places = to.mask == from.mask && other->fill == other->used;
+    EACH_KEYED_INDEX(at, from)
+    {
+        Py_INCREF(from.slots[at].key);
         if (same_places)
-            slots[slot - source] = *slot;
+            place_at(to, at, from.slots[at]);
         else
-            place_new(slots, mask, *slot);
+            place_new(to, from.slots[at]);
     }
     self->arrivals++;
     self->fill = self->used = other->used;
@@ -393,10 +422,25 @@ int set_all_keys_are(bool present, PyObject *self, PyObject *other)
     return 1;
 }
 
+/* Sends for the memory that looking the scout's next key up in `searched` will need. */
+ALWAYS_INLINE void scout_ahead(set_cursor *scout, PyObject *source, const set_object *searched)
+{
+    const set_slot *slot = set_cursor_next(scout, source);
+    if (slot) {
+        __builtin_prefetch(slot->key);
+        __builtin_prefetch(&searched->slots[slot->hash & searched->mask]);
+    }
+}
+
 int set_select_keys(PyObject *result, PyObject *source, bool present, PyObject *searched)
 {
-    set_cursor cursor = {0};
+    set_cursor cursor = {0}, scout = {0};
+    bool scouts = as_set(searched)->mask >= BEYOND_CACHE;
+    for (int step = 0; scouts && step < LOOKAHEAD; step++)
+        scout_ahead(&scout, source, as_set(searched));
     for (const set_slot *slot; (slot = set_cursor_next(&cursor, source));) {
+        if (scouts)
+            scout_ahead(&scout, source, as_set(searched));
         set_slot chosen = *slot;
         OWNED PyObject *held = Py_NewRef(chosen.key);
         int found = has_key_of(searched, chosen);
@@ -418,14 +462,26 @@ static int update_from_dict(PyObject *self, PyDictObject *dict)
     return 0;
 }
 
+/* Does nothing unless the key's hash is at hand. */
+ALWAYS_INLINE void prefetch_slot_for(const set_object *self, PyObject *key)
+{
+    if (int_is_exact_compact(key))
+        __builtin_prefetch(&self->slots[int_compact_value(key) & self->mask]);
+    else if (PyUnicode_CheckExact(key))
+        __builtin_prefetch(&self->slots[((PyASCIIObject *)key)->hash & self->mask]);
+}
+
 int set_update(PyObject *self, PyObject *iterable)
 {
     if (PyDict_CheckExact(iterable))
         return update_from_dict(self, (PyDictObject *)iterable);
     if (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)) {
         for (Py_ssize_t at = 0; at < Py_SIZE(iterable); at++) {
+            if (as_set(self)->mask >= BEYOND_CACHE && at + LOOKAHEAD < Py_SIZE(iterable))
+                prefetch_slot_for(as_set(self), PySequence_Fast_GET_ITEM(iterable, at + LOOKAHEAD));
             OWNED PyObject *key = Py_NewRef(PySequence_Fast_GET_ITEM(iterable, at));
-            if (poll_signals() < 0 || set_add(self, key) < 0)
+            Py_hash_t hash = poll_signals() < 0 ? -1 : hash_key(key);
+            if (hash == -1 || add_hashed(self, key, hash, false) < 0)
                 return -1;
         }
         return 0;
@@ -447,7 +503,7 @@ PyObject *set_new_of(PyTypeObject *type, PyObject *iterable)
     OWNED set_object *self = exact ? object_alloc_gc(type, sizeof(set_object)) : (void *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
-    self->finger = self->arrivals = self->first_usage_arrivals = 0;
+    self->finger = self->arrivals = 0;
     make_empty(self);
     self->hash = -1;
     self->weak_list = NULL;
