@@ -330,6 +330,8 @@ gc_outcome gc_free_cycles(int oldest, int promoted)
     heap_each_marked(MARK_YOUNG, oldest, nominate, &objects);
     heap_forget_young();
     gc_outcome outcome = {.examined = (Py_ssize_t)objects.count};
+    if (!objects.count)
+        return outcome;
     keep_unreachable(&objects, promoted, 0, oldest >= MARK_MIDDLE);
     if (finalize(&objects, promoted))
         spare_resurrected(&objects, promoted);

@@ -35,6 +35,10 @@ heap_state heap;
 
 static heap_page exhausted_page; /* current for a class that has no page yet */
 static heap_page *current_medium[MEDIUM_CLASS_COUNT];
+/* Current pages that are hidden, so that the next allocation of their class takes the slow path. */
+static heap_page *set_aside[CLASS_COUNT];
+static uint8_t classes_in_view[CLASS_COUNT]; /* those whose page is not */
+static size_t in_view_count;
 static uint32_t partial_pages[CLASS_COUNT];
 static uint32_t idle_pages = NO_PAGE, returned_pages = NO_PAGE; /* empty: still resident, or given back */
 static size_t idle_count, touched_count, large_count;
@@ -235,8 +239,35 @@ static heap_page *next_page(size_t size_class, size_t block_size)
     }
     page->state = PAGE_CURRENT;
     page->countdown++;
-    heap.young_pages[index_of(page)] = 1;
     return page;
+}
+
+static void set_current_pages_aside(void)
+{
+    while (in_view_count) {
+        size_t size_class = classes_in_view[--in_view_count];
+        set_aside[size_class] = *current_page(size_class);
+        *current_page(size_class) = &exhausted_page;
+    }
+}
+
+/* Makes the current page of a class one that has a free block. */
+static heap_page *replenish(size_t size_class, size_t block_size)
+{
+    heap_page **current = current_page(size_class);
+    heap_page *page = *current == &exhausted_page ? set_aside[size_class] : *current;
+    if (!page || !(page->free || carve(page))) {
+        heap_page *next = next_page(size_class, block_size);
+        if (!next)
+            return NULL;
+        if (page)
+            retire(page);
+        page = next;
+    }
+    if (*current == &exhausted_page)
+        classes_in_view[in_view_count++] = size_class;
+    heap.young_pages[index_of(page)] = 1;
+    return *current = page;
 }
 
 static void free_spare_blocks(void)
@@ -257,16 +288,9 @@ static bool supplies_all, pages_are_closed;
 /* With no current pages, every allocation takes the slow path. */
 static void open_or_close_pages(void)
 {
-    static heap_page *set_aside[HEAP_CLASS_COUNT];
-    bool closes = observer || supplies_all;
-    for (int i = 0; i < HEAP_CLASS_COUNT && closes != pages_are_closed; i++) {
-        if (closes)
-            set_aside[i] = heap.current[i];
-        heap.current[i] = closes || !set_aside[i] ? &exhausted_page : set_aside[i];
-        if (heap.current[i] != &exhausted_page)
-            heap.young_pages[index_of(heap.current[i])] = 1;
-    }
-    pages_are_closed = closes;
+    pages_are_closed = observer || supplies_all;
+    if (pages_are_closed)
+        set_current_pages_aside();
 }
 
 void heap_observe(void (*new_observer)(uintptr_t freed, void *allocated, size_t size))
@@ -330,14 +354,8 @@ void *heap_alloc_slow(size_t size)
     if (UNLIKELY(pages_are_closed))
         return alloc_large(size, false);
     heap_page *page = *current_page(size_class);
-    if (page == &exhausted_page || !(page->free || carve(page))) {
-        heap_page *next = next_page(size_class, block_size);
-        if (!next)
-            return NULL;
-        if (page != &exhausted_page)
-            retire(page);
-        page = *current_page(size_class) = next;
-    }
+    if (!page->free && !(page = replenish(size_class, block_size)))
+        return NULL;
     void **block = page->free;
     HEAP_UNPOISON(block, block_size);
     page->free = *block;
@@ -411,11 +429,9 @@ size_t heap_live_blocks(void)
     return count;
 }
 
+/* A page counts as young again when it is next allocated from. */
 void heap_forget_young(void)
 {
     memset(heap.young_pages, 0, touched_count);
-    for (int i = 0; i < CLASS_COUNT; i++) {
-        if (*current_page(i) != &exhausted_page)
-            heap.young_pages[index_of(*current_page(i))] = 1;
-    }
+    set_current_pages_aside();
 }

@@ -17,6 +17,14 @@ def make_cycle(kind=Node):
 
 
 class Collection(unittest.TestCase):
+    def test_each_young_collection_finds_what_was_made_since_the_last(self):
+        gc.collect()
+        for size in range(0, 600, 7):
+            ring = []
+            ring.append((ring,) * (size + 1))
+            del ring
+            self.assertEqual((gc.collect(0), gc.collect(0)), (2, 0))
+
     def setUp(self):
         gc.collect()
 
