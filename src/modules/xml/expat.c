@@ -1,4 +1,5 @@
 /* modules/xml/expat.c: loads Expat, and makes, feeds and reports on its parsers. */
+#include "base/random.h"
 #include "modules/xml/xml.h"
 
 #include <dlfcn.h>
@@ -17,13 +18,28 @@
     X(XML_SetDefaultHandler) X(XML_SetDefaultHandlerExpand) X(XML_SetElementDeclHandler) X(XML_SetEncoding) \
     X(XML_SetEndCdataSectionHandler) X(XML_SetEndDoctypeDeclHandler) X(XML_SetEndElementHandler) \
     X(XML_SetEndNamespaceDeclHandler) X(XML_SetEntityDeclHandler) X(XML_SetExternalEntityRefHandler) \
-    X(XML_SetNotStandaloneHandler) X(XML_SetNotationDeclHandler) X(XML_SetParamEntityParsing) \
+    X(XML_SetHashSalt) X(XML_SetNotStandaloneHandler) X(XML_SetNotationDeclHandler) X(XML_SetParamEntityParsing) \
     X(XML_SetProcessingInstructionHandler) X(XML_SetReturnNSTriplet) X(XML_SetSkippedEntityHandler) \
     X(XML_SetStartCdataSectionHandler) X(XML_SetStartDoctypeDeclHandler) X(XML_SetStartElementHandler) \
     X(XML_SetStartNamespaceDeclHandler) X(XML_SetUnknownEncodingHandler) X(XML_SetUnparsedEntityDeclHandler) \
     X(XML_SetUserData) X(XML_SetXmlDeclHandler) X(XML_StopParser) X(XML_UseForeignDTD)
 // clang-format on
 DELAYED_LIBRARY(expat, "libexpat.so.1");
+
+/* What only newer versions of Expat have; NULL otherwise. */
+static XML_Bool (*set_long_salt)(XML_Parser, const uint8_t salt[16]), (*set_deferral)(XML_Parser, XML_Bool);
+
+/* The secret of the parsers' hash tables. Left to itself, each parser would ask the kernel for one. */
+static unsigned long salt[2];
+
+static int prepare_for_parsers(void)
+{
+    if (os_random(salt, sizeof salt) < 0)
+        return PyErr_SetFromErrno(PyExc_OSError), -1;
+    set_long_salt = dlsym(expat_library.handle, "XML_SetHashSalt16Bytes");
+    set_deferral = dlsym(expat_library.handle, "XML_SetReparseDeferralEnabled");
+    return 0;
+}
 
 static int describe_encoding(void *context, const XML_Char *name, XML_Encoding *encoding)
 {
@@ -46,9 +62,15 @@ static int describe_encoding(void *context, const XML_Char *name, XML_Encoding *
 XML_Parser expat_create(const char *encoding, const char *separator)
 {
     static const XML_Memory_Handling_Suite memory = {PyMem_Malloc, PyMem_Realloc, PyMem_Free};
+    if (!salt[0] && prepare_for_parsers() < 0)
+        return NULL;
     XML_Parser parser = XML_ParserCreate_MM(encoding, &memory, separator);
     if (!parser)
         return (XML_Parser)PyErr_NoMemory();
+    if (set_long_salt)
+        set_long_salt(parser, (const uint8_t *)salt);
+    else
+        XML_SetHashSalt(parser, salt[0]);
     XML_SetUnknownEncodingHandler(parser, describe_encoding, NULL);
     return parser;
 }
@@ -89,8 +111,4 @@ int expat_parse(XML_Parser parser, PyObject *data, bool is_final, PyObject *erro
     return error_occurred() ? -1 : 0;
 }
 
-bool expat_set_deferral(XML_Parser parser, bool enabled)
-{
-    XML_Bool (*set)(XML_Parser, XML_Bool) = dlsym(expat_library.handle, "XML_SetReparseDeferralEnabled");
-    return set && set(parser, enabled);
-}
+bool expat_set_deferral(XML_Parser parser, bool enabled) { return set_deferral && set_deferral(parser, enabled); }

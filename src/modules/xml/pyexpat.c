@@ -568,7 +568,7 @@ static int populate(PyObject *module)
         PyModule_AddObjectRef(module, "error",
                               expat_error =
                                   expat_error ?: PyErr_NewException("xml.parsers.expat.ExpatError", NULL, NULL)) < 0 ||
-        PyModule_AddObjectRef(module, "ExpatError", expat_error) < 0 || PyType_Ready(&parser_type) < 0 ||
+        PyModule_AddObjectRef(module, "ExpatError", expat_error) < 0 ||
         PyModule_AddObjectRef(module, "XMLParserType", (PyObject *)&parser_type) < 0 ||
         PyModule_Add(module, "features", list_features()) < 0 ||
         PyModule_AddStringConstant(module, "EXPAT_VERSION", XML_ExpatVersion()) < 0 ||
