@@ -1,6 +1,6 @@
 /* modules/accounts.c: pwd and grp, the databases of users and groups.
  *
- * The C library returns static storage, so these calls keep the GIL.
+ * A lookup may ask a server, so it releases the GIL. Listing has one cursor for the whole process, and keeps it.
  */
 #include "modules/posix/posix.h"
 
@@ -30,6 +30,22 @@ static PyObject *group_from(const struct group *group)
                       members);
 }
 
+/* What `describe` makes of the entry that `find`, a function like getpwnam_r, gives for the key. If there is none, NULL
+ * with no exception. */
+#define LOOK_UP(find, key, entry_type, describe)                                                     \
+    ({                                                                                               \
+        PyObject *record = NULL;                                                                     \
+        for (size_t size = 1024; size;) {                                                            \
+            char *room = PyMem_Malloc(size);                                                         \
+            entry_type entry, *found = NULL;                                                         \
+            size = room && BLOCKING(find(key, &entry, room, size, &found)) == ERANGE ? 4 * size : 0; \
+            record = found ? describe(found) : room ? NULL : PyErr_NoMemory();                       \
+            PyMem_Free(room);                                                                        \
+        }                                                                                            \
+        record;                                                                                      \
+    })
+#define OR_KEY_ERROR(...) (error_occurred() ? NULL : PyErr_Format(PyExc_KeyError, __VA_ARGS__))
+
 static PyObject *next_user(void)
 {
     const struct passwd *user = getpwent();
@@ -57,8 +73,8 @@ BUILTIN_FUNCTION_O(pwd, getpwuid, uid, "Return the user with this number.")
     uid_t number;
     if (arg_convert_uid(uid, &number, (arg_place){0}) < 0)
         return error_discard(PyExc_OverflowError) ? PyErr_Format(PyExc_KeyError, "getpwuid(): uid not found") : NULL;
-    const struct passwd *user = getpwuid(number);
-    return user ? user_from(user) : PyErr_Format(PyExc_KeyError, "getpwuid(): uid not found: %ld", id_value(number));
+    return LOOK_UP(getpwuid_r, number, struct passwd, user_from)
+               ?: OR_KEY_ERROR("getpwuid(): uid not found: %ld", id_value(number));
 }
 
 #define pwd_getpwnam_signature(PARAM, MARK) PARAM(str, name) MARK(/)
@@ -67,8 +83,8 @@ BUILTIN_FUNCTION(pwd, getpwnam, "Return the user with this name.")
     OWNED PyObject *name = NULL;
     if (!PyUnicode_FSConverter(args.name, &name))
         return NULL;
-    const struct passwd *user = getpwnam(PyBytes_AS_STRING(name));
-    return user ? user_from(user) : PyErr_Format(PyExc_KeyError, "getpwnam(): name not found: %R", args.name);
+    return LOOK_UP(getpwnam_r, PyBytes_AS_STRING(name), struct passwd, user_from)
+               ?: OR_KEY_ERROR("getpwnam(): name not found: %R", args.name);
 }
 
 BUILTIN_FUNCTION_NOARGS(pwd, getpwall, "List all users.") { return list_all(setpwent, next_user, endpwent); }
@@ -76,9 +92,8 @@ BUILTIN_FUNCTION_NOARGS(pwd, getpwall, "List all users.") { return list_all(setp
 #define grp_getgrgid_signature(PARAM, MARK) MARK(/) PARAM(gid, id)
 BUILTIN_FUNCTION(grp, getgrgid, "Return the group with this number.")
 {
-    const struct group *group = getgrgid(args.id);
-    return group ? group_from(group)
-                 : PyErr_Format(PyExc_KeyError, "getgrgid(): gid not found: %ld", id_value(args.id));
+    return LOOK_UP(getgrgid_r, args.id, struct group, group_from)
+               ?: OR_KEY_ERROR("getgrgid(): gid not found: %ld", id_value(args.id));
 }
 
 #define grp_getgrnam_signature(PARAM, MARK) MARK(/) PARAM(str, name)
@@ -87,8 +102,8 @@ BUILTIN_FUNCTION(grp, getgrnam, "Return the group with this name.")
     OWNED PyObject *name = NULL;
     if (!PyUnicode_FSConverter(args.name, &name))
         return NULL;
-    const struct group *group = getgrnam(PyBytes_AS_STRING(name));
-    return group ? group_from(group) : PyErr_Format(PyExc_KeyError, "getgrnam(): name not found: %R", args.name);
+    return LOOK_UP(getgrnam_r, PyBytes_AS_STRING(name), struct group, group_from)
+               ?: OR_KEY_ERROR("getgrnam(): name not found: %R", args.name);
 }
 
 BUILTIN_FUNCTION_NOARGS(grp, getgrall, "List all groups.") { return list_all(setgrent, next_group, endgrent); }

@@ -5,6 +5,7 @@
 #include "types/array.h"
 #include "modules/define.h"
 
+#include "base/lanes.h"
 #include "model/quiet.h"
 #include "model/result.h"
 #include "types/exception/exception.h"
@@ -42,7 +43,7 @@ static int resize(PyObject *array, Py_ssize_t size)
     array_object *self = as_array(array);
     if (self->exports && size != Py_SIZE(self))
         return error_format(PyExc_BufferError, "cannot resize an array that is exporting buffers");
-    if (!self->items || size > self->allocated || (size < self->allocated / 2 - 16 && !self->exports)) {
+    if (!self->items || (size_t)size > (size_t)self->allocated || (size < self->allocated / 2 - 16 && !self->exports)) {
         size_t capacity = self->items && size ? (size_t)size + size / 8 + 8 : (size_t)size;
         char *items = size < 0 || capacity > (size_t)PY_SSIZE_T_MAX / self->item_size
                           ? NULL
@@ -344,16 +345,29 @@ static PyObject *array_inplace_repeat(PyObject *self, Py_ssize_t times)
     return Py_NewRef(self);
 }
 
+/* How many items at the start are equal by their bytes alone, which floats never are. */
+static Py_ssize_t count_identical(PyObject *self, PyObject *other)
+{
+    enum { BLOCK = 256 };
+    if (as_array(self)->typecode != as_array(other)->typecode || item_type(self).class == SCALAR_FLOAT)
+        return 0;
+    const char *a = as_array(self)->items, *b = as_array(other)->items;
+    Py_ssize_t size = Py_MIN(byte_count(self), byte_count(other)), same = memcmp(a, b, size) ? 0 : size;
+    while (size - same >= BLOCK && memcmp(a + same, b + same, BLOCK) == 0)
+        same += BLOCK;
+    while (same < size && a[same] == b[same])
+        same++;
+    return same / as_array(self)->item_size;
+}
+
 static PyObject *array_richcompare(PyObject *self, PyObject *other, int op)
 {
     if (!is_array(other))
         Py_RETURN_NOTIMPLEMENTED;
     bool equality = op == Py_EQ || op == Py_NE;
-    if (equality && (Py_SIZE(self) != Py_SIZE(other) ||
-                     (as_array(self)->typecode == as_array(other)->typecode && item_type(self).class != SCALAR_FLOAT)))
-        return bool_from((Py_SIZE(self) == Py_SIZE(other) && memcmp(as_array(self)->items, as_array(other)->items,
-                                                                    byte_count(self)) == 0) == (op == Py_EQ));
-    for (Py_ssize_t at = 0; at < Py_SIZE(self) && at < Py_SIZE(other); at++) {
+    if (equality && Py_SIZE(self) != Py_SIZE(other))
+        return bool_from(op == Py_NE);
+    for (Py_ssize_t at = count_identical(self, other); at < Py_SIZE(self) && at < Py_SIZE(other); at++) {
         OWNED PyObject *left = load_item(self, at);
         OWNED PyObject *right = left ? load_item(other, at) : NULL;
         int equal = right ? items_equal(left, right) : -1;
@@ -470,7 +484,16 @@ BUILTIN_NEW(array, "A list of C numbers or characters, of the type that the code
 
 static void swap_bytes(char *items, Py_ssize_t count, int size)
 {
-    for (; count > 0; count--, items += size)
+    char *end = items + count * size;
+    for (; size > 1 && end - items >= LANES_SIZE; items += LANES_SIZE) {
+        lanes16 pairs = (lanes16)lanes_load(items) << 8 | (lanes16)lanes_load(items) >> 8;
+        if (size == 4)
+            pairs = (lanes16)((lanes32)pairs << 16 | (lanes32)pairs >> 16);
+        else if (size == 8)
+            pairs = __builtin_shufflevector(pairs, pairs, 3, 2, 1, 0, 7, 6, 5, 4);
+        lanes_store(items, (lanes)pairs);
+    }
+    for (; size > 1 && items < end; items += size)
         scalar_store_bits(items, size, scalar_swap_bytes(scalar_load_bits(items, size), size));
 }
 

@@ -70,11 +70,12 @@ static void semaphore_dealloc(PyObject *self)
 BUILTIN_METHOD(SemLock, acquire, "Take the semaphore, waiting if allowed, and tell whether that worked.")
 {
     semaphore_object *lock = SEMLOCK(self);
-    PyTime_t timeout = PyTime_MAX;
-    if (args.timeout != Py_None && time_from_object(args.timeout, NS_PER_SECOND, &timeout) < 0)
+    double nanoseconds = args.timeout == Py_None ? INFINITY : ceil(PyFloat_AsDouble(args.timeout) * NS_PER_SECOND);
+    if (error_occurred())
         return NULL;
+    PyTime_t timeout = nanoseconds >= 0x1p63 ? PyTime_MAX : nanoseconds > 0 ? (PyTime_t)nanoseconds : 0;
     if (!(lock->kind == RECURSIVE_MUTEX && is_mine(self)) && sem_trywait(lock->handle) < 0) {
-        struct timespec until = time_to_timespec(time_deadline(Py_MAX(timeout, 0)));
+        struct timespec until = time_to_timespec(time_deadline(timeout));
         if (!args.block || WAITING(sem_clockwait(lock->handle, CLOCK_MONOTONIC, &until)) < 0)
             return !error_occurred() && (errno == EAGAIN || errno == ETIMEDOUT) ? Py_False : os_error();
     }

@@ -21,7 +21,11 @@
 // clang-format on
 DELAYED_LIBRARY(readline, "libreadline.so." Py_STRINGIFY(RL_VERSION_MAJOR));
 
-#define LIBRARY(name) (*(__typeof__(&name))dlsym(readline_library.handle, #name))
+#define LIBRARY(name)                                             \
+    (*({                                                          \
+        static __typeof__(&name) found;                           \
+        found ?: (found = dlsym(readline_library.handle, #name)); \
+    }))
 
 static PyObject *completer, *display_hook, *startup_hook, *pre_input_hook;
 static Py_ssize_t word_start, word_end;
@@ -154,8 +158,10 @@ BUILTIN_FUNCTION(readline, replace_history_item, "Replace a line of the history,
 static int run_hook(PyObject *const *hook)
 {
     PyGILState_STATE gil = PyGILState_Ensure();
-    if (*hook)
-        Py_XDECREF(PyObject_CallNoArgs(*hook));
+    PyObject *function = Py_XNewRef(*hook); /* which may remove itself */
+    if (function)
+        Py_XDECREF(PyObject_CallNoArgs(function));
+    Py_XDECREF(function);
     PyErr_Clear();
     PyGILState_Release(gil);
     return 0;
@@ -170,8 +176,10 @@ static void on_display(char **matches, int count, int longest)
     PyObject *list = PyList_New(count);
     for (int i = 0; list && i < count; i++)
         PyList_SET_ITEM(list, i, decode(matches[i + 1]) ?: Py_None);
-    if (!error_occurred() && display_hook)
-        Py_XDECREF(PyObject_CallFunction(display_hook, "NOi", decode(matches[0]), list, longest));
+    PyObject *function = Py_XNewRef(display_hook);
+    if (!error_occurred() && function)
+        Py_XDECREF(PyObject_CallFunction(function, "NOi", decode(matches[0]), list, longest));
+    Py_XDECREF(function);
     Py_XDECREF(list);
     PyErr_Clear();
     PyGILState_Release(gil);

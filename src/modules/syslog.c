@@ -64,12 +64,12 @@ BUILTIN_FUNCTION(syslog, setlogmask, "Choose which priorities are logged, and re
 #define syslog_LOG_MASK_signature(PARAM, MARK) PARAM(int, pri) MARK(/)
 BUILTIN_FUNCTION(syslog, LOG_MASK, "Return the mask of one priority.")
 {
-    return PyLong_FromLong(LOG_MASK(args.pri & LOG_PRIMASK));
+    return PyLong_FromLong((long)(1UL << (args.pri & 63)));
 }
 #define syslog_LOG_UPTO_signature syslog_LOG_MASK_signature
 BUILTIN_FUNCTION(syslog, LOG_UPTO, "Return the mask of all priorities through this one.")
 {
-    return PyLong_FromLong(LOG_UPTO(args.pri & LOG_PRIMASK));
+    return PyLong_FromLong((long)((2UL << (args.pri & 63)) - 1));
 }
 
 static PyMethodDef functions[] = {

@@ -12,6 +12,16 @@ from fractions import Fraction
 
 
 class Math(unittest.TestCase):
+    def test_binomials_on_both_sides_of_a_word(self):
+        for n in range(60, 72):
+            expected = [math.factorial(n) // math.factorial(k) // math.factorial(n - k) for k in range(n + 1)]
+            self.assertEqual([math.comb(n, k) for k in range(n + 1)], expected)
+
+    def test_short_sums_are_exact(self):
+        for count in range(30):
+            values = [1e100, *[0.1] * count, -1e100]
+            self.assertEqual(math.fsum(values), float(sum(map(Fraction, values))))
+
     def test_errors_name_their_cause(self):
         for function, argument in [(math.sqrt, -1), (math.log, 0), (math.atanh, 1), (math.gamma, -2), (cmath.log, 0)]:
             self.assertRaises(ValueError, function, argument)
@@ -75,6 +85,25 @@ class Struct(unittest.TestCase):
 
 
 class Array(unittest.TestCase):
+    def test_repeating_past_any_size_leaves_the_array_alone(self):
+        items = array.array("b", [1, 2, 3])
+        with self.assertRaises(MemoryError):
+            items *= 2**63 - 1
+        self.assertEqual(items.tolist(), [1, 2, 3])
+
+    def test_order_follows_the_first_difference(self):
+        for code in "bhiqd":
+            for place in 0, 63, 64, 299:
+                low, high = array.array(code, [1] * 300), array.array(code, [1] * 300)
+                low[place] = -1
+                self.assertEqual((low < high, high < low, low == high, high[:299] < high), (True, False, False, True))
+
+    def test_byteswap_reaches_every_item(self):
+        for code in "BHIQ":
+            items = array.array(code, range(19))
+            items.byteswap()
+            self.assertEqual(items.tobytes(), struct.pack(f">19{code}", *range(19)))
+
     def test_slices_behave_as_a_list_s_do(self):
         for part in (slice(2, 5), slice(None, None, 3), slice(6, 0, -2), slice(5, 2)):
             items, model = array.array("h", range(9)), list(range(9))

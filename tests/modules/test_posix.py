@@ -10,6 +10,7 @@ import pwd
 import resource
 import stat
 import subprocess
+import syslog
 import termios
 import time
 import unittest
@@ -91,6 +92,15 @@ class FileTest(unittest.TestCase):
 
 
 class ProcessTest(unittest.TestCase):
+    def test_accounts_are_found_by_either_key(self):
+        user, group = pwd.getpwall()[0], grp.getgrall()[0]
+        self.assertEqual((pwd.getpwuid(user.pw_uid), pwd.getpwnam(user.pw_name)), (user, user))
+        self.assertEqual((grp.getgrgid(group.gr_gid), grp.getgrnam(group.gr_name)), (group, group))
+        self.assertRaises(KeyError, grp.getgrnam, "no such group")
+
+    def test_log_masks_keep_high_priorities_apart(self):
+        self.assertEqual((syslog.LOG_MASK(9), syslog.LOG_UPTO(9)), (512, 1023))
+
     def test_subprocess(self):
         script = 'read line; echo "$line $WORD $PWD"; exit 3'
         result = subprocess.run(

@@ -10,6 +10,27 @@ from support import scratch
 
 
 class ReadlineTest(unittest.TestCase):
+    def test_a_hook_outlives_its_own_removal(self):
+        source = """if True:
+            import readline, sys, weakref
+            class Once:
+                def __call__(self):
+                    del self
+                    readline.set_startup_hook()
+                    print(alive() is not None, file=sys.stderr)
+            alive = weakref.ref(hook := Once())
+            readline.set_startup_hook(hook)
+            del hook
+            input()
+        """
+        outer, inner = os.openpty()
+        self.addCleanup(os.close, outer)
+        self.addCleanup(os.close, inner)
+        os.write(outer, b"\n")
+        command, env = [sys.executable, "-c", source], {"TERM": "dumb", "INPUTRC": os.devnull}
+        result = subprocess.run(command, stdin=inner, stdout=inner, stderr=subprocess.PIPE, env=env, check=True)
+        self.assertEqual(result.stderr, b"True\n")
+
     def test_history_file(self):
         path = scratch(self) / "history"
         readline.clear_history()

@@ -1,8 +1,10 @@
 """Memory and work shared between processes: mmap, and what multiprocessing stands on."""
 
 import mmap
+import multiprocessing
 import os
 import unittest
+from fractions import Fraction
 
 from support import interpreter, scratch
 
@@ -36,6 +38,12 @@ class MapTest(unittest.TestCase):
 
 
 class ProcessTest(unittest.TestCase):
+    def test_a_lock_takes_any_real_timeout(self):
+        lock = multiprocessing.get_context("fork").Lock()
+        self.assertTrue(lock.acquire(timeout=float("inf")))
+        self.assertFalse(lock.acquire(timeout=-1e30))
+        self.assertFalse(lock.acquire(timeout=Fraction(1, 1000)))
+
     def test_every_start_method(self):
         source = """
             import multiprocessing
