@@ -74,6 +74,7 @@ c.OrderedDict(few_pairs); ordered.move_to_end("c"); ordered.update([ordered.popi
 c.OrderedDict(pairs); list(long_ordered.items()); long_ordered.move_to_end(next(iter(long_ordered)))
 c.deque(few); ring.append(ring.popleft()); ring.appendleft(ring.pop()); ring.rotate(3); ring[3]; 4 in ring
 c.deque(many); long_ring.rotate(1000); long_ring[2500]; list(long_ring); long_ring.count(5); long_ring.copy()
+long_ring.reverse(); list(reversed(long_ring))
 Point(1, 2); point.x; point._replace(x=3); types.SimpleNamespace(a=1, b=2)
 object(); Item(); Slotted(); item.x; item.x = 1; slotted.x = 1; item.size; item.make(); item.plain(); item.method()
 hasattr(item, "y"); setattr(item, "x", 1); vars(item); dir(item); type(item); callable(item); id(item); repr(slotted)
@@ -84,7 +85,7 @@ count(3); list(count(3)); list(count(5000)); running.send(None); finish(nothing(
 ValueError("text"); OSError(2, "text"); fail(ValueError); str(error); error.__traceback__.tb_lineno
 group.split(KeyError)
 weakref.ref(item); weakref.ref(item, add); link(); stand_in.x; weakref.WeakValueDictionary(zip(many, items))
-ft.partial(add, 1); bound(2); bound(b=2); cached(1); recent(1, 2); drain(map(recent, many))
+ft.partial(add, 1); bound(2); bound(b=2); ft.partial(add, 1, 2)(c=3); cached(1); recent(1, 2); drain(map(recent, many))
 ft.reduce(add, few); ft.reduce(op.add, many); sorted(few, key=by_order); sorted(many, key=by_order)
 op.add(1, 2); op.getitem(few, 2); op.index(5); op.itemgetter(1, 2); first(few); by_x(item); caller(item)
 drain(map(first, pairs)); drain(map(by_x, items)); op.countOf(many, 5)
@@ -98,7 +99,7 @@ list(code.co_lines()); list(code.co_positions()); code.co_code; dis.stack_effect
 list(string.Formatter().parse("{a} and {b!r:>5}")); warnings.warn("ignored"); __import__("sys"); import os.path
 sys._getframe().f_lineno; sys._getframe().f_locals; locals(); sys.exc_info(); sys.intern("word"); sys.getsizeof(few)
 sys.audit("event", 1); atexit.unregister(atexit.register(add)); gc.collect(); gc.get_referents(few)
-[[] for _ in many], gc.collect(0)
+gc.collect(0); [[] for _ in many], gc.collect(0)
 under(sys.settrace, sys.settrace, tracer); under(sys.setprofile, sys.setprofile, tracer)
 under(monitor, monitor, sys.monitoring.events.LINE); under(monitor, monitor, sys.monitoring.events.PY_START)
 under(profile.enable, profile.disable); under(tracemalloc.start, tracemalloc.stop)

@@ -90,6 +90,7 @@ fcntl.fcntl(fd, fcntl.F_GETFL); fcntl.flock(fd, fcntl.LOCK_SH); fcntl.ioctl(inle
 termios.tcgetattr(terminal); termios.tcsetattr(terminal, termios.TCSANOW, settings)
 resource.getrusage(resource.RUSAGE_SELF); resource.getrlimit(resource.RLIMIT_NOFILE); pwd.getpwuid(0); grp.getgrgid(0)
 syslog.setlogmask(syslog.LOG_UPTO(3)); locale.localeconv(); locale.strxfrm("harbour"); locale.strcoll("ferry", "tide")
+locale.nl_langinfo(locale.CODESET); readline.get_current_history_length()
 _uuid.generate_time_safe(); faulthandler.dump_traceback(null); readline.add_history("line"), readline.clear_history()
 zlib.compress(short); zlib.compress(data); zlib.decompress(zlib_short); zlib.decompressobj().decompress(zlib_data)
 zlib.crc32(short); zlib.crc32(data); zlib.adler32(data)

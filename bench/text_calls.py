@@ -166,7 +166,8 @@ buffer.append(1), buffer.pop(); buffer[5] = 7; buffer[5:9] = b"abcd"; bytes(buff
 buffer.extend(data), buffer.__delitem__(slice(-len(data), None))
 binascii.hexlify(short_data); binascii.unhexlify(hexadecimal); base64.b64encode(short_data); binascii.b2a_qp(data)
 expat.ParserCreate().Parse("<a/>", True); parse_events(document); ElementTree.Element("a", n="1"); tree[5].get("n")
-ElementTree.fromstring("<a><b>text</b></a>"); copy.deepcopy(tree); next(csv.reader([line]))
+ElementTree.fromstring("<a><b>text</b></a>"); copy.deepcopy(tree); next(csv.reader([line])); csv.writer(sink)
+repr(packed); packed.hex(":"); binascii.a2b_qp(data)
 re.purge(), re.compile(r"(\w+)@(\w+)\.org")
 """
 

@@ -280,7 +280,7 @@ def names(ucd: Database) -> str:
     return (
         "\nconst char unicode_name_text[] =\n"
         + "".join(f'"{line}"\n' for line in lines)
-        + '"\\200";\n'
+        + '"' + "\\200" * 16 + '";\n'
         + array("const uint32_t unicode_name_blocks", blocks)
         + counted("uint32_t", "unicode_name_codes", [named[name] for name in ordered])
         + counted("uint16_t", "unicode_name_ranks", [rank for _, rank in by_code])

@@ -9,8 +9,8 @@ static PyObject *atexit_register(PyObject *module, PyObject *args, PyObject *kwa
     PyObject *function = PyTuple_GET_ITEM(args, 0);
     if (!PyCallable_Check(function))
         return PyErr_Format(PyExc_TypeError, "the first argument must be callable");
-    OWNED PyObject *call =
-        Py_BuildValue("(ONO)", function, PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX), kwargs ?: Py_None);
+    OWNED PyObject *rest = PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX);
+    OWNED PyObject *call = rest ? PyTuple_Pack(3, function, rest, kwargs ?: Py_None) : NULL;
     if (!call || (!runtime.exit_callbacks && !(runtime.exit_callbacks = PyList_New(0))))
         return NULL;
     return PyList_Append(runtime.exit_callbacks, call) < 0 ? NULL : Py_NewRef(function);

@@ -169,8 +169,7 @@ BUILTIN_FUNCTION(binascii, b2a_base64, "Encode as one line of base 64.")
     MARK(/) PARAM(buffer, data) PARAM(object, sep, ABSENT) PARAM(int, bytes_per_sep, 1)
 BUILTIN_FUNCTION(binascii, b2a_hex, "Write each byte as two hexadecimal digits.")
 {
-    OWNED PyObject *text = bytes_to_hex(args.data.buf, args.data.len, args.sep, args.bytes_per_sep);
-    return text ? PyUnicode_AsASCIIString(text) : NULL;
+    return bytes_to_hex_bytes(args.data.buf, args.data.len, args.sep, args.bytes_per_sep);
 }
 
 static int8_t hex_values[256]; /* -1 for other bytes */
@@ -252,23 +251,26 @@ BUILTIN_FUNCTION(binascii, crc32, "Compute or continue a CRC-32.")
 #define binascii_a2b_qp_signature(PARAM, MARK) MARK(/) PARAM(ascii_or_buffer, data) PARAM(truth, header, False)
 BUILTIN_FUNCTION(binascii, a2b_qp, "Decode quoted-printable. In a header, an underscore is a space.")
 {
-    BYTES_BUILDER(out);
+    OWNED PyObject *result = PyBytes_FromStringAndSize(NULL, args.data.len);
+    if (!result)
+        return NULL;
+    char *start = PyBytes_AS_STRING(result), *out = start;
     for (EACH_BYTE(in, end, args.data); in < end;) {
         uint8_t byte = *in++;
         if (byte != '=') {
-            builder_add_character(&out, args.header && byte == '_' ? ' ' : byte);
+            *out++ = (char)(args.header && byte == '_' ? ' ' : byte);
+        } else if (end - in >= 2 && (hex_values[in[0]] | hex_values[in[1]]) >= 0) {
+            *out++ = (char)(hex_values[in[0]] << 4 | hex_values[in[1]]);
+            in += 2;
         } else if (in == end || *in == '\n' || *in == '\r') {
             const uint8_t *line_end = memchr(in, '\n', end - in);
             in = line_end ? line_end + 1 : end;
-        } else if (end - in >= 2 && Py_ISXDIGIT(in[0]) && Py_ISXDIGIT(in[1])) {
-            builder_add_character(&out, hex_digit_value(in[0]) << 4 | hex_digit_value(in[1]));
-            in += 2;
         } else {
-            builder_add_character(&out, '=');
+            *out++ = '=';
             in += *in == '=';
         }
     }
-    return builder_finish(&out);
+    return _PyBytes_Resize(&result, out - start) < 0 ? NULL : ref_take(&result);
 }
 
 static void add_quoted(text_builder *out, uint8_t byte)
@@ -286,6 +288,13 @@ BUILTIN_FUNCTION(binascii, b2a_qp, "Encode as quoted-printable. The first line e
     const char *line_end = first_end && first_end > in && first_end[-1] == '\r' ? "\r\n" : "\n";
     BYTES_BUILDER(out);
     for (int column = 0; in < end; in++) {
+        /* Within a line and short of its limit, most bytes stand for themselves. */
+        const uint8_t *start = in, *stop = in + (column ? Py_MIN(end - in - 1, LINE_LENGTH - 1 - column) : 0);
+        while (in < stop && *in >= ' ' + (args.quotetabs || args.header) && *in <= '~' && *in != '=' && *in != '_')
+            in++;
+        if (in > start)
+            builder_add_bytes(&out, start, in - start);
+        column += (int)(in - start);
         bool is_last = in + 1 == end, is_blank = *in == ' ' || *in == '\t', is_break = *in == '\r' || *in == '\n';
         bool is_lone_dot = *in == '.' && !column && (is_last || memchr("\n\r", in[1], 3));
         bool quotes = is_blank   ? is_last || args.quotetabs

@@ -58,16 +58,11 @@ BUILTIN_FUNCTION(_codecs, lookup_error, "Find an error handler by name.") { retu
 #define _codecs_charmap_build_signature(PARAM, MARK) PARAM(str, map) MARK(/)
 BUILTIN_FUNCTION(_codecs, charmap_build, "Invert a decoding table.") { return PyUnicode_BuildEncodingMap(args.map); }
 
+/* The inside of a repr in single quotes. */
 static PyObject *escape_bytes(PyObject *bytes)
 {
-    BYTES_BUILDER(out);
-    for (const uint8_t *at = (uint8_t *)PyBytes_AS_STRING(bytes), *end = at + Py_SIZE(bytes); at < end; at++) {
-        if (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\')
-            builder_add_repr_escape(&out, *at);
-        else
-            builder_add_character(&out, *at);
-    }
-    return builder_finish(&out);
+    OWNED PyObject *repr = PyBytes_Repr(bytes, false);
+    return repr ? PyBytes_FromStringAndSize((char *)PyUnicode_DATA(repr) + 2, PyUnicode_GET_LENGTH(repr) - 3) : NULL;
 }
 
 // clang-format off

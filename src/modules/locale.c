@@ -16,6 +16,11 @@ static PyObject *decode(const char *text) { return PyUnicode_DecodeLocale(text, 
 /* Text from one category is in that category's encoding, which need not be that of LC_CTYPE. */
 static PyObject *decode_in(int category, const char *text)
 {
+    const char *end = text;
+    while (*end && (unsigned char)*end < 0x80)
+        end++;
+    if (!*end) /* ASCII */
+        return decode(text);
     locale_t own = newlocale(LC_CTYPE_MASK, setlocale(category, NULL), NULL), previous = uselocale(own);
     PyObject *result = decode(text);
     uselocale(previous);
@@ -110,9 +115,9 @@ BUILTIN_FUNCTION(locale, nl_langinfo, "Return one item of the locale's data.")
         return PyErr_Format(PyExc_ValueError, "unsupported langinfo constant");
     /* Two items are runs of strings, which Python shows between semicolons. */
     const char *text = nl_langinfo(args.key);
-    unsigned count = args.key == ALT_DIGITS ? 100
-                     : args.key == ERA      ? (unsigned)(uintptr_t)nl_langinfo(_NL_TIME_ERA_NUM_ENTRIES)
-                                            : 1;
+    if (args.key != ALT_DIGITS && args.key != ERA)
+        return decode_in(_NL_ITEM_CATEGORY(args.key), text);
+    unsigned count = args.key == ERA ? (unsigned)(uintptr_t)nl_langinfo(_NL_TIME_ERA_NUM_ENTRIES) : 100;
     OWNED PyObject *parts = PyList_New(0);
     for (; parts && count-- && *text; text += strlen(text) + 1) {
         OWNED PyObject *part = decode_in(_NL_ITEM_CATEGORY(args.key), text);

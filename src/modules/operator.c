@@ -9,7 +9,6 @@
 #include "types/text/builder.h"
 
 static PyObject *size_result(Py_ssize_t size) { return size < 0 ? NULL : PyLong_FromSsize_t(size); }
-static PyObject *no_result(int status) { return status < 0 ? NULL : Py_None; }
 
 // clang-format off
 /* X(name, meaning, the result in terms of a and b) */
@@ -37,7 +36,7 @@ static PyObject *no_result(int status) { return status < 0 ? NULL : Py_None; }
     X(contains, "b in a", bool_unless_failed(PySequence_Contains(a, b))) \
     X(countOf, "counting b in a", size_result(PySequence_Count(a, b))) \
     X(indexOf, "finding the first b in a", size_result(PySequence_Index(a, b))) \
-    X(getitem, "a[b]", PyObject_GetItem(a, b)) X(delitem, "del a[b]", no_result(PyObject_DelItem(a, b)))
+    X(getitem, "a[b]", PyObject_GetItem(a, b)) X(delitem, "del a[b]", none_unless_failed(PyObject_DelItem(a, b)))
 
 #define DEFINE_UNARY(name, meaning, result) BUILTIN_FUNCTION_O(_operator, name, a, "The same as " meaning ".") { return result; }
 #define DEFINE_BINARY(name, meaning, result)                                                     \
@@ -58,7 +57,7 @@ EACH_BINARY(DEFINE_BINARY)
 #define _operator_setitem_signature(PARAM, MARK) PARAM(object, a) PARAM(object, b) PARAM(object, c) MARK(/)
 BUILTIN_FUNCTION(_operator, setitem, "The same as a[b] = c.")
 {
-    return no_result(PyObject_SetItem(args.a, args.b, args.c));
+    return none_unless_failed(PyObject_SetItem(args.a, args.b, args.c));
 }
 
 #define _operator_length_hint_signature(PARAM, MARK) PARAM(object, obj) PARAM(ssize, (fallback, default), 0) MARK(/)
@@ -158,12 +157,20 @@ ALWAYS_INLINE PyObject *get_each(binaryfunc get, PyObject *object, PyObject *key
     return ref_take(&results);
 }
 
+/* object[key], borrowed, if it is an item of a tuple or a list; or NULL. */
+ALWAYS_INLINE PyObject *item_at_hand(PyObject *object, PyObject *key)
+{
+    bool is_tuple = PyTuple_CheckExact(object);
+    if (!(is_tuple || PyList_CheckExact(object)) || !int_is_exact_compact(key) ||
+        (size_t)int_compact_value(key) >= (size_t)Py_SIZE(object))
+        return NULL;
+    return is_tuple ? PyTuple_GET_ITEM(object, int_compact_value(key))
+                    : PyList_GET_ITEM(object, int_compact_value(key));
+}
+
 ALWAYS_INLINE PyObject *get_item(PyObject *object, PyObject *key)
 {
-    if (PyTuple_CheckExact(object) && int_is_exact_compact(key) &&
-        (size_t)int_compact_value(key) < (size_t)Py_SIZE(object))
-        return Py_NewRef(PyTuple_GET_ITEM(object, int_compact_value(key)));
-    return PyObject_GetItem(object, key);
+    return Py_XNewRef(item_at_hand(object, key)) ?: PyObject_GetItem(object, key);
 }
 
 static PyObject *follow_path(PyObject *object, PyObject *path)
@@ -174,9 +181,17 @@ static PyObject *follow_path(PyObject *object, PyObject *path)
     return value;
 }
 
-static PyObject *itemgetter_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+NOINLINE static PyObject *get_items(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     return is_one_argument(self, nargsf, kwnames) ? get_each(get_item, args[0], ((accessor *)self)->arguments) : NULL;
+}
+
+static PyObject *itemgetter_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    PyObject *keys = ((accessor *)self)->arguments;
+    bool is_simple = PyVectorcall_NARGS(nargsf) == 1 && !kwnames && PyTuple_GET_SIZE(keys) == 1;
+    PyObject *item = is_simple ? item_at_hand(args[0], PyTuple_GET_ITEM(keys, 0)) : NULL;
+    return item ? Py_NewRef(item) : get_items(self, args, nargsf, kwnames);
 }
 
 static PyObject *attrgetter_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)

@@ -1,6 +1,8 @@
 /* modules/select.c: waiting for descriptors, with select, poll and epoll. */
 #include "modules/posix/posix.h"
 #include "runtime/clock.h"
+#include "types/int/int.h"
+#include "types/tuple.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -37,7 +39,7 @@ static PyObject *watch_all(PyObject *files, fd_set *set, int *limit)
         if (fd >= FD_SETSIZE || i >= FD_SETSIZE)
             return PyErr_Format(PyExc_ValueError, i < FD_SETSIZE ? "filedescriptor out of range in select()"
                                                                  : "too many file descriptors in select()");
-        OWNED PyObject *pair = fd < 0 ? NULL : Py_BuildValue("(iO)", fd, file);
+        OWNED PyObject *pair = fd < 0 ? NULL : tuple_pair_steal(int_from_int64(fd), Py_NewRef(file));
         if (!pair || PyList_Append(watched, pair) < 0)
             return NULL;
         FD_SET(fd, set);
@@ -80,13 +82,13 @@ BUILTIN_FUNCTION(select, select, "Wait until some files can be read, written or 
     if (!others || WAITING(select(limit, &sets[0], &sets[1], &sets[2],
                                   timeout < 0 ? NULL : (struct timeval[]){time_to_timeval(time_left(deadline))})) < 0)
         return os_error();
-    return Py_BuildValue("(NNN)", those_ready(readers, &sets[0]), those_ready(writers, &sets[1]),
-                         those_ready(others, &sets[2]));
+    PyObject *ready[] = {those_ready(readers, &sets[0]), those_ready(writers, &sets[1]), those_ready(others, &sets[2])};
+    return ready[0] && ready[1] && ready[2] ? tuple_from_array_steal(ready, 3) : (refs_release(ready, 3), NULL);
 }
 
 static int append_event(PyObject *list, int fd, unsigned events)
 {
-    OWNED PyObject *pair = Py_BuildValue("(iI)", fd, events);
+    OWNED PyObject *pair = tuple_pair_steal(int_from_int64(fd), int_from_int64(events));
     return pair ? PyList_Append(list, pair) : -1;
 }
 

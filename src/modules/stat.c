@@ -1,6 +1,7 @@
 /* modules/stat.c: _stat, native versions of the stat module's tests on a file mode. It keeps its own constants. */
 #include "modules/define.h"
 #include "types/exception/exception.h"
+#include "types/str/str.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -25,11 +26,12 @@ static PyObject *mode_text(mode_t bits)
 {
     char text[] = "?rwxrwxrwx";
     text[0] = "?pc?d?b?-?l?s???"[IFTODT(bits)];
+#pragma GCC unroll 9
     for (int i = 1; i < 10; i++) {
         bool allowed = bits & 01000 >> i, special = i % 3 == 0 && bits & 010000 >> i / 3;
         text[i] = (char)(special ? (i == 9 ? "Tt" : "Ss")[allowed] : allowed ? text[i] : '-');
     }
-    return PyUnicode_FromString(text);
+    return str_from_ascii(text, sizeof text - 1);
 }
 
 MODE_FUNCTION(S_ISDIR, "Tell whether the mode is a folder's.", bool_from(S_ISDIR(bits)))

@@ -244,7 +244,14 @@ void refs_repeat(PyObject **to, PyObject *const *items, Py_ssize_t count, Py_ssi
         Py_SET_REFCNT(items[at], references > INT32_MAX ? _Py_IMMORTAL_INITIAL_REFCNT : references);
         to[at] = items[at];
     }
-    for (Py_ssize_t done = count, total = count * times, block = count; done < total;) {
+    enum { WORTH_COPYING = 32 };
+    Py_ssize_t total = count * times, done = count;
+    for (; done < Py_MIN(total, WORTH_COPYING); done += count) {
+        to[done] = items[0];
+        for (Py_ssize_t at = 1; at < count; at++)
+            to[done + at] = items[at];
+    }
+    for (Py_ssize_t block = done; done < total;) {
         Py_ssize_t size = Py_MIN(block, total - done);
         memcpy(to + done, to, size * sizeof(PyObject *));
         done += size;

@@ -11,6 +11,16 @@ from collections import deque
 
 
 class DequeTest(unittest.TestCase):
+    def test_reversing_across_the_wrap(self):
+        for size in range(20):
+            for steps in range(size + 1):
+                ring = deque(range(size))
+                ring.rotate(steps)
+                expected = list(ring)[::-1]
+                self.assertEqual(list(reversed(ring)), expected)
+                ring.reverse()
+                self.assertEqual(list(ring), expected)
+
     def test_agrees_with_a_list(self):
         chance, actual, model = random.Random(3), deque(), []
         for turn in range(3000):

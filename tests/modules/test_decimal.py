@@ -6,6 +6,11 @@ from fractions import Fraction
 
 
 class Decimals(unittest.TestCase):
+    def test_ints_of_a_few_words(self):
+        edges = [base**power + step for base in (2, 10) for power in range(18, 130) for step in (-1, 0)]
+        for value in edges + [-edge for edge in edges]:
+            self.assertEqual((str(Decimal(value)), int(Decimal(str(value)))), (str(value), value))
+
     def test_ratio_is_in_lowest_terms(self):
         ratios = [Decimal(text).as_integer_ratio() for text in ("1234.56", "-0.0625", "0.000", "12e2", "5e-20")]
         self.assertEqual(ratios, [(30864, 25), (-1, 16), (0, 1), (1200, 1), (1, 2 * 10**19)])

@@ -114,6 +114,17 @@ class Xml(unittest.TestCase):
 
 
 class Binary(unittest.TestCase):
+    def test_hexadecimal_takes_any_byte_as_separator(self):
+        self.assertEqual(binascii.hexlify(b"abc", b"\xe9"), b"61\xe962\xe963")
+        self.assertRaises(ValueError, b"abc".hex, b"\xe9")
+        data = bytes(range(200, 240))
+        groups = ["".join(f"{byte:02x}" for byte in data[start : start + 18]) for start in (0, 18, 36)]
+        self.assertEqual(data.hex(":", -18), ":".join(groups))
+
+    def test_repr_of_every_byte_reads_back(self):
+        for data in bytes(range(256)) * 3, b"'" * 300, b'"' * 300:
+            self.assertEqual((eval(repr(data)), eval(repr(bytearray(data)))), (data, data))
+
     def test_ascii_forms(self):
         self.assertEqual(binascii.b2a_base64(b"ferry"), b"ZmVycnk=\n")
         self.assertEqual(binascii.a2b_base64("ZmVy\ncnk="), b"ferry")

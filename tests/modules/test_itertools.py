@@ -3,6 +3,11 @@ import unittest
 
 
 class Tools(unittest.TestCase):
+    def test_long_batches(self):
+        for size in 1024, 1025, 3000, 2**63 - 1:
+            expected = [tuple(range(5000)[at : at + size]) for at in range(0, 5000, size)]
+            self.assertEqual(list(it.batched(range(5000), size)), expected)
+
     def test_batches_of_any_size(self):
         for size in 1, 31, 32, 33, 70:
             expected = [tuple(range(start, min(start + size, 96))) for start in range(0, 96, size)]

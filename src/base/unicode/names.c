@@ -2,6 +2,7 @@
 #include "base/unicode/unicode.h"
 
 #include "Python.h"
+#include "base/lanes.h"
 
 #define SYLLABLE_PREFIX "HANGUL SYLLABLE "
 #define IDEOGRAPH_PREFIX "CJK UNIFIED IDEOGRAPH-"
@@ -36,6 +37,14 @@ static const uint8_t *read_entry(const uint8_t *entry, char *name)
         *name++ = (char)*entry++;
     *name = 0;
     return entry;
+}
+
+/* The text ends with padding, so that this may read past the last entry. */
+static const uint8_t *next_entry(const uint8_t *inside)
+{
+    while (!lanes_mask(lanes_load(inside)))
+        inside += LANES_SIZE;
+    return inside + __builtin_ctz(lanes_mask(lanes_load(inside)));
 }
 
 static const uint8_t *block_start(size_t block)
@@ -131,7 +140,10 @@ int32_t unicode_find_name(const char *name, size_t length)
         size_t middle = (low + high) / 2;
         const uint8_t *first = block_start(middle) + 1;
         size_t same = common_length(first, wanted);
-        *(first[same] >= 0x80 || first[same] <= wanted[same] ? &low : &high) = middle;
+        if (first[same] >= 0x80 || first[same] <= wanted[same])
+            low = middle;
+        else
+            high = middle;
     }
     /* Only an entry that keeps as much of the one before as has matched so far can match further. */
     const uint8_t *entry = block_start(low);
@@ -142,8 +154,7 @@ int32_t unicode_find_name(const char *name, size_t length)
             if (matched == length && entry[matched - kept] >= 0x80)
                 return (int32_t)unicode_name_codes[rank];
         }
-        while (*entry < 0x80)
-            entry++;
+        entry = next_entry(entry);
     }
     return -1;
 }

@@ -21,7 +21,10 @@ PyObject *builtins_lookup(PyObject *name)
 
 ALWAYS_INLINE PyObject *size_result(Py_ssize_t size) { return size == -1 ? NULL : int_from_int64(size); }
 
-BUILTIN_FUNCTION_O(builtins, abs, x, "Return the size of a number.") { return PyNumber_Absolute(x); }
+BUILTIN_FUNCTION_O(builtins, abs, x, "Return the size of a number.")
+{
+    return PyLong_CheckExact(x) && !int_is_negative(x) ? Py_NewRef(x) : PyNumber_Absolute(x);
+}
 BUILTIN_FUNCTION_O(builtins, ascii, obj, "Return the repr with every character beyond ASCII escaped.")
 {
     return PyObject_ASCII(obj);

@@ -297,6 +297,7 @@ typedef struct {
 } deque_iterator;
 
 HOLDER_SLOTS(deque_iterator, deque_iterator, deque, deque)
+HOLDER_SLOTS(reverse_iterator, deque_iterator, deque, deque)
 
 static PyObject *iterate(PyTypeObject *type, PyObject *source, Py_ssize_t skipped)
 {
@@ -316,19 +317,37 @@ static PyObject *deque_iterator_new(PyTypeObject *type, PyObject *args, PyObject
     return PyArg_ParseTuple(args, "O!|n", &deque_type, &source, &skipped) ? iterate(type, source, skipped) : NULL;
 }
 
+COLD static PyObject *stop_at_mutation(deque_iterator *self)
+{
+    self->remaining = 0;
+    return refuse_mutation(PyExc_RuntimeError);
+}
+
+/* Counting a reference waits for the item's memory, so that of a later one is sent for. */
+ALWAYS_INLINE PyObject *take_item(const deque *source, Py_ssize_t index, Py_ssize_t direction)
+{
+    enum { LOOKAHEAD = 8 };
+    __builtin_prefetch(*ring_at(&source->ring, index + LOOKAHEAD * direction));
+    return Py_NewRef(*ring_at(&source->ring, index));
+}
+
 static PyObject *deque_iterator_next(PyObject *object)
 {
     deque_iterator *self = (deque_iterator *)object;
-    bool is_reverse = Py_IS_TYPE(self, &deque_reverse_iterator_type);
-    if (UNLIKELY(self->changes != as_deque(self->deque)->changes) && (self->remaining || !is_reverse)) {
-        self->remaining = 0;
-        return refuse_mutation(PyExc_RuntimeError);
-    }
+    const deque *source = as_deque(self->deque);
+    if (UNLIKELY(self->changes != source->changes))
+        return stop_at_mutation(self);
+    return self->remaining ? take_item(source, source->ring.size - self->remaining--, 1) : NULL;
+}
+
+static PyObject *reverse_iterator_next(PyObject *object)
+{
+    deque_iterator *self = (deque_iterator *)object;
+    const deque *source = as_deque(self->deque);
     if (!self->remaining)
         return NULL;
-    self->remaining--;
-    return Py_NewRef(
-        *ring_at(ring_of(self->deque), is_reverse ? self->remaining : deque_length(self->deque) - 1 - self->remaining));
+    return UNLIKELY(self->changes != source->changes) ? stop_at_mutation(self)
+                                                      : take_item(source, --self->remaining, -1);
 }
 
 BUILTIN_METHOD_NOARGS(deque_iterator, __length_hint__, "Give the number of items that are left.")
@@ -345,12 +364,12 @@ BUILTIN_METHOD_NOARGS(deque_iterator, __reduce__, "Describe the iterator for pic
 static PyMethodDef iterator_methods[] = {
     BUILTIN_ROW(deque_iterator, __length_hint__), BUILTIN_ROW(deque_iterator, __reduce__), {0}};
 
-#define ITERATOR_SLOTS(name)                                          \
-    TYPE_HEAD(name, deque_iterator), HOLDER_ITERATOR(deque_iterator), \
+#define ITERATOR_SLOTS(name, holder)                          \
+    TYPE_HEAD(name, deque_iterator), HOLDER_ITERATOR(holder), \
         .tp_flags = Py_TPFLAGS_HAVE_GC, .tp_new = deque_iterator_new, .tp_methods = iterator_methods
 
-PyTypeObject deque_iterator_type = {ITERATOR_SLOTS("collections._deque_iterator")};
-PyTypeObject deque_reverse_iterator_type = {ITERATOR_SLOTS("collections._deque_reverse_iterator")};
+PyTypeObject deque_iterator_type = {ITERATOR_SLOTS("collections._deque_iterator", deque_iterator)};
+PyTypeObject deque_reverse_iterator_type = {ITERATOR_SLOTS("collections._deque_reverse_iterator", reverse_iterator)};
 
 /* Methods. */
 
@@ -422,11 +441,7 @@ BUILTIN_METHOD(deque, insert, "Put value before the item at index.")
 
 BUILTIN_METHOD_NOARGS(deque, reverse, "Reverse the order of the items.")
 {
-    for (Py_ssize_t left = 0, right = deque_length(self) - 1; left < right; left++, right--) {
-        PyObject *item = *ring_at(ring_of(self), left);
-        *ring_at(ring_of(self), left) = *ring_at(ring_of(self), right);
-        *ring_at(ring_of(self), right) = item;
-    }
+    ring_reverse(ring_of(self));
     as_deque(self)->changes++;
     return Py_None;
 }

@@ -60,6 +60,19 @@ void ring_rotate(ring *self, Py_ssize_t steps)
     self->head = items.head;
 }
 
+void ring_reverse(ring *self)
+{
+    for (Py_ssize_t done = 0, run; done < self->size / 2; done += run) {
+        PyObject **restrict low = ring_at(self, done), **restrict high = ring_at(self, self->size - 1 - done);
+        run = Py_MIN(self->size / 2 - done, Py_MIN(ring_room_from(self, done), high - self->items + 1));
+        for (Py_ssize_t at = 0; at < run; at++) {
+            PyObject *item = low[at];
+            low[at] = high[-at];
+            high[-at] = item;
+        }
+    }
+}
+
 /* If there is no memory for a smaller array, the large one serves. */
 void ring_shrink(ring *self) { relocate(self, self->capacity / 4); }
 

@@ -30,6 +30,7 @@ int ring_reserve(ring *self, size_t extra);
 void ring_append(ring *self, PyObject *const *items, Py_ssize_t count);
 /* Moves `steps` items from the back to the front, or the other way if that is negative. */
 void ring_rotate(ring *self, Py_ssize_t steps);
+void ring_reverse(ring *self);
 void ring_shrink(ring *self);
 void ring_clear(ring *self);
 int ring_traverse(const ring *self, visitproc visit, void *arg);

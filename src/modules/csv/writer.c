@@ -15,6 +15,18 @@ static bool is_special(const csv_dialect *dialect, Py_UCS4 c)
            text_find_character(str_view(dialect->line_end), c) >= 0;
 }
 
+static void note_special_characters(csv_writer *self, const csv_dialect *dialect)
+{
+    const Py_UCS4 fixed[] = {dialect->delimiter, dialect->escape, dialect->quote, '\n', '\r'};
+    text_view line_end = str_view(dialect->line_end);
+    memset(self->special, false, sizeof self->special);
+    for (size_t at = 0; at < COUNT_OF(fixed) + line_end.length; at++) {
+        Py_UCS4 c = at < COUNT_OF(fixed) ? fixed[at] : text_at(line_end, (Py_ssize_t)(at - COUNT_OF(fixed)));
+        if (c < COUNT_OF(self->special))
+            self->special[c] = true;
+    }
+}
+
 TEXT_GENERIC Py_ssize_t find_special(text_kind kind, text_view text, Py_ssize_t at, const csv_writer *self)
 {
     for (; at < text.length; at++) {
@@ -141,8 +153,7 @@ PyObject *csv_writer_new(PyObject *file, PyObject *dialect)
         return NULL;
     self->dialect = ref_take(&held);
     self->write = ref_take(&write);
-    for (Py_UCS4 c = 0; c < COUNT_OF(self->special); c++)
-        self->special[c] = is_special((csv_dialect *)dialect, c);
+    note_special_characters(self, (csv_dialect *)dialect);
     return (PyObject *)self;
 }
 

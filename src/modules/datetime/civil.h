@@ -16,7 +16,7 @@ enum { LAST_YEAR = 9999, LAST_ORDINAL = 3652059, EPOCH_ORDINAL = 719163, SECONDS
 #define TICKS_PER_SECOND INT64_C(1000000)
 #define TICKS_PER_DAY (SECONDS_PER_DAY * TICKS_PER_SECOND)
 
-extern PyTypeObject date_type, time_type, datetime_type, delta_type, tzinfo_type, timezone_type, iso_date_type;
+extern PyTypeObject date_type, time_type, datetime_type, delta_type, tzinfo_type, timezone_type;
 
 /* Which fields an object has. */
 typedef enum { CIVIL_DATE = 1, CIVIL_TIME = 2, CIVIL_DATETIME = CIVIL_DATE | CIVIL_TIME } civil_kind;
@@ -133,6 +133,10 @@ PyObject *civil_construct(void *class, civil_kind kind, const civil *value);
 PyObject *datetime_shifted(PyObject *self, __int128 ticks);
 PyObject *date_from_timestamp(PyObject *class, PyObject *timestamp);
 PyObject *datetime_from_timestamp_call(PyObject *class, PyObject *args, PyObject *kwargs);
+
+/* module.c */
+
+PyObject *iso_date_new(int year, int week, int weekday);
 
 /* text.c */
 

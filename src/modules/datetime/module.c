@@ -5,11 +5,25 @@
 
 /* The result of isocalendar(): a named tuple that pickles as a plain one. */
 
+static PyTypeObject iso_date_type;
+
+PyObject *iso_date_new(int year, int week, int weekday)
+{
+    const int fields[] = {year, week, weekday};
+    OWNED PyObject *self = PyTuple_New(COUNT_OF(fields));
+    for (size_t at = 0; self && at < COUNT_OF(fields); at++) {
+        if (!(PyTuple_GET_ITEM(self, at) = int_from_int64(fields[at])))
+            return NULL;
+    }
+    if (self)
+        Py_SET_TYPE(self, &iso_date_type); /* a static type with the layout of a tuple */
+    return ref_take(&self);
+}
+
 #define IsoCalendarDate_new_signature(PARAM, MARK) PARAM(int, year) PARAM(int, week) PARAM(int, weekday)
 BUILTIN_NEW(IsoCalendarDate, "An ISO year, week and weekday.")
 {
-    OWNED PyObject *arguments = Py_BuildValue("((iii))", args.year, args.week, args.weekday);
-    return arguments ? PyTuple_Type.tp_new(type, arguments, NULL) : NULL;
+    return iso_date_new(args.year, args.week, args.weekday);
 }
 
 static PyObject *get_item(PyObject *self, void *index) { return Py_XNewRef(PyTuple_GetItem(self, (Py_ssize_t)index)); }
@@ -27,7 +41,7 @@ BUILTIN_METHOD_NOARGS(IsoCalendarDate, __reduce__, "Return what pickle needs to 
     return Py_BuildValue("O(N)", &PyTuple_Type, PyTuple_GetSlice(self, 0, Py_SIZE(self)));
 }
 
-PyTypeObject iso_date_type = {
+static PyTypeObject iso_date_type = {
     PyVarObject_HEAD_INIT(&PyType_Type, 0).tp_name = "datetime.IsoCalendarDate",
     .tp_doc = IsoCalendarDate_doc,
     .tp_base = &PyTuple_Type,

@@ -310,6 +310,8 @@ static PyObject *shifted(PyObject *self, civil_kind kind, __int128 ticks)
         return NULL;
     if (Py_IS_TYPE(self, &datetime_type))
         return pack(&datetime_type, CIVIL_DATETIME, &value);
+    if (Py_IS_TYPE(self, &date_type))
+        return pack(&date_type, CIVIL_DATE, &value);
     civil copy = value; /* so that `value` can stay in registers */
     return civil_construct(Py_TYPE(self), kind, &copy);
 }
@@ -454,8 +456,7 @@ BUILTIN_METHOD_NOARGS(date, isocalendar, "Return the ISO year, week and weekday.
 {
     civil value = civil_of(self, CIVIL_DATE);
     int week, year = iso_week_of(&value, &week);
-    return PyObject_CallFunction((PyObject *)&iso_date_type, "iii", year, week,
-                                 weekday_of_ordinal(ordinal_of(self)) + 1);
+    return iso_date_new(year, week, weekday_of_ordinal(ordinal_of(self)) + 1);
 }
 
 #define date_fromordinal_signature(PARAM, MARK) PARAM(int, ordinal) MARK(/)

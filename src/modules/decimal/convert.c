@@ -58,19 +58,30 @@ static PyObject *from_bignum(PyTypeObject *type, mpz_srcptr number)
 
 PyObject *decimal_from_int(PyTypeObject *type, PyObject *integer)
 {
+    enum { TWO_WORD_DIGITS = 4 }; /* an int with so many is less than MPD_RADIX squared */
     int64_t word;
-    if (UNLIKELY(!int_to_int64(integer, &word))) {
+    bool is_word = int_to_int64(integer, &word);
+    if (UNLIKELY(!is_word && int_digit_count(integer) > TWO_WORD_DIGITS)) {
         BIGNUM(number);
         return bignum_set(number, integer) < 0 ? NULL : from_bignum(type, number);
     }
     PyObject *self = decimal_alloc(type);
-    if (self) {
-        mpd_t *value = value_of(self);
+    if (!self)
+        return NULL;
+    mpd_t *value = value_of(self);
+    value->len = 1;
+    if (LIKELY(is_word)) {
         value->data[0] = word < 0 ? -(uint64_t)word : (uint64_t)word;
-        value->flags |= word < 0 ? MPD_NEG : MPD_POS;
-        value->len = 1;
-        value->digits = uint64_decimal_length(value->data[0]);
+    } else {
+        unsigned __int128 size = 0;
+        for (Py_ssize_t at = int_digit_count(integer); at--;)
+            size = size << PyLong_SHIFT | int_digits(integer)[at];
+        value->data[1] = (mpd_uint_t)(size / MPD_RADIX);
+        value->data[0] = (mpd_uint_t)size - value->data[1] * MPD_RADIX;
+        value->len += value->data[1] != 0;
     }
+    value->flags |= int_is_negative(integer) ? MPD_NEG : MPD_POS;
+    value->digits = (value->len - 1) * MPD_RDIGITS + uint64_decimal_length(value->data[value->len - 1]);
     return self;
 }
 
@@ -267,6 +278,11 @@ PyObject *decimal_to_int(PyObject *self, int rounding)
     int64_t word = mpd_qget_i64(value_of(whole), &status);
     if (!(status & MPD_Invalid_operation))
         return int_from_int64(word);
+    const mpd_t *value = value_of(whole);
+    if (value->len == 2 && value->exp == 0) {
+        __int128 size = (__int128)value->data[1] * MPD_RADIX + value->data[0];
+        return int_from_int128(value->flags & MPD_NEG ? -size : size);
+    }
     BIGNUM(number);
     BIGNUM(one);
     return split_finite(value_of(whole), number, one) < 0 ? NULL : bignum_to_int(number);

@@ -1,6 +1,7 @@
 /* modules/functools/partial.c: partial, a function with some arguments filled in, and its Placeholder. */
 #include "modules/functools/functools.h"
 #include "types/dict/dict.h"
+#include "types/iterator/iterator.h"
 #include "types/list/list.h"
 #include "types/text/builder.h"
 
@@ -63,6 +64,19 @@ static PyObject *combine(const partial *self, PyObject *const *args, Py_ssize_t 
     return all;
 }
 
+/* For a partial with neither holes nor keywords of its own. */
+static PyObject *call_after(PyObject *function, PyObject *own, PyObject *const *args, Py_ssize_t count,
+                            PyObject *kwnames)
+{
+    Py_ssize_t leading = PyTuple_GET_SIZE(own), given = count + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0);
+    SCRATCH_REFS(all, 1 + leading + given);
+    if (!all.items)
+        return NULL;
+    for (Py_ssize_t i = 0; i < leading + given; i++)
+        all.items[1 + i] = i < leading ? PyTuple_GET_ITEM(own, i) : args[i - leading];
+    return call_vector(function, all.items + 1, (leading + count) | PY_VECTORCALL_ARGUMENTS_OFFSET, kwnames);
+}
+
 static PyObject *partial_call(PyObject *object, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     partial *self = (partial *)object;
@@ -78,6 +92,8 @@ static PyObject *partial_call(PyObject *object, PyObject *const *args, size_t na
     if (!PyDict_GET_SIZE(keywords) && PyTuple_GET_SIZE(own) <= 1)
         return PyTuple_GET_SIZE(own) ? call_prepending(function, PyTuple_GET_ITEM(own, 0), args, nargsf, kwnames)
                                      : call_vector(function, args, nargsf, kwnames);
+    if (!PyDict_GET_SIZE(keywords) && !self->holes)
+        return call_after(function, own, args, count, kwnames);
     OWNED PyObject *all = combine(self, args, count);
     if (all && kwnames)
         Py_SETREF(keywords, PyDict_Copy(keywords));

@@ -148,28 +148,37 @@ static PyObject *tee_over(PyObject *iterable)
     return (PyObject *)self;
 }
 
+NOINLINE static PyObject *tee_next_in_next_block(tee_object *self)
+{
+    if (!self->block->next && !(self->block->next = tee_block_new(self->block->source)))
+        return NULL;
+    self->index = 0;
+    Py_SETREF(self->block, (tee_block *)Py_NewRef(self->block->next));
+    return iterator_step((PyObject *)self);
+}
+
+/* For the copy that is furthest ahead. */
+NOINLINE static PyObject *tee_next_from_source(tee_object *self)
+{
+    tee_block *block = self->block;
+    if (UNLIKELY(block->reading))
+        return PyErr_Format(PyExc_RuntimeError, "cannot re-enter the tee iterator");
+    block->reading = true;
+    PyObject *item = block->source ? iterator_step_inner(block->source) : NULL;
+    block->reading = false;
+    if (!item)
+        return NULL;
+    block->items[block->count++] = item;
+    self->index = block->count;
+    return Py_NewRef(item);
+}
+
 static PyObject *tee_next(PyObject *iterator)
 {
     tee_object *self = (tee_object *)iterator;
-    if (self->index == BLOCK_ITEMS) {
-        if (!self->block->next && !(self->block->next = tee_block_new(self->block->source)))
-            return NULL;
-        self->index = 0;
-        Py_SETREF(self->block, (tee_block *)Py_NewRef(self->block->next));
-        return tee_next(iterator);
-    }
-    tee_block *block = self->block;
-    if (self->index >= block->count) {
-        if (block->reading)
-            return PyErr_Format(PyExc_RuntimeError, "cannot re-enter the tee iterator");
-        block->reading = true;
-        PyObject *item = block->source ? iterator_step_inner(block->source) : NULL;
-        block->reading = false;
-        if (!item)
-            return NULL;
-        block->items[block->count++] = item;
-    }
-    return Py_NewRef(block->items[self->index++]);
+    if (self->index < self->block->count)
+        return Py_NewRef(self->block->items[self->index++]);
+    return UNLIKELY(self->index == BLOCK_ITEMS) ? tee_next_in_next_block(self) : tee_next_from_source(self);
 }
 
 static void tee_dealloc(PyObject *self)

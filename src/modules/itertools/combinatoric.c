@@ -6,19 +6,15 @@
 
 typedef struct {
     PyObject_HEAD
-    PyObject *pool;   /* the items; for a product, a tuple of them for each place */
-    PyObject *result; /* the tuple last given, or NULL before the first */
-    Py_ssize_t *indices;
-    Py_ssize_t width; /* of a result */
+    PyObject *pool;      /* the items; for a product, a tuple of them for each place */
+    PyObject *result;    /* the tuple last given, or NULL before the first */
+    Py_ssize_t *indices; /* and one word more, which is for the tool's own use */
+    Py_ssize_t width;    /* of a result */
     Py_ssize_t index_count;
     bool ended;
 } arranger;
 HOLDER_SLOTS(references, arranger, pool, result)
-
-static int arranger_traverse(PyObject *self, visitproc visit, void *arg)
-{
-    return references_traverse(self, visit, arg);
-}
+#define arranger_traverse references_traverse
 
 static void arranger_dealloc(PyObject *self)
 {
@@ -34,7 +30,7 @@ static PyObject *arranger_new(PyTypeObject *type, PyObject *pool, Py_ssize_t wid
     if (pool && width < 0)
         return PyErr_Format(PyExc_ValueError, "r must be non-negative");
     OWNED arranger *self = pool ? tool_alloc(type) : NULL;
-    if (!self || !(self->indices = PyMem_Calloc(index_count, sizeof(Py_ssize_t))))
+    if (!self || !(self->indices = PyMem_Calloc((size_t)index_count + 1, sizeof(Py_ssize_t))))
         return self ? PyErr_NoMemory() : NULL;
     self->pool = ref_take(&owned);
     self->width = width;
@@ -169,7 +165,8 @@ BUILTIN_NEW(combinations_with_replacement, "Every way to pick r of the items, in
     return (PyObject *)self;
 }
 
-/* permutations: the indices past `width` are those not in use, in ascending order. */
+/* permutations: the indices past `width` are those not in use, in ascending order. The word after them all says where
+ * the last was taken from, since the next is nearly always its neighbour. */
 
 #define permutations_new_signature(PARAM, MARK) PARAM(object, iterable) PARAM(object, r, None)
 BUILTIN_NEW(permutations, "Every way to line up r of the items, or all of them.")
@@ -188,7 +185,10 @@ static Py_ssize_t permutation_advance(const arranger *self)
         /* The indices after `at` ascend. Take the least that is larger, or else join them at the end. */
         Py_ssize_t current = indices[at], other = at + 1;
         if (current < indices[size - 1]) {
-            for (Py_ssize_t high = size - 1; other < high;) {
+            Py_ssize_t high = size - 1, guess = indices[size] + 1;
+            if (guess > other && guess <= high && indices[guess - 1] < current && indices[guess] > current)
+                other = high = guess;
+            while (other < high) {
                 Py_ssize_t middle = (other + high) / 2;
                 if (indices[middle] < current)
                     other = middle + 1;
@@ -197,6 +197,7 @@ static Py_ssize_t permutation_advance(const arranger *self)
             }
             indices[at] = indices[other];
             indices[other] = current;
+            indices[size] = other;
             return at;
         }
         for (Py_ssize_t carried = current, place = size - 1; place >= at; place--) {

@@ -90,29 +90,24 @@ BUILTIN_NEW(batched, "Tuples of n items each; the last may be shorter unless str
 static PyObject *batched_next(PyObject *iterator)
 {
     tool *self = as_tool(iterator);
-    OWNED PyObject *source = Py_XNewRef(self->source), *batch = NULL;
-    if (!source || stack_check(" while iterating") < 0)
+    enum { FIRST_ROOM = 1024 }; /* a batch may be far shorter than is allowed */
+    OWNED PyObject *source = Py_XNewRef(self->source);
+    OWNED PyObject *batch =
+        source && stack_check(" while iterating") == 0 ? PyTuple_New(Py_MIN(self->step, FIRST_ROOM)) : NULL;
+    if (!batch)
         return NULL;
-    /* Most batches fit on the stack. A larger one goes on in a list. */
-    PyObject *first[32];
-    Py_ssize_t count = 0, size = self->step;
+    Py_ssize_t count = 0;
     int status = 1;
-    while (count < Py_MIN(size, (Py_ssize_t)COUNT_OF(first)) &&
-           (status = iterator_next_inline(source, &first[count])) > 0)
-        count++;
-    if (!(batch = tuple_from_array_steal(first, count)))
-        return NULL;
-    if (UNLIKELY(status > 0 && count < size)) {
-        OWNED PyObject *all = list_from_iterable(batch);
-        for (PyObject *item;
-             all && status > 0 && Py_SIZE(all) < size && (status = iterator_next_inline(source, &item)) > 0;)
-            status = list_append_steal(all, item) < 0 ? -1 : 1;
-        Py_SETREF(batch, all ? list_move_to_tuple(all) : NULL);
+    for (PyObject *item; count < self->step && (status = iterator_next_inline(source, &item)) > 0;) {
+        PyTuple_SET_ITEM(batch, count++, item);
+        if (UNLIKELY(count == Py_SIZE(batch) && count < self->step) &&
+            _PyTuple_Resize(&batch, Py_MIN(self->step, 2 * count)) < 0)
+            return NULL;
     }
     if (status == 0 && count && self->stop)
         status = error_format(PyExc_ValueError, "batched(): incomplete batch");
     if (status >= 0 && count)
-        return ref_take(&batch);
+        return status || _PyTuple_Resize(&batch, count) == 0 ? ref_take(&batch) : NULL;
     Py_CLEAR(self->source);
     return NULL;
 }

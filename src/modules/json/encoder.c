@@ -18,6 +18,30 @@ typedef struct {
     PyObject *outer[SHALLOW];
 } writer;
 
+ALWAYS_INLINE char *write_code_unit(char *out, Py_UCS4 unit)
+{
+    memcpy(out, "\\u", 2);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        out[2 + i] = "0123456789abcdef"[unit >> (12 - 4 * i) & 15];
+    return out + 6;
+}
+
+enum { LONGEST_ESCAPE = 12 };
+
+ALWAYS_INLINE char *write_escape(char *out, Py_UCS4 c)
+{
+    static const char letters[0x80] = {
+        ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    if (c > 0xffff)
+        return write_code_unit(write_code_unit(out, Py_UNICODE_HIGH_SURROGATE(c)), Py_UNICODE_LOW_SURROGATE(c));
+    if (c >= 0x80 || !letters[c])
+        return write_code_unit(out, c);
+    out[0] = '\\';
+    out[1] = letters[c];
+    return out + 2;
+}
+
 TEXT_GENERIC void add_quoted(text_kind kind, text_view text, text_builder *out, bool ascii_only)
 {
     builder_add_character(out, '"');
@@ -27,16 +51,18 @@ TEXT_GENERIC void add_quoted(text_kind kind, text_view text, text_builder *out, 
         plain.ascii |= ascii_only;
         if (plain.length)
             builder_add_text(out, plain);
-        if ((at = stop + 1) > text.length)
-            break;
-        Py_UCS4 c = text_read(kind, text.data, stop);
-        const char *meanings = JSON_ESCAPE_MEANINGS, *meaning = c && c < 0x7f ? strchr(meanings, (int)c) : NULL;
-        if (c > 0xffff)
-            builder_add_hex(out, "\\u", Py_UNICODE_HIGH_SURROGATE(c), 4);
-        if (meaning)
-            builder_add_bytes(out, (char[]){'\\', JSON_ESCAPE_LETTERS[meaning - meanings]}, 2);
-        else
-            builder_add_hex(out, "\\u", c > 0xffff ? Py_UNICODE_LOW_SURROGATE(c) : c, 4);
+        /* In most scripts escapes come in runs. Wide text has to be narrowed anyway, so its ASCII goes along. */
+        char escapes[256], *end = escapes;
+        for (at = stop; at < text.length && end + LONGEST_ESCAPE <= escapes + sizeof escapes; at++) {
+            Py_UCS4 c = text_read(kind, text.data, at);
+            if (json_is_special(c, ascii_only))
+                end = write_escape(end, c);
+            else if (kind != TEXT_UCS1 && c < 0x80)
+                *end++ = (char)c;
+            else
+                break;
+        }
+        builder_add_bytes(out, escapes, end - escapes);
     }
     builder_add_character(out, '"');
 }

@@ -21,8 +21,12 @@ PyObject *json_read_string(PyObject *document, Py_ssize_t *at, bool strict);
 PyObject *json_quote(PyObject *module, PyObject *text);
 PyObject *json_quote_ascii(PyObject *module, PyObject *text);
 
-/* The first index from `at` of a quote, a backslash, a control or, if `ascii_only`, anything past "~"; or the length.
- */
+ALWAYS_INLINE bool json_is_special(Py_UCS4 c, bool ascii_only)
+{
+    return c == '"' || c == '\\' || c < ' ' || (ascii_only && c > '~');
+}
+
+/* The first index from `at` of a special character, or the length. */
 TEXT_GENERIC Py_ssize_t json_find_special(text_kind kind, text_view text, Py_ssize_t at, bool ascii_only)
 {
     for (; kind == TEXT_UCS1 && at + LANES_SIZE <= text.length; at += LANES_SIZE) {
@@ -32,14 +36,7 @@ TEXT_GENERIC Py_ssize_t json_find_special(text_kind kind, text_view text, Py_ssi
         if (mask)
             return at + __builtin_ctz(mask);
     }
-    for (; at < text.length; at++) {
-        Py_UCS4 c = text_read(kind, text.data, at);
-        if (c == '"' || c == '\\' || c < ' ' || (ascii_only && c > '~'))
-            break;
-    }
+    while (at < text.length && !json_is_special(text_read(kind, text.data, at), ascii_only))
+        at++;
     return at;
 }
-
-/* The short escapes, and what they stand for. */
-#define JSON_ESCAPE_LETTERS "\"\\bfnrt/"
-#define JSON_ESCAPE_MEANINGS "\"\\\b\f\n\r\t/"

@@ -4,7 +4,6 @@
  * test for the end.
  */
 #include "modules/json/json.h"
-#include "types/bytes/bytes.h"
 
 typedef struct {
     PyObject_HEAD
@@ -45,26 +44,30 @@ COLD static PyObject *refuse_value(Py_ssize_t at)
 /* Strings. */
 
 /* The value of the four hexadecimal digits at `at`, or -1. */
-static int32_t read_code_unit(text_view text, Py_ssize_t at)
+TEXT_GENERIC int32_t read_code_unit(text_kind kind, text_view text, Py_ssize_t at)
 {
+    /* One more than each value, so that zero means no digit. */
+    static const int8_t digits[0x100] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                         12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    if (text.length - at < 4)
+        return -1;
     int32_t value = 0;
-    for (int i = 0; i < 4; i++) {
-        Py_UCS4 c = text_at(text, at + i);
-        if (c >= 0x80 || !Py_ISXDIGIT(c))
-            return -1;
-        value = value << 4 | hex_digit_value((int)c);
-    }
-    return value;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        value |= (digits[Py_MIN(text_read(kind, text.data, at + i), 0xff)] - 1) * (1 << (12 - 4 * i));
+    return Py_MAX(value, -1);
 }
 
-NOINLINE static PyObject *read_escaped_string(parser *self, bool strict)
+TEXT_GENERIC PyObject *read_escaped_string_in(text_kind kind, text_view text, parser *self, bool strict)
 {
-    text_view text = self->text;
+    static const char meanings[0x80] = {
+        ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
     STR_BUILDER(out);
     for (Py_ssize_t at = self->at;;) {
-        Py_ssize_t stop = TEXT_DISPATCH_WIDTH(json_find_special, text, at, false);
-        builder_add_text(&out, text_slice(text, at, stop));
-        Py_UCS4 c = text_at(text, stop);
+        Py_ssize_t stop = text_read(kind, text.data, at) == '\\' ? at : json_find_special(kind, text, at, false);
+        if (stop > at)
+            builder_add_text(&out, text_slice(text, at, stop));
+        Py_UCS4 c = text_read(kind, text.data, stop);
         at = stop + 1;
         if (at + (c == '\\') > text.length)
             return refuse(self, "Unterminated string starting at", self->at - 1);
@@ -74,24 +77,30 @@ NOINLINE static PyObject *read_escaped_string(parser *self, bool strict)
         }
         if (c != '\\' && strict)
             return refuse(self, "Invalid control character at", stop);
-        if (c == '\\' && (c = text_at(text, at++)) != 'u') {
-            const char *letters = JSON_ESCAPE_LETTERS, *letter = c && c < 0x80 ? strchr(letters, (int)c) : NULL;
-            if (!letter)
+        if (c == '\\' && (c = text_read(kind, text.data, at++)) != 'u') {
+            if (c >= 0x80 || !(c = meanings[c]))
                 return refuse(self, "Invalid \\escape", stop);
-            c = JSON_ESCAPE_MEANINGS[letter - letters];
         } else if (c == 'u') {
-            int32_t unit = read_code_unit(text, at), low = -1;
+            int32_t unit = read_code_unit(kind, text, at), low = -1;
             if (unit < 0)
                 return refuse(self, "Invalid \\uXXXX escape", at - 1);
+            c = unit;
             at += 4;
             if (Py_UNICODE_IS_HIGH_SURROGATE(unit) && text_at(text, at) == '\\' && text_at(text, at + 1) == 'u')
-                low = read_code_unit(text, at + 2);
-            bool is_pair = Py_UNICODE_IS_LOW_SURROGATE(low);
-            c = is_pair ? Py_UNICODE_JOIN_SURROGATES(unit, low) : (Py_UCS4)unit;
-            at += is_pair ? 6 : 0;
+                low = read_code_unit(kind, text, at + 2);
+            if (Py_UNICODE_IS_LOW_SURROGATE(low)) {
+                c = Py_UNICODE_JOIN_SURROGATES(unit, low);
+                at += 6;
+            }
         }
         builder_add_character(&out, c);
     }
+}
+
+NOINLINE static PyObject *read_escaped_string(parser *self, bool strict)
+{
+    text_view text = self->text;
+    return TEXT_DISPATCH_WIDTH(read_escaped_string_in, text, self, strict);
 }
 
 TEXT_GENERIC PyObject *read_string(text_kind kind, parser *self, bool strict)

@@ -75,11 +75,24 @@ static bool select_in_words(int64_t n, int64_t count, bool unordered, int64_t *r
     return true;
 }
 
-/* The ways to select `count` of `n` things, where count <= n. */
+enum { LAST_WORD_ROW = 66 }; /* of Pascal's triangle: the last that fits words */
+
+/* For k <= n / 2. Each entry is worked out once. */
+static int64_t small_binomial(int64_t n, int64_t k)
+{
+    static int64_t known[LAST_WORD_ROW + 1][LAST_WORD_ROW / 2 + 1];
+    if (!known[n][k])
+        known[n][k] = k ? (int64_t)((__int128)small_binomial(n, k - 1) * (n - k + 1) / k) : 1;
+    return known[n][k];
+}
+
+/* The ways to select `count` of `n` things, where count <= n, or if `unordered` n / 2. */
 static PyObject *selections(PyObject *n, int64_t count, bool unordered)
 {
     int64_t word, result;
     bool is_word = int_to_int64(n, &word);
+    if (is_word && unordered && word <= LAST_WORD_ROW)
+        return int_from_int64(small_binomial(word, count));
     if (is_word && select_in_words(word, count, unordered, &result))
         return int_from_int64(result);
     double bits = (double)count * _PyLong_NumBits(n);

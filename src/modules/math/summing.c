@@ -19,12 +19,14 @@ ALWAYS_INLINE exact_pair ordered_sum(double a, double b) { return (exact_pair){a
 ALWAYS_INLINE exact_pair exact_product(double a, double b) { return (exact_pair){a * b, fma(a, b, -(a * b))}; }
 
 /* fsum. The exact total is a list of doubles, smallest first, whose bits do not overlap (Shewchuk's method). Since
- * adding to that is slow, numbers that are far from overflowing first gather in integer columns of 32 bits each. */
+ * adding to that is slow, numbers that are far from overflowing, but for the first few, gather in integer columns of 32
+ * bits each. */
 
 enum {
     MOST_PARTS = DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG + 2,
     COLUMN_COUNT = 68,
     LEAST_EXPONENT = -1074,
+    FEW_ADDITIONS = 12,
     ADDITIONS_PER_FLUSH = 1 << 20
 };
 
@@ -89,23 +91,25 @@ BUILTIN_FUNCTION_O(math, fsum, seq, "Add the numbers, rounding only once.")
 {
     OWNED PyObject *iterator = PyObject_GetIter(seq);
     exact_total total;
-    memset(&total, 0, offsetof(exact_total, parts));
+    total.count = 0;
     double unbounded = 0, infinities = 0, value = 0;
-    for (int status = iterator ? 1 : -1, additions = 0; status;) {
+    for (int64_t status = iterator ? 1 : -1, seen = 0, additions = 0; status; seen++) {
         OWNED PyObject *item = NULL;
         if (status < 0 || (status = iterator_next_inline(iterator, &item)) < 0 ||
             (status && float_unbox(item, &value) < 0))
             return NULL;
-        bool fits = true;
-        if (LIKELY(status && fabs(value) < 0x1p900)) {
+        if (UNLIKELY(seen == FEW_ADDITIONS))
+            memset(total.columns, 0, sizeof total.columns);
+        bool fits = true, has_columns = seen >= FEW_ADDITIONS;
+        if (LIKELY(status && has_columns && fabs(value) < 0x1p900)) {
             add_to_columns(&total, value);
-            fits = (additions = (additions + 1) % ADDITIONS_PER_FLUSH) || flush_columns(&total);
+            fits = ++additions % ADDITIONS_PER_FLUSH || flush_columns(&total);
         } else if (status && !isfinite(value)) {
             unbounded += value;
             infinities += isinf(value) ? value : 0;
             total.count = 0;
         } else {
-            fits = flush_columns(&total) && (!status || add_part(&total, value));
+            fits = (!has_columns || flush_columns(&total)) && (!status || add_part(&total, value));
         }
         if (!fits)
             return PyErr_Format(PyExc_OverflowError, "intermediate overflow in fsum");

@@ -38,7 +38,7 @@ BUILTIN_FUNCTION_NOARGS(sys, get_int_max_str_digits, "Return the most digits tha
 BUILTIN_FUNCTION(sys, set_int_max_str_digits, "Set the most digits that pass between int and str, or 0 for no limit.")
 {
     if (args.maxdigits && args.maxdigits < INT_STR_DIGITS_THRESHOLD)
-        return PyErr_Format(PyExc_ValueError, "maxdigits must be 0 or larger than %d", INT_STR_DIGITS_THRESHOLD);
+        return PyErr_Format(PyExc_ValueError, "maxdigits must be >= %d or 0 for unlimited", INT_STR_DIGITS_THRESHOLD);
     PyObject *limit = PyLong_FromLong(args.maxdigits);
     if (!limit)
         return NULL;

@@ -4,8 +4,9 @@
  */
 #include "runtime/marshal/marshal.h"
 
-#include "base/word_map.h"
+#include "model/memo.h"
 #include "types/code/code.h"
+#include "types/dict/dict.h"
 #include "types/int/int.h"
 #include "types/str/str.h"
 
@@ -15,11 +16,12 @@ typedef struct {
     bool allow_code, failed;
     bool shares_nothing; /* set while writing the keys by which a set is sorted */
     PyObject *outermost; /* if set, the functions inside this code are written deferred */
-    /* A value -> its number plus one. The key is owned, so that its address is not used again. `pointer` is set while
-     * the value is being written, if its type can be made only from finished parts. */
-    word_map shared;
+    object_memo shared;
     size_t shared_count;
 } writer;
+
+/* In the index of a shared value while it is being written, if its type can be made only from finished parts. */
+#define UNFINISHED ((size_t)1 << 63)
 
 static void write_value(writer *w, PyObject *value);
 static void write_held(writer *w, PyObject *value, bool is_shared);
@@ -42,12 +44,21 @@ static inline void write_raw(writer *w, const void *data, Py_ssize_t size)
 static inline void write_byte(writer *w, uint8_t byte) { write_raw(w, &byte, 1); }
 static inline void write_int32(writer *w, int32_t value) { write_raw(w, &value, sizeof value); }
 
+static inline void write_tagged(writer *w, uint8_t code, int32_t value)
+{
+    if (!builder_reserve(&w->out, 1 + sizeof value, 0))
+        return;
+    uint8_t *out = (uint8_t *)w->out.data + w->out.length;
+    w->out.length += 1 + sizeof value;
+    *out = code;
+    memcpy(out + 1, &value, sizeof value);
+}
+
 static void write_size(writer *w, int code, Py_ssize_t size)
 {
     if (size > INT32_MAX)
         return fail(w, "unmarshallable object");
-    write_byte(w, code);
-    write_int32(w, size);
+    write_tagged(w, code, size);
 }
 
 static void write_sized(writer *w, int code, const void *data, Py_ssize_t size)
@@ -62,10 +73,8 @@ static void write_sized(writer *w, int code, const void *data, Py_ssize_t size)
 static void write_int(writer *w, PyObject *value, int shared)
 {
     int64_t small;
-    if (int_to_int64(value, &small) && small == (int32_t)small) {
-        write_byte(w, MARSHAL_INT32 | shared);
-        return write_int32(w, small);
-    }
+    if (int_to_int64(value, &small) && small == (int32_t)small)
+        return write_tagged(w, MARSHAL_INT32 | shared, small);
     const digit *digits = int_digits(value);
     Py_ssize_t count = int_digit_count(value), halves = 2 * count - !(digits[count - 1] >> MARSHAL_DIGIT_BITS);
     if (halves > INT32_MAX)
@@ -152,8 +161,9 @@ static void write_list(writer *w, PyObject *list, int shared)
 static void write_dict(writer *w, PyObject *dict, int shared)
 {
     write_byte(w, MARSHAL_DICT | shared);
-    PyObject *key, *value;
-    for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, &value);) {
+    Py_ssize_t position = 0;
+    for (const dict_entry *entry; (entry = dict_next(dict, &position));) {
+        PyObject *key = entry->key, *value = entry->value;
         bool is_shared = Py_REFCNT(value) > 1;
         OWNED PyObject *held = Py_NewRef(value);
         write_value(w, key);
@@ -305,18 +315,20 @@ static void write_contents(writer *w, PyObject *value, int shared)
 
 static void write_shared(writer *w, PyObject *value)
 {
-    word_entry *entry = word_map_add(&w->shared, (uintptr_t)value, 0);
-    if (!entry)
-        return PyErr_NoMemory(), fail(w, NULL);
-    if (entry->pointer)
+    enum { FEW = 32 };
+    if (memo_reserve(&w->shared, FEW) < 0)
+        return fail(w, NULL);
+    memo_entry *entry = memo_slot(&w->shared, value);
+    if (entry->object && entry->index & UNFINISHED)
         return PyErr_Format(PyExc_ValueError, "cannot marshal recursion %T objects", value), fail(w, NULL);
-    if (entry->number)
-        return write_size(w, MARSHAL_REFERENCE, entry->number - 1);
+    if (entry->object)
+        return write_size(w, MARSHAL_REFERENCE, (Py_ssize_t)entry->index);
     bool made_last = PyCode_Check(value) || PySlice_Check(value) || PyFrozenSet_CheckExact(value);
-    *entry = (word_entry){(uintptr_t)Py_NewRef(value), 0, made_last ? value : NULL, ++w->shared_count};
+    *entry = (memo_entry){Py_NewRef(value), w->shared_count++ | (made_last ? UNFINISHED : 0)};
+    w->shared.used++;
     write_contents(w, value, MARSHAL_SHARED);
     if (made_last)
-        word_map_find(&w->shared, (uintptr_t)value, 0)->pointer = NULL;
+        memo_slot(&w->shared, value)->index &= ~UNFINISHED;
 }
 
 static int singleton_code(PyObject *value)
@@ -364,22 +376,17 @@ NOINLINE static void write_anew(writer *w, PyObject *value)
 /* Most values in code, and in data with much sharing, have been written before. */
 static void write_value(writer *w, PyObject *value)
 {
-    const word_entry *known =
-        Py_REFCNT(value) > 1 && !w->shares_nothing ? word_map_find(&w->shared, (uintptr_t)value, 0) : NULL;
-    if (!known || known->pointer || w->depth >= MARSHAL_MAX_DEPTH)
+    const memo_entry *known = Py_REFCNT(value) > 1 && !w->shares_nothing ? memo_find(&w->shared, value) : NULL;
+    if (!known || known->index & UNFINISHED || w->depth >= MARSHAL_MAX_DEPTH)
         return write_anew(w, value);
-    uint8_t reference[5] = {MARSHAL_REFERENCE};
-    memcpy(reference + 1, &(int32_t){(int32_t)(known->number - 1)}, sizeof(int32_t));
-    write_raw(w, reference, sizeof reference);
+    write_tagged(w, MARSHAL_REFERENCE, (int32_t)known->index);
 }
 
 static PyObject *write_and_finish(writer *w, PyObject *value)
 {
     builder_init(&w->out, true);
     write_value(w, value);
-    WORD_MAP_EACH(entry, &w->shared)
-        Py_DECREF((PyObject *)entry->key);
-    word_map_free(&w->shared);
+    memo_clear(&w->shared);
     PyObject *result = w->failed ? NULL : builder_finish(&w->out);
     builder_release(&w->out);
     return result;
@@ -391,11 +398,8 @@ static PyObject *dump_deferring(PyObject *code, PyObject *const *labels, int cou
     writer w = {.version = Py_MARSHAL_VERSION, .depth = depth, .allow_code = true, .outermost = code};
 
     for (int i = 0; i < count; i++, w.shared_count++) {
-        word_entry *entry = word_map_add(&w.shared, (uintptr_t)labels[i], 0);
-        if (!entry)
-            PyErr_NoMemory(), fail(&w, NULL);
-        else if (!entry->number)
-            *entry = (word_entry){(uintptr_t)Py_NewRef(labels[i]), .number = i + 1};
+        if (!memo_find(&w.shared, labels[i]) && memo_set(&w.shared, labels[i], i) < 0)
+            fail(&w, NULL);
     }
     return write_and_finish(&w, code);
 }

@@ -18,6 +18,8 @@ PyObject *bytes_empty(void);
 
 /* The hex() method of bytes, bytearray and memoryview. `separator` is a str or a bytes, or NULL for none. */
 PyObject *bytes_to_hex(const void *data, Py_ssize_t size, PyObject *separator, int bytes_per_separator);
+/* The same as a bytes, in which the separator may be any byte. */
+PyObject *bytes_to_hex_bytes(const void *data, Py_ssize_t size, PyObject *separator, int bytes_per_separator);
 
 /* Decodes the backslash escapes of a bytes literal. If `first_invalid` is not NULL it gets the address just after the
  * backslash of the first escape that deserves a warning (unknown, or octal above 0o377), or NULL if there is none. */

@@ -1,4 +1,5 @@
 /* types/bytes/shared.c: the operations that bytes and bytearray have in common and str lacks. */
+#include "base/lanes.h"
 #include "state/config.h"
 #include "types/bytes/internal.h"
 #include "types/exception/exception.h"
@@ -124,6 +125,40 @@ PyObject *bytes_compare_views(text_view left, text_view right, int op)
 
 int bytes_warn(const char *message) { return config.bytes_warning ? PyErr_WarnEx(PyExc_BytesWarning, message, 1) : 0; }
 
+ALWAYS_INLINE char *write_hex(char *out, const uint8_t *in, Py_ssize_t size)
+{
+    for (; size >= LANES_SIZE; size -= LANES_SIZE, in += LANES_SIZE) {
+        lanes high = lanes_load(in) >> 4, low = lanes_load(in) & 15;
+        lanes halves[] = {
+            __builtin_shufflevector(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
+            __builtin_shufflevector(high, low, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)};
+        for (int i = 0; i < 2; i++, out += LANES_SIZE)
+            lanes_store(out, halves[i] + '0' + ((lanes)(halves[i] > 9) & ('a' - '0' - 10)));
+    }
+    for (; size; size--, in++) {
+        *out++ = "0123456789abcdef"[*in >> 4];
+        *out++ = "0123456789abcdef"[*in & 15];
+    }
+    return out;
+}
+
+/* Writes up to four characters. */
+ALWAYS_INLINE char *write_shown_byte(char *out, uint8_t byte, uint8_t escaped_quote)
+{
+    bool is_printable = byte >= ' ' && byte <= '~';
+    if (is_printable && byte != escaped_quote && byte != '\\') {
+        *out = (char)byte;
+        return out + 1;
+    }
+    *out++ = '\\';
+    if (is_printable || byte == '\n' || byte == '\r' || byte == '\t') {
+        *out = (char)(is_printable ? byte : byte == '\n' ? 'n' : byte == '\r' ? 'r' : 't');
+        return out + 1;
+    }
+    *out = 'x';
+    return write_hex(out + 1, &byte, 1);
+}
+
 void bytes_add_repr(text_builder *out, text_view text, bool smart_quotes, bool escape_single_quote)
 {
     bool use_double = smart_quotes && text_find_character(text, '\'') >= 0 && text_find_character(text, '"') < 0;
@@ -131,11 +166,13 @@ void bytes_add_repr(text_builder *out, text_view text, bool smart_quotes, bool e
     builder_reserve(out, text.length + 3, 0);
     builder_add_character(out, 'b');
     builder_add_character(out, mark);
-    for (const uint8_t *at = text.data, *end = at + text.length; at < end; at++) {
-        if (*at < ' ' || *at > '~' || *at == mark || *at == '\\' || (*at == '\'' && escape_single_quote))
-            builder_add_repr_escape(out, *at);
-        else
-            builder_add_character(out, *at);
+    enum { PIECE = 256 };
+    char piece[4 * PIECE];
+    for (const uint8_t *at = text.data, *end = at + text.length; at < end;) {
+        char *to = piece;
+        for (const uint8_t *stop = at + Py_MIN(end - at, PIECE); at < stop; at++)
+            to = write_shown_byte(to, *at, use_double && !escape_single_quote ? '"' : '\'');
+        builder_add_bytes(out, piece, to - piece);
     }
     builder_add_character(out, mark);
 }
@@ -193,7 +230,7 @@ PyObject *bytes_make_translation(const Py_buffer *from, const Py_buffer *to)
 }
 
 /* The separator's character, or -1. */
-static int hex_separator(PyObject *separator)
+static int hex_separator(PyObject *separator, bool for_bytes)
 {
     Py_ssize_t length = PyObject_Size(separator);
     if (length != 1)
@@ -201,31 +238,43 @@ static int hex_separator(PyObject *separator)
     if (!PyUnicode_Check(separator) && !PyBytes_Check(separator))
         return error_format(PyExc_TypeError, "sep must be str or bytes.");
     Py_UCS4 character = text_at(text_of(separator), 0);
-    return character < 0x80 ? (int)character : error_format(PyExc_ValueError, "sep must be ASCII.");
+    return character < (for_bytes ? 0x100 : 0x80) ? (int)character
+                                                  : error_format(PyExc_ValueError, "sep must be ASCII.");
+}
+
+static PyObject *to_hex(const void *data, Py_ssize_t size, PyObject *separator, int bytes_per_separator, bool as_bytes)
+{
+    int mark = separator ? hex_separator(separator, as_bytes) : 0;
+    if (mark < 0)
+        return NULL;
+    if (!size)
+        return as_bytes ? PyBytes_FromStringAndSize(NULL, 0) : str_empty();
+    Py_ssize_t group = separator && bytes_per_separator ? labs(bytes_per_separator) : size;
+    Py_ssize_t length = 2 * size + (size - 1) / group;
+    PyObject *result = as_bytes ? PyBytes_FromStringAndSize(NULL, length) : PyUnicode_New(length, 0x7f);
+    if (!result)
+        return NULL;
+    char *out = as_bytes ? PyBytes_AS_STRING(result) : str_ascii_data(result);
+    const uint8_t *in = data, *end = in + size;
+    for (; group == 1 && in + 1 < end; *out++ = (char)mark)
+        out = write_hex(out, in++, 1);
+    for (Py_ssize_t count = bytes_per_separator > 0 ? (size - 1) % group + 1 : group;; count = group) {
+        count = Py_MIN(count, end - in);
+        out = write_hex(out, in, count);
+        if ((in += count) == end)
+            return result;
+        *out++ = (char)mark;
+    }
 }
 
 PyObject *bytes_to_hex(const void *data, Py_ssize_t size, PyObject *separator, int bytes_per_separator)
 {
-    int mark = separator ? hex_separator(separator) : 0;
-    if (mark < 0)
-        return NULL;
-    if (!size)
-        return str_empty();
-    Py_ssize_t group = separator && bytes_per_separator ? labs(bytes_per_separator) : size;
-    PyObject *result = PyUnicode_New(2 * size + (size - 1) / group, 0x7f);
-    if (!result)
-        return NULL;
-    char *out = str_ascii_data(result);
-    const uint8_t *in = data, *end = in + size;
-    for (Py_ssize_t count = bytes_per_separator > 0 ? (size - 1) % group + 1 : group;; count = group) {
-        for (const uint8_t *stop = in + Py_MIN(count, end - in); in < stop; in++) {
-            *out++ = "0123456789abcdef"[*in >> 4];
-            *out++ = "0123456789abcdef"[*in & 15];
-        }
-        if (in == end)
-            return result;
-        *out++ = (char)mark;
-    }
+    return to_hex(data, size, separator, bytes_per_separator, false);
+}
+
+PyObject *bytes_to_hex_bytes(const void *data, Py_ssize_t size, PyObject *separator, int bytes_per_separator)
+{
+    return to_hex(data, size, separator, bytes_per_separator, true);
 }
 
 PyObject *bytes_from_hex(PyObject *type, PyObject *digits)

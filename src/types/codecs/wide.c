@@ -25,19 +25,25 @@ ALWAYS_INLINE lanes unfit_units(lanes block, int width, Py_UCS4 largest)
                       : (lanes)((lanes32)block >> 11 == 0xd800 >> 11) | (lanes)((lanes32)block > largest);
 }
 
-/* Adds a block in which each unit is a character, or returns false. */
+/* Adds a block in which each unit is a character, or returns false. Once the text is that wide, it goes straight in. */
 ALWAYS_INLINE bool decode_block(text_builder *out, const uint8_t *in, int unit, bool big_endian)
 {
     lanes units[BLOCK * 4 / LANES_SIZE], unfit = {0};
+    bool is_direct = (int)out->kind == unit && out->capacity - out->length >= BLOCK;
+    uint8_t *to = is_direct ? builder_end(out) : (void *)units;
 #pragma GCC unroll 4
-    for (int i = 0; i < BLOCK * unit / LANES_SIZE; i++) {
-        lanes part = lanes_load(in + i * LANES_SIZE);
-        units[i] = big_endian ? swap_units(part, unit) : part;
-        unfit |= unfit_units(units[i], unit, TEXT_MAX_CHARACTER);
+    for (int at = 0; at < BLOCK * unit; at += LANES_SIZE) {
+        lanes part = big_endian ? swap_units(lanes_load(in + at), unit) : lanes_load(in + at);
+        lanes_store(to + at, part);
+        unfit |= unfit_units(part, unit, TEXT_MAX_CHARACTER);
     }
-    if (!lanes_mask(unfit))
+    if (lanes_mask(unfit))
+        return false;
+    if (is_direct)
+        out->length += BLOCK;
+    else
         builder_add_text(out, (text_view){units, BLOCK, (text_kind)unit});
-    return !lanes_mask(unfit);
+    return true;
 }
 
 /* Decodes until the input ends or something is wrong. */

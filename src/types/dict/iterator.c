@@ -91,21 +91,52 @@ NOINLINE static PyObject *give_new_item(dict_iterator *self, dict_entry *entry)
     return fresh;
 }
 
-/* A pair that the collector has let go of is replaced, which keeps calls out of the usual way. */
+NOINLINE static PyObject *release_old_items(PyObject *pair, PyObject *old_key, PyObject *old_value)
+{
+    Py_DECREF(old_key);
+    Py_DECREF(old_value);
+    return pair;
+}
+
+/* The usual way makes no call: a pair that the collector has let go of is replaced, and what may die is released apart.
+ */
 ALWAYS_INLINE PyObject *give_item(dict_iterator *self, dict_entry *entry)
 {
     PyObject *pair = self->pair;
-    if (!pair || Py_REFCNT(pair) != 1 || !heap_owns(pair) || !gc_is_tracked(pair))
+    if (!pair || Py_REFCNT(pair) != 1 || !heap_owns(pair) || !(*heap_mark_of(pair) & MARK_GENERATION))
         return give_new_item(self, entry);
     pair->ob_refcnt = 2;
     ((PyTupleObject *)pair)->ob_hash = -1;
     PyObject **items = _PyTuple_ITEMS(pair), *old_key = items[0], *old_value = items[1];
     items[0] = Py_NewRef(entry->key);
     items[1] = Py_NewRef(entry->value);
-    Py_DECREF(old_key);
-    Py_DECREF(old_value);
+    if (UNLIKELY(old_key->ob_refcnt == 1))
+        return release_old_items(pair, old_key, old_value);
+    if (!_Py_IsImmortal(old_key))
+        old_key->ob_refcnt--;
+    if (UNLIKELY(old_value->ob_refcnt == 1))
+        return release_old_items(pair, Py_None, old_value);
+    if (!_Py_IsImmortal(old_value))
+        old_value->ob_refcnt--;
     return pair;
 }
+
+/* The next entry, if there is no gap before it and nothing to report; or NULL. */
+ALWAYS_INLINE dict_entry *step_quickly(dict_iterator *self)
+{
+    if (UNLIKELY(self->remaining <= 0 || self->dict->ma_used != self->size))
+        return NULL;
+    dict_table *table = self->dict->ma_table;
+    size_t position = self->position;
+    if (UNLIKELY(position >= table->end || !table->entries[position].key))
+        return NULL;
+    /* As one vector, the two counts would take several times as long to reach the next step. */
+    *(volatile Py_ssize_t *)&self->position = (Py_ssize_t)position + 1;
+    self->remaining--;
+    return &table->entries[position];
+}
+
+ALWAYS_INLINE dict_entry *no_quick_step(dict_iterator *self) { return NULL; }
 
 BUILTIN_METHOD_NOARGS(dict_iterator, __length_hint__, "Give the number of items that are left.")
 {
@@ -131,11 +162,16 @@ static PyMethodDef iterator_methods[] = {
     {0},
 };
 
-#define ITERATOR_TYPE(type, name, step, give)                                                             \
+#define ITERATOR_TYPE(type, name, quick_step, step, give)                                                 \
+    NOINLINE static PyObject *name##_next_slowly(dict_iterator *self)                                     \
+    {                                                                                                     \
+        dict_entry *entry = step(self);                                                                   \
+        return entry ? give(self, entry) : NULL;                                                          \
+    }                                                                                                     \
     static PyObject *name##_next(PyObject *self)                                                          \
     {                                                                                                     \
-        dict_entry *entry = step((dict_iterator *)self);                                                  \
-        return entry ? give((dict_iterator *)self, entry) : NULL;                                         \
+        dict_entry *entry = quick_step((dict_iterator *)self);                                            \
+        return entry ? give((dict_iterator *)self, entry) : name##_next_slowly((dict_iterator *)self);    \
     }                                                                                                     \
     PyTypeObject type = {                                                                                 \
         TYPE_HEAD(#name, dict_iterator),  .tp_flags = Py_TPFLAGS_HAVE_GC, .tp_dealloc = iterator_dealloc, \
@@ -144,9 +180,9 @@ static PyMethodDef iterator_methods[] = {
     };                                                                                                    \
     CORE_TYPE(type)
 
-ITERATOR_TYPE(PyDictIterKey_Type, dict_keyiterator, dict_iterator_step, give_key);
-ITERATOR_TYPE(PyDictIterValue_Type, dict_valueiterator, dict_iterator_step, give_value);
-ITERATOR_TYPE(PyDictIterItem_Type, dict_itemiterator, dict_iterator_step, give_item);
-ITERATOR_TYPE(PyDictRevIterKey_Type, dict_reversekeyiterator, step_back, give_key);
-ITERATOR_TYPE(PyDictRevIterValue_Type, dict_reversevalueiterator, step_back, give_value);
-ITERATOR_TYPE(PyDictRevIterItem_Type, dict_reverseitemiterator, step_back, give_item);
+ITERATOR_TYPE(PyDictIterKey_Type, dict_keyiterator, step_quickly, dict_iterator_step, give_key);
+ITERATOR_TYPE(PyDictIterValue_Type, dict_valueiterator, step_quickly, dict_iterator_step, give_value);
+ITERATOR_TYPE(PyDictIterItem_Type, dict_itemiterator, step_quickly, dict_iterator_step, give_item);
+ITERATOR_TYPE(PyDictRevIterKey_Type, dict_reversekeyiterator, no_quick_step, step_back, give_key);
+ITERATOR_TYPE(PyDictRevIterValue_Type, dict_reversevalueiterator, no_quick_step, step_back, give_value);
+ITERATOR_TYPE(PyDictRevIterItem_Type, dict_reverseitemiterator, no_quick_step, step_back, give_item);

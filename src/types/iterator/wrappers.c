@@ -1,5 +1,6 @@
 /* types/iterator/wrappers.c: enumerate, zip, map, filter, and the iterator that calls a function until a sentinel. */
 #include "model/call.h"
+#include "model/descriptor/native_call.h"
 #include "state/upcalls.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
@@ -10,11 +11,12 @@
 #define REDUCE_DOC "Return what pickle needs to rebuild the iterator."
 #define WRAPPER_FLAGS (Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE)
 
+/* The caller has checked the stack. */
 ALWAYS_INLINE PyObject *step_wrapped(PyObject *inner, bool reuses)
 {
     if (reuses || !iterator_reuses_tuples(Py_TYPE(inner)))
-        return iterator_step_inner(inner);
-    return stack_check(" while iterating") < 0 ? NULL : iterator_step_afresh(inner);
+        return iterator_try_inline(inner) ?: iterator_step(inner);
+    return iterator_step_afresh(inner);
 }
 
 ALWAYS_INLINE PyObject *result_tuple(PyObject **last, PyObject **items, Py_ssize_t count, bool reuses)
@@ -59,7 +61,7 @@ COLD static PyObject *take_big_index(enumerate_object *self)
 
 ALWAYS_INLINE PyObject *enumerate_step(enumerate_object *self, bool reuses)
 {
-    PyObject *item = step_wrapped(self->iterator, reuses);
+    PyObject *item = stack_check(" while iterating") < 0 ? NULL : step_wrapped(self->iterator, reuses);
     if (!item)
         return NULL;
     PyObject *pair[] = {LIKELY(self->index < PY_SSIZE_T_MAX) ? int_from_int64(self->index++) : take_big_index(self),
@@ -131,7 +133,7 @@ COLD static void check_lengths(zip_object *self, const char *name, Py_ssize_t en
 /* Takes an item from each iterator, or returns false. */
 ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items, Py_ssize_t count, bool reuses)
 {
-    if (UNLIKELY(!items))
+    if (UNLIKELY(!items) || stack_check(" while iterating") < 0)
         return false;
 #pragma GCC unroll 2
     for (Py_ssize_t at = 0; at < count; at++) {
@@ -145,17 +147,29 @@ ALWAYS_INLINE bool step_all(zip_object *self, const char *name, PyObject **items
     return true;
 }
 
-ALWAYS_INLINE PyObject *zip_step(zip_object *self, bool reuses)
+NOINLINE static PyObject *zip_step_of_any(zip_object *self, bool reuses)
 {
     Py_ssize_t count = Py_SIZE(self->iterators);
-    if (LIKELY(count == 2)) {
-        PyObject *pair[2];
-        return step_all(self, "zip", pair, 2, reuses) ? result_tuple(&self->result, pair, 2, reuses) : NULL;
-    }
     SCRATCH_REFS(row, count);
     return count && step_all(self, "zip", row.items, count, reuses)
                ? result_tuple(&self->result, row.items, count, reuses)
                : NULL;
+}
+
+ALWAYS_INLINE PyObject *zip_step(zip_object *self, bool reuses)
+{
+    if (UNLIKELY(Py_SIZE(self->iterators) != 2))
+        return zip_step_of_any(self, reuses);
+    if (stack_check(" while iterating") < 0)
+        return NULL;
+    PyObject *first = step_wrapped(PyTuple_GET_ITEM(self->iterators, 0), reuses);
+    PyObject *second = first ? step_wrapped(PyTuple_GET_ITEM(self->iterators, 1), reuses) : NULL;
+    if (LIKELY(second))
+        return result_tuple(&self->result, (PyObject *[]){first, second}, 2, reuses);
+    Py_XDECREF(first);
+    if (self->strict)
+        check_lengths(self, "zip", first != NULL);
+    return NULL;
 }
 
 static PyObject *zip_next(PyObject *self) { return zip_step((zip_object *)self, true); }
@@ -170,21 +184,28 @@ PyObject *iterator_step_afresh(PyObject *iterator)
     return entry ? tuple_from_array((PyObject *[]){entry->key, entry->value}, 2) : NULL;
 }
 
-static PyObject *map_next(PyObject *iterator)
+NOINLINE static PyObject *map_next_of_any(zip_object *self)
 {
-    zip_object *self = (zip_object *)iterator;
     Py_ssize_t count = Py_SIZE(self->iterators);
-    if (LIKELY(count == 1)) {
-        PyObject *arguments[] = {NULL, iterator_step_inner(PyTuple_GET_ITEM(self->iterators, 0))};
-        OWNED PyObject *item = arguments[1];
-        return item ? call_vector(self->function, arguments + 1, 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL) : NULL;
-    }
     SCRATCH_REFS(row, count + 1);
     if (!row.items || !step_all(self, "map", row.items + 1, count, true))
         return NULL;
     PyObject *result = call_vector(self->function, row.items + 1, count | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL);
     refs_release(row.items + 1, count);
     return result;
+}
+
+static PyObject *map_next(PyObject *iterator)
+{
+    zip_object *self = (zip_object *)iterator;
+    if (UNLIKELY(Py_SIZE(self->iterators) != 1))
+        return map_next_of_any(self);
+    OWNED PyObject *item = iterator_step_inner(PyTuple_GET_ITEM(self->iterators, 0));
+    PyObject *function = self->function, *arguments[] = {NULL, item};
+    if (item && Py_IS_TYPE(function, &PyCFunction_Type) && PyCFunction_GET_FLAGS(function) == METH_O)
+        return native_call(METH_O, function, PyCFunction_GET_FUNCTION(function), PyCFunction_GET_SELF(function), NULL,
+                           &item, 1, NULL);
+    return item ? call_vector(function, arguments + 1, 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL) : NULL;
 }
 
 #define STRICT_SIGNATURE(PARAM, MARK) MARK(*) PARAM(truth, strict, False)

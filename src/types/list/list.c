@@ -195,9 +195,14 @@ static int extend_from_dict(PyObject *self, PyDictObject *dict, bool keys)
 {
     if (reserve(self, dict->ma_used) < 0)
         return -1;
-    Py_ssize_t position = 0;
-    for (dict_entry *entry; (entry = dict_next(dict, &position));)
-        push(self, Py_NewRef(keys ? entry->key : entry->value));
+    PyObject **out = items_of(self) + Py_SIZE(self);
+    const dict_table *table = dict->ma_table;
+    for (const dict_entry *entry = table->entries + table->first, *end = table->entries + table->end; entry < end;
+         entry++) {
+        if (LIKELY(entry->key))
+            *out++ = Py_NewRef(keys ? entry->key : entry->value);
+    }
+    Py_SET_SIZE(self, Py_SIZE(self) + dict->ma_used);
     return 0;
 }
 

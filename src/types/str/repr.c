@@ -29,7 +29,8 @@ TEXT_GENERIC PyObject *quote(text_kind kind, text_view text)
         Py_UCS4 c = text_read(kind, text.data, at);
         if (LIKELY(c < 0x7f ? c >= ' ' && c != mark && c != '\\' : unicode_is(c, UNICODE_PRINTABLE)))
             continue;
-        builder_add_text(&out, text_slice(text, start, at));
+        if (at > start)
+            builder_add_text(&out, text_slice(text, start, at));
         builder_add_repr_escape(&out, c);
         start = at + 1;
     }

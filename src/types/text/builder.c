@@ -147,18 +147,42 @@ void builder_add_decimal(text_builder *self, long long value)
     builder_add_bytes(self, start, end - start);
 }
 
+TEXT_GENERIC void write_hex(text_kind kind, void *out, const char *prefix, int prefix_length, uint32_t value,
+                            int digits)
+{
+    for (int at = 0; at < prefix_length; at++)
+        text_write(kind, out, at, prefix[at]);
+#pragma GCC unroll 8
+    for (int at = 0; at < digits; at++)
+        text_write(kind, out, prefix_length + at, Py_hexdigits[value >> 4 * (digits - 1 - at) & 15]);
+}
+
+ALWAYS_INLINE void add_hex(text_builder *self, const char *prefix, uint32_t value, int digits)
+{
+    int prefix_length = (int)strlen(prefix);
+    if (!builder_reserve(self, prefix_length + digits, 0))
+        return;
+    void *out = builder_end(self);
+    self->length += prefix_length + digits;
+    if (LIKELY(self->kind <= TEXT_UCS1))
+        write_hex(TEXT_UCS1, out, prefix, prefix_length, value, digits);
+    else
+        write_hex(self->kind, out, prefix, prefix_length, value, digits);
+}
+
 void builder_add_hex(text_builder *self, const char *prefix, uint32_t value, int digits)
 {
-    while (*prefix)
-        builder_add_character(self, *prefix++);
-    while (digits--)
-        builder_add_character(self, Py_hexdigits[value >> 4 * digits & 15]);
+    add_hex(self, prefix, value, digits);
 }
 
 void builder_add_escape(text_builder *self, Py_UCS4 character)
 {
-    text_kind kind = text_kind_for(character);
-    builder_add_hex(self, kind == TEXT_UCS1 ? "\\x" : kind == TEXT_UCS2 ? "\\u" : "\\U", character, 2 * kind);
+    if (character <= 0xff)
+        add_hex(self, "\\x", character, 2);
+    else if (character <= 0xffff)
+        add_hex(self, "\\u", character, 4);
+    else
+        add_hex(self, "\\U", character, 8);
 }
 
 void builder_add_repr_escape(text_builder *self, Py_UCS4 character)
