@@ -111,6 +111,15 @@ class Sets(unittest.TestCase):
                 self.assertEqual((sorted(keys), len(keys)), (sorted(model), len(model)))
                 self.assertEqual(sorted(keys.copy()), sorted(model))
 
+    def test_repr_of_a_key_renames_the_class(self):
+        class Key:
+            def __repr__(self):
+                Keys.__name__ = "Renamed"
+                return "key"
+
+        Keys = type("Keys" * 20, (set,), {})
+        self.assertEqual(repr(Keys([Key()])), "Renamed({key})")
+
     def test_a_set_finds_its_frozen_twin(self):
         self.assertIn({1, 2}, {frozenset([2, 1])})
 

@@ -382,16 +382,16 @@ static Py_hash_t frozenset_hash(PyObject *self)
 
 static PyObject *set_repr(PyObject *self)
 {
-    const char *name = Py_TYPE(self)->tp_name;
     if (!set_length(self))
-        return PyUnicode_FromFormat("%s()", name);
+        return PyUnicode_FromFormat("%s()", Py_TYPE(self)->tp_name);
     int status = Py_ReprEnter(self);
     if (status)
-        return status < 0 ? NULL : PyUnicode_FromFormat("%s(...)", name);
+        return status < 0 ? NULL : PyUnicode_FromFormat("%s(...)", Py_TYPE(self)->tp_name);
     OWNED PyObject *keys = list_from_iterable(self);
     OWNED PyObject *text = keys ? sequence_repr(keys, "{", "}") : NULL;
     Py_ReprLeave(self);
-    return !text || PySet_CheckExact(self) ? ref_take(&text) : PyUnicode_FromFormat("%s(%U)", name, text);
+    return !text || PySet_CheckExact(self) ? ref_take(&text)
+                                           : PyUnicode_FromFormat("%s(%U)", Py_TYPE(self)->tp_name, text);
 }
 
 /* The iterator. */
