@@ -157,6 +157,8 @@ unicodedata.normalize("NFC", "e\u0301")
 unicodedata.normalize("NFKC", wide); unicodedata.east_asian_width("海")
 line.encode("ascii"); line.encode("utf-16"); "海港".encode("gbk"); wide.encode("ascii", "replace")
 wide.encode("utf-32")
+chinese.encode("ascii", "backslashreplace"); chinese.encode("ascii", "xmlcharrefreplace"); json.dumps(chinese)
+chinese_data.decode("utf-8", "replace"); chinese_data.decode("ascii", "surrogateescape"); list(tree.iter()); tree[1:5]
 wide.encode("unicode_escape"); data.decode("unicode_escape"); data.decode("latin-1"); utf16_data.decode("utf-16")
 japanese.encode("shift_jis"); japanese.encode("iso2022_jp"); japanese_data.decode("euc_jp"); korean.encode("cp949")
 page.casefold(); page.swapcase(); page.isascii(); page.expandtabs(); word.zfill(12); line.rsplit(None, 1); ascii(wide)

@@ -1,4 +1,5 @@
 /* modules/binascii.c: the binascii module: binary data as ASCII text, and two checksums. */
+#include "base/lanes.h"
 #include "modules/define.h"
 #include "types/bytes/bytes.h"
 #include "types/int/int.h"
@@ -286,15 +287,20 @@ BUILTIN_FUNCTION(binascii, b2a_qp, "Encode as quoted-printable. The first line e
     EACH_BYTE(in, end, args.data);
     const uint8_t *first_end = in < end ? memchr(in, '\n', end - in) : NULL;
     const char *line_end = first_end && first_end > in && first_end[-1] == '\r' ? "\r\n" : "\n";
+    uint8_t lowest = args.quotetabs || args.header ? '!' : ' ';
     BYTES_BUILDER(out);
     for (int column = 0; in < end; in++) {
         /* Within a line and short of its limit, most bytes stand for themselves. */
-        const uint8_t *start = in, *stop = in + (column ? Py_MIN(end - in - 1, LINE_LENGTH - 1 - column) : 0);
-        while (in < stop && *in >= ' ' + (args.quotetabs || args.header) && *in <= '~' && *in != '=' && *in != '_')
-            in++;
-        if (in > start)
-            builder_add_bytes(&out, start, in - start);
-        column += (int)(in - start);
+        if (column && end - in > LANES_SIZE && builder_reserve(&out, LANES_SIZE, 0)) {
+            lanes block = lanes_load(in);
+            lanes others = (lanes)((block < lowest) | (block > '~') | (block == '=') | (block == '_'));
+            int plain =
+                Py_MIN(__builtin_ctz(lanes_mask(others) | 1 << LANES_SIZE), Py_MAX(LINE_LENGTH - 1 - column, 0));
+            lanes_store(builder_end(&out), block);
+            out.length += plain;
+            column += plain;
+            in += plain;
+        }
         bool is_last = in + 1 == end, is_blank = *in == ' ' || *in == '\t', is_break = *in == '\r' || *in == '\n';
         bool is_lone_dot = *in == '.' && !column && (is_last || memchr("\n\r", in[1], 3));
         bool quotes = is_blank   ? is_last || args.quotetabs

@@ -172,6 +172,8 @@ BUILTIN_FUNCTION(signal, getitimer, "Return the (delay, interval) of an interval
 static PyObject *set_from_mask(const sigset_t *mask)
 {
     OWNED PyObject *set = PySet_New(NULL);
+    if (sigisemptyset(mask))
+        return ref_take(&set);
     for (int number = 1; set && number < NSIG; number++) {
         if (sigismember(mask, number) != 1)
             continue;

@@ -3,7 +3,7 @@
 #include "model/signature.h"
 #include "runtime/codec_registry.h"
 #include "runtime/interpreters.h"
-#include "types/codecs/codecs.h"
+#include "types/codecs/recovery.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
 #include "types/tuple.h"
@@ -73,11 +73,6 @@ static PyObject *replace_each(PyObject *error, int sorts, void (*add)(text_build
     return answer(&out, found.end);
 }
 
-static void add_character_reference(text_builder *out, Py_UCS4 character)
-{
-    builder_add_format(out, "&#%u;", character);
-}
-
 static void add_name(text_builder *out, Py_UCS4 character)
 {
     char name[UNICODE_NAME_SIZE];
@@ -90,7 +85,7 @@ static void add_name(text_builder *out, Py_UCS4 character)
 PyObject *PyCodec_IgnoreErrors(PyObject *error) { return replace_each(error, ANY_FAULT, NULL); }
 PyObject *PyCodec_XMLCharRefReplaceErrors(PyObject *error)
 {
-    return replace_each(error, ENCODING, add_character_reference);
+    return replace_each(error, ENCODING, codec_add_reference);
 }
 PyObject *PyCodec_BackslashReplaceErrors(PyObject *error) { return replace_each(error, ANY_FAULT, builder_add_escape); }
 PyObject *PyCodec_NameReplaceErrors(PyObject *error) { return replace_each(error, ENCODING, add_name); }

@@ -4,12 +4,27 @@ import unittest
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
+from support import krait_only
+
 
 class Decimals(unittest.TestCase):
     def test_ints_of_a_few_words(self):
         edges = [base**power + step for base in (2, 10) for power in range(18, 130) for step in (-1, 0)]
         for value in edges + [-edge for edge in edges]:
             self.assertEqual((str(Decimal(value)), int(Decimal(str(value)))), (str(value), value))
+
+    @krait_only
+    def test_setting_a_flag_frees_its_context(self):
+        contexts = [Context()]
+
+        class Vandal:
+            def __bool__(self):
+                contexts.clear()
+                return True
+
+        flags = contexts[0].flags
+        flags[decimal.Inexact] = Vandal()
+        self.assertTrue(flags[decimal.Inexact])
 
     def test_ratio_is_in_lowest_terms(self):
         ratios = [Decimal(text).as_integer_ratio() for text in ("1234.56", "-0.0625", "0.000", "12e2", "5e-20")]

@@ -35,6 +35,14 @@ class Json(unittest.TestCase):
     def test_writing(self):
         self.assertEqual(json.dumps({1: ["\x7f\u0101", ()]}, indent=1), '{\n "1": [\n  "\\u007f\\u0101",\n  []\n ]\n}')
 
+    def test_escapes_at_every_offset(self):
+        for character in '\0\n"\\\x7f\xe9\u6d77\ud83d\U0001f600':
+            for length in range(40):
+                text = "a" * length + character * length + "z"
+                self.assertEqual(json.dumps(text), json.encoder.py_encode_basestring_ascii(text))
+                self.assertEqual(json.dumps(text, ensure_ascii=False), json.encoder.py_encode_basestring(text))
+                self.assertEqual(json.loads(json.dumps(text)), text)
+
     def test_cycles_at_any_depth(self):
         for depth in (1, 40):
             chain = [[] for _ in range(depth)]
@@ -96,6 +104,14 @@ class Xml(unittest.TestCase):
         self.assertEqual((root.attrib, list(root.itertext())), ({"k": "<"}, ["a", "b&c", "d"]))
         root[:1] = []
         self.assertEqual(ElementTree.tostring(pickle.loads(pickle.dumps(root))), b'<r k="&lt;">a<e /></r>')
+
+    def test_children_added_to_the_element_just_given_are_visited(self):
+        tags = []
+        for element in ElementTree.fromstring("<r><a/><b/></r>").iter():
+            tags.append(element.tag)
+            if element.tag == "a":
+                ElementTree.SubElement(element, "new")
+        self.assertEqual(tags, ["r", "a", "new", "b"])
 
     def test_errors_have_positions(self):
         with self.assertRaises(ElementTree.ParseError) as caught:

@@ -63,6 +63,12 @@ class Handlers(unittest.TestCase):
             for encoding in ("ascii", "cp1252", "shift_jis"):
                 self.assertEqual("a\u0101".encode(encoding, errors), expected)
 
+    def test_decoding(self):
+        data = b"a\xffb\xe6\xb5c\xe6" * 200
+        self.assertEqual(data.decode("ascii", "replace"), "a\ufffdb\ufffd\ufffdc\ufffd" * 200)
+        self.assertEqual(data.decode("utf-8", "replace"), "a\ufffdb\ufffdc\ufffd" * 200)
+        self.assertEqual(data.decode("ascii", "surrogateescape"), "a\udcffb\udce6\udcb5c\udce6" * 200)
+
     def test_surrogates(self):
         data = bytes(range(256))
         self.assertEqual(data.decode("utf-8", "surrogateescape").encode("utf-8", "surrogateescape"), data)

@@ -163,14 +163,17 @@ static PyObject *signal_dict_get(PyObject *self, PyObject *key)
 
 static int signal_dict_set(PyObject *self, PyObject *key, PyObject *value)
 {
-    uint32_t *conditions = conditions_of(self);
-    if (conditions && !value)
+    if (!conditions_of(self))
+        return -1;
+    if (!value)
         return error_format(PyExc_ValueError, "signal keys cannot be deleted");
-    const signal_info *signal = conditions ? find_signal(key) : NULL;
+    const signal_info *signal = find_signal(key);
     int on = signal ? PyObject_IsTrue(value) : -1;
-    if (on >= 0)
+    /* The test of truth can free the context, which moves the conditions. */
+    uint32_t *conditions = on < 0 ? NULL : conditions_of(self);
+    if (conditions)
         *conditions = on ? *conditions | signal->conditions : *conditions & ~signal->conditions;
-    return on < 0 ? -1 : 0;
+    return conditions ? 0 : -1;
 }
 
 static PyObject *as_dict(PyObject *self)

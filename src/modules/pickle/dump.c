@@ -107,58 +107,6 @@ ALWAYS_INLINE int put_sized(pickler *self, sized_opcodes opcodes, const char *da
 
 /* The memo. */
 
-ALWAYS_INLINE memo_entry *memo_slot(const pickler *self, PyObject *object)
-{
-    size_t slot = ((uintptr_t)object >> 4) * 0x9e3779b97f4a7c15 >> 32, mask = self->memo_size - 1;
-    while (self->memo[slot & mask].object && self->memo[slot & mask].object != object)
-        slot++;
-    return &self->memo[slot & mask];
-}
-
-NOINLINE static int grow_memo(pickler *self)
-{
-    memo_entry *old = self->memo;
-    size_t old_size = self->memo_size, size = !old_size ? 128 : old_size * (old_size < 65536 ? 4 : 2);
-    memo_entry *entries = heap_alloc_zeroed(size * sizeof *entries);
-    if (!entries)
-        return PyErr_NoMemory(), -1;
-    self->memo = entries;
-    self->memo_size = size;
-    for (size_t i = 0; i < old_size; i++) {
-        if (old[i].object)
-            *memo_slot(self, old[i].object) = old[i];
-    }
-    heap_free(old);
-    return 0;
-}
-
-int pickler_remember(pickler *self, PyObject *object, size_t index)
-{
-    if (UNLIKELY(self->memo_used >= self->memo_size / 2) && grow_memo(self) < 0)
-        return -1;
-    memo_entry *entry = memo_slot(self, object);
-    self->memo_used += !entry->object;
-    *entry = (memo_entry){entry->object ?: Py_NewRef(object), index};
-    return 0;
-}
-
-void pickler_forget_all(pickler *self)
-{
-    memo_entry *old = self->memo;
-    size_t size = self->memo_size;
-    self->memo = NULL;
-    self->memo_size = self->memo_used = 0;
-    for (size_t i = 0; i < size; i++)
-        Py_XDECREF(old[i].object);
-    heap_free(old);
-}
-
-ALWAYS_INLINE const memo_entry *recall(const pickler *self, PyObject *object)
-{
-    const memo_entry *entry = self->memo ? memo_slot(self, object) : NULL;
-    return entry && entry->object ? entry : NULL;
-}
-
 static int put_index(pickler *self, size_t index, uint8_t as_text, uint8_t as_byte, uint8_t as_word)
 {
     if (index > UINT32_MAX && self->binary)
@@ -178,8 +126,8 @@ ALWAYS_INLINE int memoize(pickler *self, PyObject *object)
 {
     if (self->fast)
         return 0;
-    size_t index = self->memo_used;
-    if (pickler_remember(self, object, index) < 0)
+    size_t index = self->memo.used;
+    if (memo_set(&self->memo, object, index) < 0)
         return -1;
     if (self->protocol < 4)
         return put_index(self, index, OP_PUT, OP_BINPUT, OP_LONG_BINPUT);
@@ -327,7 +275,7 @@ static int save_tuple(pickler *self, PyObject *tuple)
         if (save(self, PyTuple_GET_ITEM(tuple, i)) < 0)
             return FAILED_AT("%T item %zd", tuple, i);
     }
-    const memo_entry *entry = recall(self, tuple);
+    const memo_entry *entry = memo_find(&self->memo, tuple);
     if (entry)
         return replace_by_reference(self, entry, count, marked);
     put(self, marked ? OP_TUPLE : count ? OP_TUPLE1 + (uint8_t)count - 1 : OP_EMPTY_TUPLE);
@@ -452,7 +400,7 @@ static int save_set(pickler *self, PyObject *set)
         if (!is_frozen)
             end_batch(self, i, count, true, 0, OP_ADDITEMS);
     }
-    const memo_entry *entry = is_frozen ? recall(self, set) : NULL;
+    const memo_entry *entry = is_frozen ? memo_find(&self->memo, set) : NULL;
     if (!is_frozen || entry)
         return entry ? replace_by_reference(self, entry, 0, true) : 0;
     put(self, OP_FROZENSET);
@@ -657,7 +605,7 @@ static int save_reduction(pickler *self, PyObject *reduction, PyObject *object)
         return REFUSE("sixth" OF_THE_TUPLE "callable, not %T", parts[SETTER]);
     if (put_construction(self, object, parts[CALLABLE], parts[ARGUMENTS]) < 0)
         return -1;
-    const memo_entry *entry = recall(self, object);
+    const memo_entry *entry = memo_find(&self->memo, object);
     if ((entry ? replace_by_reference(self, entry, 1, false) : memoize(self, object)) < 0 ||
         (parts[ITEMS] && save_iterated(self, object, parts[ITEMS], false) < 0) ||
         (parts[PAIRS] && save_iterated(self, object, parts[PAIRS], true) < 0))
@@ -709,7 +657,7 @@ static int save_by_type(pickler *self, PyObject *object)
             builder_add_ascii(&self->out, object == Py_True ? "I01\n" : "I00\n");
         return 0;
     }
-    const memo_entry *entry = recall(self, object);
+    const memo_entry *entry = memo_find(&self->memo, object);
     if (entry)
         return put_reference(self, entry);
     if (type == &PyUnicode_Type)
@@ -767,14 +715,13 @@ static int save(pickler *self, PyObject *object)
     Py_ssize_t length = PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)
                             ? PyUnicode_GET_LENGTH(object)
                             : PY_SSIZE_T_MAX;
-    if (length > UINT8_MAX || out->capacity - out->length < length + 3 || self->memo_used >= self->memo_size / 2 ||
-        self->fast)
+    if (length > UINT8_MAX || out->capacity - out->length < length + 3 || !memo_has_room(&self->memo) || self->fast)
         return save_anything(self, object);
     uint8_t *at = (uint8_t *)out->data + out->length;
-    memo_entry *entry = memo_slot(self, object);
+    memo_entry *entry = memo_slot(&self->memo, object);
     if (entry->object)
         return put_reference(self, entry);
-    *entry = (memo_entry){Py_NewRef(object), self->memo_used++};
+    *entry = (memo_entry){Py_NewRef(object), self->memo.used++};
     out->length += length + 3;
     at[0] = OP_SHORT_BINUNICODE;
     at[1] = (uint8_t)length;

@@ -65,7 +65,7 @@ BUILTIN_INIT(Pickler, "Writes pickles to a binary file.")
 {
     if (check_idle(PICKLER->running, "Pickler") < 0)
         return -1;
-    pickler_forget_all(PICKLER);
+    memo_clear(&PICKLER->memo);
     PyObject *table;
     if (pickler_start(PICKLER, args.file, args.protocol, args.fix_imports, args.buffer_callback) < 0 ||
         PyObject_GetOptionalAttr(self, NAME(dispatch_table), &table) < 0)
@@ -98,27 +98,27 @@ BUILTIN_METHOD_O(Pickler, dump, obj, "Write the object's pickle to the file.")
 
 BUILTIN_METHOD_NOARGS(Pickler, clear_memo, "Forget which objects have been written.")
 {
-    pickler_forget_all(PICKLER);
+    memo_clear(&PICKLER->memo);
     Py_RETURN_NONE;
 }
 
 BUILTIN_METHOD_NOARGS(Pickler, __sizeof__, "Give the bytes of memory that the pickler takes.")
 {
-    return PyLong_FromSize_t(Py_TYPE(self)->tp_basicsize + PICKLER->memo_size * sizeof(memo_entry) +
+    return PyLong_FromSize_t(Py_TYPE(self)->tp_basicsize + PICKLER->memo.size * sizeof(memo_entry) +
                              (PICKLER->out.block ? PICKLER->out.capacity : 0));
 }
 
 static int pickler_traverse(PyObject *self, visitproc visit, void *arg)
 {
-    for (size_t i = 0; i < PICKLER->memo_size; i++)
-        Py_VISIT(PICKLER->memo[i].object);
+    for (size_t i = 0; i < PICKLER->memo.size; i++)
+        Py_VISIT(PICKLER->memo.entries[i].object);
     return visit_fields(&PICKLER->dict, &PICKLER->reducer_override, visit, arg);
 }
 
 static int pickler_clear(PyObject *self)
 {
     clear_fields(&PICKLER->dict, &PICKLER->reducer_override);
-    pickler_forget_all(PICKLER);
+    memo_clear(&PICKLER->memo);
     return 0;
 }
 
@@ -279,7 +279,7 @@ static bool is_pickler(PyObject *owner) { return PyObject_TypeCheck(owner, &pick
 
 static void forget_all(PyObject *self)
 {
-    is_pickler(self) ? pickler_forget_all(PICKLER) : unpickler_forget_all(UNPICKLER);
+    is_pickler(self) ? memo_clear(&PICKLER->memo) : unpickler_forget_all(UNPICKLER);
 }
 
 /* Consumes the key and the value, which may be NULL. */
@@ -294,10 +294,11 @@ static PyObject *memo_as_dict(PyObject *self)
 {
     bool pickles = is_pickler(self);
     OWNED PyObject *dict = !pickles && UNPICKLER->sparse_memo ? PyDict_Copy(UNPICKLER->sparse_memo) : PyDict_New();
-    for (size_t i = 0; dict && i < (pickles ? PICKLER->memo_size : UNPICKLER->memo.count); i++) {
-        PyObject *object = pickles ? PICKLER->memo[i].object : UNPICKLER->memo.items[i];
-        if (object && add_entry(dict, pickles ? PyLong_FromVoidPtr(object) : PyLong_FromSize_t(i),
-                                pickles ? Py_BuildValue("nO", PICKLER->memo[i].index, object) : Py_NewRef(object)) < 0)
+    for (size_t i = 0; dict && i < (pickles ? PICKLER->memo.size : UNPICKLER->memo.count); i++) {
+        PyObject *object = pickles ? PICKLER->memo.entries[i].object : UNPICKLER->memo.items[i];
+        if (object &&
+            add_entry(dict, pickles ? PyLong_FromVoidPtr(object) : PyLong_FromSize_t(i),
+                      pickles ? Py_BuildValue("nO", PICKLER->memo.entries[i].index, object) : Py_NewRef(object)) < 0)
             return NULL;
     }
     return ref_take(&dict);
@@ -313,7 +314,7 @@ static int restore_entry(PyObject *self, PyObject *key, PyObject *value)
     Py_ssize_t index = PyLong_AsSsize_t(pickles ? PyTuple_GET_ITEM(value, 0) : key);
     if (index < 0)
         return error_occurred() ? -1 : error_format(PyExc_ValueError, "memo key must be positive integers.");
-    return pickles ? pickler_remember(PICKLER, PyTuple_GET_ITEM(value, 1), index)
+    return pickles ? memo_set(&PICKLER->memo, PyTuple_GET_ITEM(value, 1), index)
                    : unpickler_remember(UNPICKLER, index, value);
 }
 

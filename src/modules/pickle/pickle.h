@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "model/call.h"
+#include "model/memo.h"
 #include "model/signature.h"
 #include "types/codecs/codecs.h"
 #include "types/dict/dict.h"
@@ -50,26 +51,18 @@ int pickle_rename(PyObject **module_name, PyObject **name, bool to_python2);
 /* Pickling. */
 
 typedef struct {
-    PyObject *object; /* owned; NULL if the slot is empty */
-    size_t index;
-} memo_entry;
-
-typedef struct {
     PyObject_HEAD
     PyObject *dict, *write, *buffer_callback, *dispatch_table;
     PyObject *persistent_id, *reducer_override; /* only while running */
     int protocol, binary, fast;
     bool fixes_imports, running;
-    memo_entry *memo; /* open addressing */
-    size_t memo_size, memo_used;
+    object_memo memo;
     Py_ssize_t frame_start; /* where the open frame's header is, or -1 */
     text_builder out;
 } pickler;
 
 /* Writes a whole pickle. What has not gone to the file, if there is one, stays in self->out. */
 int pickler_dump(pickler *self, PyObject *object);
-int pickler_remember(pickler *self, PyObject *object, size_t index);
-void pickler_forget_all(pickler *self);
 
 /* Unpickling. */
 

@@ -2,6 +2,7 @@
  *
  * Comparing tags can run any code, so every loop over children holds each child and looks at the list afresh.
  */
+#include "base/vector.h"
 #include "model/call.h"
 #include "modules/xml/xml.h"
 #include "runtime/interpreters.h"
@@ -138,7 +139,8 @@ BUILTIN_METHOD_O(Element, remove, subelement, "Remove a child.")
 {
     for (Py_ssize_t i = check_element(subelement); i >= 0 && i < element_length(self); i++) {
         OWNED PyObject *child = child_at(self, i);
-        int equal = PyObject_RichCompareBool(child, subelement, Py_EQ);
+        bool by_identity = Py_IS_TYPE(child, &element_type) && Py_IS_TYPE(subelement, &element_type);
+        int equal = by_identity ? child == subelement : PyObject_RichCompareBool(child, subelement, Py_EQ);
         OWNED PyObject *children = equal > 0 ? children_of(self) : NULL;
         if (equal)
             return children && PyList_SetSlice(children, i, i + 1, NULL) == 0 ? Py_None : NULL;
@@ -181,9 +183,14 @@ static int resolve_index(PyObject *self, PyObject *key, Py_ssize_t *index)
     return error_occurred() ? -1 : 0;
 }
 
+static bool is_plain_bound(PyObject *bound) { return bound == Py_None || PyLong_CheckExact(bound); }
+
 /* The same slice with plain ints, so that using it runs no code. */
 static PyObject *settle_slice(PyObject *slice)
 {
+    const PySliceObject *parts = (PySliceObject *)slice;
+    if (is_plain_bound(parts->start) && is_plain_bound(parts->stop) && is_plain_bound(parts->step))
+        return Py_NewRef(slice);
     Py_ssize_t start, stop, step;
     return PySlice_Unpack(slice, &start, &stop, &step) < 0
                ? NULL
@@ -356,10 +363,15 @@ BUILTIN_METHOD(Element, iterfind, "Iterate over the elements that match a tag or
 /* Walking a tree in document order. */
 
 typedef struct {
+    PyObject *element; /* owned */
+    Py_ssize_t next_child;
+} open_element;
+
+typedef struct {
     PyObject_HEAD
-    PyObject *root;      /* until it has been visited */
-    PyObject *tag;       /* the one wanted, or NULL for all */
-    PyObject *ancestors; /* a list of the open elements, each followed by the index of its next child */
+    PyObject *root; /* until it has been visited */
+    PyObject *tag;  /* the one wanted, or NULL for all */
+    VECTOR(open_element) path;
     bool gives_text;
 } element_iterator;
 
@@ -368,65 +380,98 @@ static bool is_leaf_without(PyObject *element, PyObject *tag)
     return !element_length(element) && PyUnicode_CheckExact(TAG(element)) && !str_equal(TAG(element), tag);
 }
 
-/* Moves to the next start or end of an element, and returns that element; NULL at the end, or on failure. */
-static PyObject *walk(element_iterator *self, bool *is_start)
+/* Moves to the next start or end of an element, and returns that element; NULL at the end, or on failure. With a
+ * `tag`, an exact str, it may pass over leaves that have another. */
+ALWAYS_INLINE PyObject *walk(element_iterator *self, PyObject *tag, bool *is_start)
 {
-    PyObject *path = self->ancestors;
-    Py_ssize_t depth = path ? Py_SIZE(path) : 0;
-    OWNED PyObject *element = ref_take(&self->root);
-    if (!element && !depth)
-        return NULL;
-    if (!element) {
-        PyObject **top = &PyList_GET_ITEM(path, depth - 2);
-        Py_ssize_t index = int_is_compact(top[1]) ? int_compact_value(top[1]) : PyLong_AsSsize_t(top[1]);
-        while (self->tag && PyUnicode_CheckExact(self->tag) && index < element_length(top[0]) &&
-               is_leaf_without(PyList_GET_ITEM(((xml_element *)top[0])->children, index), self->tag))
+    PyObject *element;
+    if (LIKELY(self->path.count)) {
+        open_element *parent = &vector_last(&self->path);
+        Py_ssize_t index = parent->next_child;
+        while (tag && index < element_length(parent->element) &&
+               is_leaf_without(PyList_GET_ITEM(((xml_element *)parent->element)->children, index), tag))
             index++;
-        if (!(element = child_at(top[0], index))) {
-            Py_SET_SIZE(path, depth - 2);
-            Py_DECREF(top[1]);
+        if (!(element = child_at(parent->element, index))) {
             *is_start = false;
-            return top[0];
+            return vector_pop(&self->path).element;
         }
-        PyObject *following = int_from_int64(index + 1);
-        if (!following)
-            return NULL;
-        Py_SETREF(top[1], following);
+        parent->next_child = index + 1;
+    } else if (!(element = ref_take(&self->root))) {
+        return NULL;
     }
     *is_start = true;
+    if (vector_push(&self->path, (open_element){element, 0}))
+        return Py_NewRef(element);
+    Py_DECREF(element);
+    return PyErr_NoMemory();
+}
 
-    if (list_append_steal(path, Py_NewRef(element)) == 0 && list_append_steal(path, int_small(0)) == 0)
-        return ref_take(&element);
-    Py_CLEAR(self->ancestors);
+/* The text of a comment or an instruction, whose tag is a function, does not count; nor does the root's tail. */
+NOINLINE static PyObject *next_text(element_iterator *self)
+{
+    for (bool is_start; poll_signals() == 0;) {
+        OWNED xml_element *element = (xml_element *)walk(self, NULL, &is_start);
+        if (!element)
+            break;
+        bool counts = is_start ? PyUnicode_Check(TAG(element)) || TAG(element) == Py_None : self->path.count > 0;
+        OWNED PyObject *text = Py_XNewRef(!counts ? NULL : is_start ? element->text : element->tail);
+        int is_wanted = text ? PyObject_IsTrue(text) : 0;
+        if (is_wanted)
+            return is_wanted < 0 ? NULL : ref_take(&text);
+    }
+    return NULL;
+}
+
+NOINLINE static PyObject *next_tagged(element_iterator *self)
+{
+    for (bool is_start; poll_signals() == 0;) {
+        OWNED PyObject *element = walk(self, PyUnicode_CheckExact(self->tag) ? self->tag : NULL, &is_start);
+        int is_wanted = !element ? -1 : is_start ? has_tag(element, self->tag) : 0;
+        if (is_wanted)
+            return is_wanted < 0 ? NULL : ref_take(&element);
+    }
     return NULL;
 }
 
 static PyObject *iterator_next_item(PyObject *iterator)
 {
     element_iterator *self = (element_iterator *)iterator;
-    for (bool is_start; poll_signals() == 0;) {
-        OWNED xml_element *element = (xml_element *)walk(self, &is_start);
-        if (!element)
-            break;
-        /* The text of a comment or an instruction, whose tag is a function, does not count; nor does the root's tail.
-         */
-        bool has_text =
-            is_start ? PyUnicode_Check(TAG(element)) || TAG(element) == Py_None : Py_SIZE(self->ancestors) > 0;
-        OWNED PyObject *item = Py_XNewRef(!self->gives_text ? (PyObject *)element
-                                          : !has_text       ? NULL
-                                          : is_start        ? element->text
-                                                            : element->tail);
-        int is_wanted = self->gives_text ? (item ? PyObject_IsTrue(item) : 0)
-                        : !is_start      ? 0
-                        : self->tag      ? has_tag(item, self->tag)
-                                         : 1;
-        if (is_wanted)
-            return is_wanted < 0 ? NULL : ref_take(&item);
-    }
-    return NULL;
+    if (self->gives_text || self->tag)
+        return self->gives_text ? next_text(self) : next_tagged(self);
+    bool is_start;
+    PyObject *element;
+    while ((element = walk(self, NULL, &is_start)) && !is_start)
+        Py_DECREF(element);
+    return element;
 }
 
-XML_GC_SLOTS(iterator, element_iterator, root, ancestors, (void)0)
+static int iterator_traverse(PyObject *iterator, visitproc visit, void *arg)
+{
+    element_iterator *self = (element_iterator *)iterator;
+    Py_VISIT(self->root);
+    Py_VISIT(self->tag);
+    VECTOR_EACH(open, &self->path)
+        Py_VISIT(open->element);
+    return 0;
+}
+
+static int iterator_clear(PyObject *iterator)
+{
+    element_iterator *self = (element_iterator *)iterator;
+    Py_CLEAR(self->root);
+    while (self->path.count)
+        Py_DECREF(vector_pop(&self->path).element);
+    vector_free(&self->path);
+    Py_CLEAR(self->tag);
+    return 0;
+}
+
+static void iterator_dealloc(PyObject *self)
+{
+    gc_untrack(self);
+    iterator_clear(self);
+    PyObject_GC_Del(self);
+}
 
 PyTypeObject element_iterator_type = {
     TYPE_HEAD("_elementtree._element_iterator", element_iterator),
@@ -438,10 +483,9 @@ PyTypeObject element_iterator_type = {
 
 static PyObject *iterator_new(PyObject *root, PyObject *tag, bool gives_text)
 {
-    OWNED PyObject *ancestors = (PyObject *)list_with_capacity(8);
-    element_iterator *self = ancestors ? object_alloc_gc(&element_iterator_type, sizeof *self) : NULL;
+    element_iterator *self = object_alloc_gc(&element_iterator_type, sizeof *self);
     if (self)
-        *self = (element_iterator){self->ob_base, Py_NewRef(root), Py_XNewRef(tag), ref_take(&ancestors), gives_text};
+        *self = (element_iterator){self->ob_base, Py_NewRef(root), Py_XNewRef(tag), .gives_text = gives_text};
     return (PyObject *)self;
 }
 

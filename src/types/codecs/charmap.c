@@ -13,6 +13,23 @@ PyObject *PyUnicode_DecodeLatin1(const char *text, Py_ssize_t size, const char *
     return size ? str_from_view((text_view){text, size, TEXT_UCS1}) : str_empty();
 }
 
+/* Decodes the rest as ASCII, under a policy that makes one character of every other byte. */
+static void decode_byte_for_byte(codec_run *run)
+{
+    Py_ssize_t count = codec_remaining(run);
+    if (builder_reserve(&run->out, count, Py_UNICODE_REPLACEMENT_CHARACTER)) {
+        const uint8_t *restrict in = decoder_cursor(run);
+        Py_UCS2 *restrict out = builder_end(&run->out);
+        bool escapes = run->policy == ON_ERROR_ESCAPE;
+        for (Py_ssize_t at = 0; at < count; at++)
+            out[at] = in[at] < 0x80 ? in[at]
+                      : escapes     ? (Py_UCS4)SURROGATE_ESCAPE + in[at]
+                                    : Py_UNICODE_REPLACEMENT_CHARACTER;
+        run->out.length += count;
+    }
+    run->at += count;
+}
+
 PyObject *PyUnicode_DecodeASCII(const char *text, Py_ssize_t size, const char *errors)
 {
     if (text_ascii_prefix(text, size) == size)
@@ -21,6 +38,8 @@ PyObject *PyUnicode_DecodeASCII(const char *text, Py_ssize_t size, const char *e
     while (decoder_take_ascii(&run), codec_remaining(&run)) {
         if (decoder_recover(&run, 1, "ordinal not in range(128)") < 0)
             return NULL;
+        if (run.policy == ON_ERROR_REPLACE || run.policy == ON_ERROR_ESCAPE)
+            decode_byte_for_byte(&run);
     }
     return builder_finish(&run.out);
 }

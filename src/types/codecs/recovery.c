@@ -1,6 +1,7 @@
 /* types/codecs/recovery.c: calls error handlers on behalf of codecs, and checks what they return. */
 #include "types/codecs/recovery.h"
 
+#include "base/double.h"
 #include "types/exception/exception.h"
 
 void codec_run_start(codec_run *run, const char *encoding, const char *errors, text_view input, PyObject *source)
@@ -37,14 +38,25 @@ void decoder_take_ascii(codec_run *run)
     run->at += count;
 }
 
+void codec_add_reference(text_builder *out, Py_UCS4 character)
+{
+    char text[sizeof "&#1114111;"], *end = text + sizeof text;
+    end[-1] = ';';
+    char *start = uint64_write_decimal(end - 1, character) - 2;
+    memcpy(start, "&#", 2);
+    builder_add_bytes(out, start, end - start);
+}
+
 static error_policy policy_of(codec_run *run)
 {
     if (run->policy == ON_ERROR_UNKNOWN) {
         const char *name = run->errors ?: "";
-        run->policy = strcmp(name, "ignore") == 0            ? ON_ERROR_IGNORE
-                      : strcmp(name, "replace") == 0         ? ON_ERROR_REPLACE
-                      : strcmp(name, "surrogateescape") == 0 ? ON_ERROR_ESCAPE
-                                                             : ON_ERROR_CALL;
+        run->policy = strcmp(name, "ignore") == 0              ? ON_ERROR_IGNORE
+                      : strcmp(name, "replace") == 0           ? ON_ERROR_REPLACE
+                      : strcmp(name, "surrogateescape") == 0   ? ON_ERROR_ESCAPE
+                      : strcmp(name, "backslashreplace") == 0  ? ON_ERROR_BACKSLASH
+                      : strcmp(name, "xmlcharrefreplace") == 0 ? ON_ERROR_REFERENCE
+                                                               : ON_ERROR_CALL;
     }
     return run->policy;
 }
@@ -110,7 +122,8 @@ int decoder_recover(codec_run *run, Py_ssize_t count, const char *reason)
 {
     error_policy policy = policy_of(run);
     if (policy == ON_ERROR_IGNORE || (policy == ON_ERROR_REPLACE && !run->source)) {
-        builder_add_repeated(&run->out, Py_UNICODE_REPLACEMENT_CHARACTER, policy == ON_ERROR_REPLACE);
+        if (policy == ON_ERROR_REPLACE)
+            builder_add_character(&run->out, Py_UNICODE_REPLACEMENT_CHARACTER);
         run->at += count;
         return 0;
     }
@@ -137,6 +150,13 @@ int encoder_recover(codec_run *run, Py_ssize_t count, const char *reason, charac
         for (Py_ssize_t i = 0; policy == ON_ERROR_REPLACE && added > 0 && i < count; i++)
             added = encoder.add(run, '?', encoder.context);
         run->at += count;
+    } else if ((policy == ON_ERROR_BACKSLASH || policy == ON_ERROR_REFERENCE) && encoder.add == encoder_add_byte) {
+        for (; run->at < start + count; run->at++) {
+            if (policy == ON_ERROR_BACKSLASH)
+                builder_add_escape(&run->out, text_at(run->input, run->at));
+            else
+                codec_add_reference(&run->out, text_at(run->input, run->at));
+        }
     } else {
         OWNED PyObject *replacement = consult_handler(run, count, reason);
         if (!replacement)

@@ -3,7 +3,16 @@
 
 #include "types/codecs/codecs.h"
 
-typedef enum { ON_ERROR_UNKNOWN, ON_ERROR_IGNORE, ON_ERROR_REPLACE, ON_ERROR_ESCAPE, ON_ERROR_CALL } error_policy;
+/* The standard handlers whose work is done without calling them. */
+typedef enum {
+    ON_ERROR_UNKNOWN,
+    ON_ERROR_IGNORE,
+    ON_ERROR_REPLACE,
+    ON_ERROR_ESCAPE,
+    ON_ERROR_BACKSLASH,
+    ON_ERROR_REFERENCE,
+    ON_ERROR_CALL,
+} error_policy;
 
 typedef struct {
     const char *encoding, *errors;
@@ -29,6 +38,9 @@ ALWAYS_INLINE Py_ssize_t codec_remaining(const codec_run *run) { return run->inp
 PyObject *decoder_finish(codec_run *run, Py_ssize_t *consumed);
 /* Copies the ASCII at the cursor to the output. */
 void decoder_take_ascii(codec_run *run);
+
+/* Adds an XML character reference. */
+void codec_add_reference(text_builder *out, Py_UCS4 character);
 
 /* These deal with the `count` units at run->at that cannot be converted. They add what the handler gives, and move
  * run->at to where it says to go on; or they return -1. */

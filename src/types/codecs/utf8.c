@@ -76,8 +76,12 @@ NOINLINE static PyObject *decode_with_errors(const char *text, Py_ssize_t size, 
                                              Py_ssize_t *consumed)
 {
     DECODER(run, "utf-8", errors, text, size);
-    while (decoder_take_ascii(&run), codec_remaining(&run)) {
+    while (codec_remaining(&run)) {
         const uint8_t *in = decoder_cursor(&run);
+        if (*in < 0x80) {
+            decoder_take_ascii(&run);
+            continue;
+        }
         Py_ssize_t left = codec_remaining(&run);
         Py_UCS4 c;
         int length = utf8_get(in, in + left, &c);
@@ -88,6 +92,11 @@ NOINLINE static PyObject *decode_with_errors(const char *text, Py_ssize_t size, 
         }
         if (consumed && left == unfinished_tail(in, left))
             break;
+        if (run.policy == ON_ERROR_REPLACE) {
+            builder_add_character(&run.out, Py_UNICODE_REPLACEMENT_CHARACTER);
+            run.at += length ? -length : 1;
+            continue;
+        }
         const char *reason = !length           ? "invalid start byte"
                              : -length == left ? "unexpected end of data"
                                                : "invalid continuation byte";

@@ -51,7 +51,9 @@ ALWAYS_INLINE PyObject *step_by_protocol(PyObject *iterator, int way)
         return NULL;
     if (self->index == PY_SSIZE_T_MAX)
         return PyErr_Format(PyExc_OverflowError, "iter index too large");
-    PyObject *item = self->index >= 0 ? PySequence_GetItem(sequence, self->index) : NULL;
+    const PySequenceMethods *slots = Py_TYPE(sequence)->tp_as_sequence;
+    ssizeargfunc get_item = slots && slots->sq_item ? slots->sq_item : PySequence_GetItem;
+    PyObject *item = self->index >= 0 ? get_item(sequence, self->index) : NULL;
     if (item) {
         self->index += way;
     } else if (!error_occurred() || error_discard(PyExc_IndexError) || error_discard(PyExc_StopIteration) || way < 0) {
