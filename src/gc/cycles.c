@@ -258,6 +258,18 @@ static void detach_weak_references(const object_vector *garbage, object_vector *
     }
 }
 
+/* The order of the heap is arbitrary, and a file or connection closed before an object that writes to it would lose
+ * data. So finalizers run in turns. */
+static int finalizing_turn(PyTypeObject *type)
+{
+    enum { AFTER_STREAMS = 5 };
+    for (PyTypeObject *base = type; base; base = base->tp_base) {
+        if (base->_tp_traits & TYPE_CLOSES_LAST)
+            return AFTER_STREAMS;
+    }
+    return io_closing_turn(type);
+}
+
 /* Runs weak reference callbacks and finalizers, and says whether there were any. */
 static bool finalize(const object_vector *garbage, int promoted)
 {
@@ -273,12 +285,11 @@ static bool finalize(const object_vector *garbage, int promoted)
         Py_DECREF(*each);
     }
     vector_free(&callbacks);
-    /* The order of the heap is arbitrary, and a stream closed before one that writes to it would lose data. */
     for (int turn = 0, last = 0; turn <= last; turn++) {
         VECTOR_EACH(each, garbage) {
             if (!Py_TYPE(*each)->tp_finalize || heap_mark(*each) & MARK_FINALIZED)
                 continue;
-            int due = io_closing_turn(Py_TYPE(*each));
+            int due = finalizing_turn(Py_TYPE(*each));
             if (due <= turn)
                 PyObject_CallFinalizer(*each);
             last = Py_MAX(last, due);

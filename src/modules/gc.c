@@ -1,6 +1,6 @@
 /* modules/gc.c: the gc module. */
 #include "gc/cycles.h"
-#include "model/signature.h"
+#include "modules/define.h"
 #include "runtime/interpreters.h"
 #include "types/list/list.h"
 
@@ -228,13 +228,4 @@ static int populate(PyObject *module)
     return failed ? -1 : 0;
 }
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "gc",
-    .m_doc = "Control and inspect the collector of reference cycles.",
-    .m_methods = functions,
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, populate}, {0}},
-};
-
-static PyObject *gc_module(void) { return PyModuleDef_Init(&definition); }
-NATIVE_MODULE(gc, gc_module);
+DEFINE_MODULE(gc, "Control and inspect the collector of reference cycles.", functions, populate);

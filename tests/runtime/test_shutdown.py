@@ -40,6 +40,18 @@ class ShutdownTest(unittest.TestCase):
         run_source(source, cwd=folder)
         self.assertEqual([(folder / name).read_text() for name in "abcd"], ["kept"] * 4)
 
+    def test_connections_outlive_the_finalizers_of_their_owners(self):
+        source = """
+            import asyncio, socket, sqlite3
+            class Owner:
+                def __init__(self):
+                    self.database, self.pair = sqlite3.connect(":memory:"), socket.socketpair()
+                def __del__(self): print(*self.database.execute("select 1"), self.pair[0].send(b"bye"))
+            owner, loop = Owner(), asyncio.new_event_loop()
+        """
+        result = run_source(source)
+        self.assertEqual((result.stdout, result.stderr), ("(1,) 3\n", ""))
+
     @krait_only
     def test_streams_in_a_cycle_close_from_the_outside_in(self):
         source = """

@@ -1,6 +1,8 @@
 /* modules/socket/object.c: the socket type. */
 #include "modules/socket/socket.h"
 
+#include "gc/cycles.h"
+
 #include <poll.h>
 
 #define SOCKET(object) ((socket_object *)(object))
@@ -630,6 +632,7 @@ PyTypeObject socket_type = {
     .tp_new = socket_new,
     .tp_init = socket_init,
     .tp_finalize = socket_finalize,
+    ._tp_traits = TYPE_CLOSES_LAST,
     .tp_dealloc = socket_dealloc,
     .tp_repr = socket_repr,
     .tp_methods = methods,

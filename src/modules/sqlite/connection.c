@@ -1,4 +1,5 @@
 /* modules/sqlite/connection.c: sqlite3.Connection: opening and closing a database, and its transactions. */
+#include "gc/cycles.h"
 #include "modules/sqlite/sqlite.h"
 
 connection_object *connection_in_thread(PyObject *object)
@@ -523,6 +524,7 @@ PyTypeObject sqlite_connection_type = {
     .tp_init = warn_and_init,
     .tp_call = connection_call,
     .tp_finalize = connection_finalize,
+    ._tp_traits = TYPE_CLOSES_LAST,
     .tp_dealloc = connection_dealloc,
     .tp_traverse = connection_traverse,
     .tp_clear = connection_clear,
