@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from leaks import leaks_of, set_aside
+from leaks import leaks_of
 
 TESTS = Path(__file__).resolve().parent
 
@@ -45,8 +45,6 @@ def run_file(path: Path, report: Path, leaks: bool) -> None:
     for case, text in [*result.errors, *result.failures, *((case, "passed") for case in result.unexpectedSuccesses)]:
         print(f"--- {case}\n{text}")
         failed.add(getattr(case, "test_case", case).id())
-    if leaks:
-        set_aside()
     for case in cases if leaks and not failed else []:
         if complaint := leaks_of(partial(run_again, case)):
             print(f"--- {case}\n{complaint}")

@@ -181,6 +181,8 @@ static Py_hash_t ref_hash(PyObject *object)
     PyWeakReference *self = (PyWeakReference *)object;
     if (self->hash != -1)
         return self->hash;
+    if (stack_check(" while hashing") < 0) /* an instance of a subclass can be a referent too */
+        return -1;
     OWNED PyObject *target = Py_XNewRef(weakref_target(object));
     return target ? (self->hash = PyObject_Hash(target)) : error_format(PyExc_TypeError, "weak object has gone away");
 }

@@ -63,7 +63,8 @@ static bool take_chance(void)
         off_t offsets[MOST_FILES]; /* a child shares them, and its reading must not move the parent on */
         for (int fd = STDERR_FILENO + 1; fd < MOST_FILES; fd++)
             offsets[fd] = lseek(fd, 0, SEEK_CUR);
-        struct itimerval own_timer;
+        struct itimerval own_timer, own_alarm; /* the wait for the child must not count against the alarm */
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, &own_alarm);
         getitimer(ITIMER_VIRTUAL, &own_timer);
         pid_t child = fork();
         if (child == 0) {
@@ -77,6 +78,7 @@ static bool take_chance(void)
         } else if (child < 0 || waitpid(child, &status, 0) < 0) {
             abort();
         }
+        setitimer(ITIMER_REAL, &own_alarm, NULL);
         for (int fd = STDERR_FILENO + 1; child && fd < MOST_FILES; fd++)
             lseek(fd, offsets[fd], SEEK_SET);
         /* A start-up that fails says why and exits with 1, or with 120 if it cannot flush. */

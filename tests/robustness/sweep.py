@@ -86,8 +86,7 @@ def sweep_episodes(options):
     # A child that is forked inside SQLite cannot take the mutex that its parent holds.
     specimens.INSTANCES[:] = [text for text in specimens.INSTANCES if "database" not in text]
     stage = awkward.Stage()
-    author = awkward.Author(stage, mmap.mmap(-1, 1 << 20), options.seed, stage.subjects(r"^(?!_thread|_queue)"))
-    stage.longest_wait = 0  # the wait for a child would count, so what could block is left out instead
+    author = awkward.Author(stage, mmap.mmap(-1, 1 << 20), options.seed, stage.subjects())
 
     def execute(code, variables):
         def use_afterwards(result, error):

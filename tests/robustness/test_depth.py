@@ -69,6 +69,15 @@ def proxy_in_list(inner):
     return weakref.proxy(kept[-1])
 
 
+class Reference(weakref.ref):
+    pass
+
+
+def reference_to(inner):
+    kept.append(inner)
+    return Reference(inner)
+
+
 def hashed_by_id(base):
     return type("Key", (base,), {"__hash__": object.__hash__})
 
@@ -95,6 +104,7 @@ VALUES = {
     "instance": ("1", "with_attribute(Plain(), 'a', x)"),
     "cell": ("1", "types.CellType(x)"),
     "weak proxy": ("1", "proxy_in_list(x)"),
+    "weak reference": ("identity", "reference_to(x)"),
     "exception": ("1", "ValueError(x)"),
     "KeyError": ("1", "KeyError(x)"),
     "OSError": ("1", "OSError(1, x)"),

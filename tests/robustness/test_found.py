@@ -1,6 +1,7 @@
 """Programs that once crashed or hung, most of them found by the tools of this folder, each with its right outcome."""
 
 import _sre
+import ast
 import collections
 import os
 import pickle
@@ -8,6 +9,7 @@ import unittest
 
 import leaks
 import support
+from children import failure_of
 
 
 @support.krait_only
@@ -40,6 +42,35 @@ class ChangedByCallback(unittest.TestCase):
         ordered[Key()] = 1
         self.assertEqual(repr(ordered), "OrderedDict({key: 1})")
 
+    def test_class_renamed_while_a_message_about_it_is_made(self):
+        def fresh(*bases, **members):
+            nonlocal victim
+            victim = type("".join(["Old", "Name"]), bases, members)
+            victim.__qualname__ = "other"
+            return victim
+
+        def rename(self):
+            victim.__name__ = "New"
+            filler.extend(str(n).rjust(7, "?") for n in range(100))
+            return "shown"
+
+        def refuse(self, owner, name):
+            nonlocal victim
+            victim, owner.__qualname__ = owner, "other"
+            raise KeyError
+
+        victim, filler = None, []
+        Key = type("Key", (str,), {"__repr__": rename})
+        self.assertEqual(repr(fresh(set)([Key()])), "New({shown})")
+        with self.assertWarnsRegex(DeprecationWarning, "Field shown is missing from New"):
+            fresh(ast.AST, _fields=(Key("a"),), _field_types={})()
+        Odd = type("Meta", (type,), {"__repr__": rename})("Odd", (Exception,), {"__new__": lambda cls: fresh()()})
+        with self.assertRaisesRegex(TypeError, "calling shown .* not New"):
+            (n for n in "").throw(Odd)
+        with self.assertRaises(KeyError) as caught:
+            fresh(**{Key("a"): type("Field", (), {"__set_name__": refuse})()})
+        self.assertEndsWith(caught.exception.__notes__[0], "instance shown in 'OldName'")
+
     def test_pickle_buffer_released_by_its_exporter(self):
         class Exporter:
             def __buffer__(self, flags):
@@ -50,6 +81,18 @@ class ChangedByCallback(unittest.TestCase):
         holders = []
         holders.append(pickle.PickleBuffer(Exporter()))
         self.assertEqual(bytes(holders[0].raw()), b"abc")
+
+
+@support.krait_only
+class Growth(unittest.TestCase):
+    def test_ordered_dict_drained_through_its_reverse_iterator(self):
+        def drain():
+            ordered = collections.OrderedDict.fromkeys(range(400_000))
+            for expected in reversed(range(400_000)):
+                assert next(reversed(ordered)) == expected
+                del ordered[expected]
+
+        self.assertEqual(failure_of(drain, seconds=10), "")
 
 
 class LeakHunter(unittest.TestCase):

@@ -2,11 +2,18 @@
 
 import _lsprof
 import ast
+import codecs
 import collections
+import contextvars
+import copy
 import gc
 import importlib
 import marshal
+import pickle
 import sys
+import time
+import types
+import typing
 import warnings
 import weakref
 from pathlib import Path
@@ -207,4 +214,109 @@ def reporting():
     return [str(warning.message) for warning in caught]
 
 
+def buffers():
+    data = bytearray(range(200))
+    data[10:20] = b"ab" * 400
+    data.extend(range(200))
+    del data[::6]
+    data.insert(0, 7)
+    data *= 2
+    view = memoryview(data)
+    view[:20:2] = view[1:21:2]
+    grid = view[:24].cast("i", (2, 3))
+    return (
+        (grid.tolist(), grid.shape, grid.tobytes("F"), grid == grid, list(view[:24].cast("d")), view[::3].hex(":")),
+        (hash(memoryview(b"abcd")[::2]), pickle.PickleBuffer(data).raw().nbytes, bytes.fromhex(data.hex())),
+        (b"-".join([data, view, b"x"]), data.translate(None, b"a"), b"%b %5a" % (data, 1.5), repr(data), data + b"a"),
+    )
+
+
+def encodings():
+    line = "a+\\\xe9\u20ac\U0001f600\udc80" * 90
+    names = "utf-7", "utf-8", "utf-32-be", "latin-1", "cp1252", "unicode-escape", "raw-unicode-escape"
+    return (
+        [line.encode(name, "backslashreplace").decode(name) for name in names],
+        [(b"a\xff\x81" * 200).decode(name, "backslashreplace") for name in ("ascii", "utf-8", "cp1252", "utf-32")],
+        codecs.charmap_encode("ab", "strict", codecs.charmap_build("\0ab")),
+        line.expandtabs().rsplit("+", 9) + line.swapcase().splitlines() + [line.zfill(999).strip("0")[::-2]],
+        str.maketrans("ab", "\u20acd", "e"),
+    )
+
+
+def collections_of_keys():
+    left, right, table = set(range(2000, 2060)), frozenset(range(2030, 2090)), dict.fromkeys(range(2020, 2040), ())
+    left &= right | {2001}
+    left.symmetric_difference_update(table)
+    proxy = types.MappingProxyType(table)
+    return (
+        (left - right, left.union([1.5], table), left.issubset(iter(right)), repr(right), left.difference(table)),
+        (proxy.items() ^ {1: 2}.items(), proxy.keys() - left, repr(proxy), proxy | {"a": 1}, table.popitem()),
+        (dict(zip("abcdefgh", range(2000, 2008)), z=1), collections.OrderedDict(table).copy(), {**table, 1.5: 2}),
+    )
+
+
+def iterators():
+    big = 1 << 70
+    sources = [[2000], (1, 2), "a\u20ac", b"ab", bytearray(2), {1: 2}.items(), {1}, range(9), range(big, big + 2)]
+    wrappers = [enumerate("ab", big), zip("ab", "cd", "ef"), map(pow, [9], [9]), filter(None, [0, 1]), iter(int, 0)]
+    wrappers += map(reversed, ([1], "ab", range(big, big + 2), {1: 2}, collections.OrderedDict(a=1)))
+    span = slice(big, None, -2)
+    return (
+        [list(copy.copy(each)) for each in [*map(iter, sources), *wrappers]],
+        (span.indices(big), hash(span), repr(span), range(big * 2)[span], range(big).index(big - 1), (1,) * 900),
+    )
+
+
+def exceptions():
+    errors = [OSError(2, "gone", "a", None, "b"), SyntaxError("bad", ("a/b", 2000, 1, "x")), ImportError("a", name="b")]
+    errors += UnicodeDecodeError("ascii", bytearray(2), 0, 1, "why"), AttributeError("a", name="b"), StopIteration(1)
+    group = ExceptionGroup("outer", [ExceptionGroup("inner", errors), KeyError("")])
+    group.add_note("a note")
+    try:
+        raise copy.copy(errors[0]) from group
+    except OSError as error:
+        if error.__traceback__:  # an exception that cannot be given its traceback goes on without
+            assert error.__traceback__.tb_lineno and "group" in dict(error.__traceback__.tb_frame.f_locals)
+    return [str(copy.copy(error)) for error in errors], repr(group.split(OSError))
+
+
+def callables():
+    def model(a: int, b=2, *, c=3) -> str:
+        return a + b + c + len(names)
+
+    names = model.__code__.co_varnames
+    code = model.__code__.replace(co_name="other", co_varnames=("x", "y", "z"))
+    function = types.FunctionType(code, globals(), None, (5,), (types.CellType("ab"),), {"z": 1})
+    method, module = types.MethodType(function, 2000), types.ModuleType("made", "Its docstring.")
+    module.value = property(method, doc="text").setter(staticmethod(len))
+    return (
+        (method(), repr(method), method.__reduce__()[1], model.__annotations__, [].append.__qualname__),
+        (code == code.replace(), hash(code), list(code.co_lines()), list(code.co_branches())),
+        (dir(module), module.__annotations__, hasattr(module, "missing"), module.value.__doc__),
+    )
+
+
+def records():
+    variable, context = contextvars.ContextVar("name", default=1), contextvars.Context()
+    token = context.run(variable.set, 2000)
+    other = context.copy()
+    context.run(variable.reset, token)
+    space = types.SimpleNamespace({"a": 1}, b=[2])
+    moment = time.struct_time(range(2000, 2009), {"tm_zone": "Z"})
+    template = t"a{space.b!r:>{5}}b" + t"c{1}"
+    target = collections.deque([1])
+    return (
+        (list(other.values()), len(context), repr(copy.replace(space, c=3)), repr(copy.replace(moment, tm_year=1))),
+        (copy.copy(moment), repr(list(template)), template.values, weakref.proxy(target) * 2),
+    )
+
+
+def annotations():
+    T, P, Ts = typing.TypeVar("T", default=int), typing.ParamSpec("P"), typing.TypeVarTuple("Ts")
+    alias = dict[T, [list[T], int | list[T] | None]]
+    named = typing.TypeAliasType("Named", alias, type_params=(T,))
+    return repr((alias[str], named[int], named.evaluate_value(4), P.args, Ts, *tuple[int, str], dir(list[int])))
+
+
 WORKLOADS = [compiling, syntax_errors, importing, jit, numbers, text, containers, classes, reporting]
+WORKLOADS += [buffers, encodings, collections_of_keys, iterators, exceptions, callables, records, annotations]

@@ -54,6 +54,11 @@ class Cutting(unittest.TestCase):
             self.assertEqual(text.rsplit(comma, 1), [text[:-1], pieces[-1]])
             self.assertEqual(comma.join(pieces), text)
 
+    def test_partition_gives_the_separator_itself(self):
+        separator = bytearray(b"-")
+        self.assertIs(b"a-b".partition(separator)[1], separator)
+        self.assertIsNot(bytearray(b"a-b").rpartition(separator)[1], separator)
+
     def test_bytes_are_not_latin1(self):
         self.assertEqual("a\xa0b\x1cc".split(), ["a", "b", "c"])
         self.assertEqual(b"a\xa0b\x1cc".split(), [b"a\xa0b\x1cc"])

@@ -48,12 +48,14 @@ static int fill_missing_field(PyObject *self, PyObject *field_types, PyObject *n
 {
     OWNED PyObject *type = NULL;
     int found = PyDict_GetItemRef(field_types, name, &type);
-    if (found <= 0)
-        return found ? -1
-                     : PyErr_WarnFormat(
-                           PyExc_DeprecationWarning, 1,
-                           "Field %R is missing from %.400s._field_types. This will become an error in Python 3.15.",
-                           name, Py_TYPE(self)->tp_name);
+    if (found <= 0) {
+        OWNED PyObject *shown = found ? NULL : PyObject_Repr(name); /* which may rename the class */
+        return !shown ? -1
+                      : PyErr_WarnFormat(
+                            PyExc_DeprecationWarning, 1,
+                            "Field %U is missing from %.400s._field_types. This will become an error in Python 3.15.",
+                            shown, Py_TYPE(self)->tp_name);
+    }
     if (typing_is_union(type))
         return 0;
     if (type == (PyObject *)ast_classes.of_type[AST_TYPE_expr_context])

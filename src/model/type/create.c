@@ -259,8 +259,9 @@ static int announce_names(PyTypeObject *type)
         OWNED PyObject *done =
             hook ? PyObject_Vectorcall(hook, (PyObject *[]){(PyObject *)type, entry->key}, 2, NULL) : NULL;
         if (!done && error_occurred()) {
-            error_add_note("Error calling __set_name__ on '%.100s' instance %R in '%.100s'",
-                           Py_TYPE(entry->value)->tp_name, entry->key, type->tp_name);
+            OWNED PyObject *name = Py_NewRef(((PyHeapTypeObject *)type)->ht_name); /* the key's repr may rename it */
+            error_add_note("Error calling __set_name__ on '%.100s' instance %R in '%.100U'",
+                           Py_TYPE(entry->value)->tp_name, entry->key, name);
             return -1;
         }
     }

@@ -27,6 +27,8 @@ static int intern_names(PyObject *names)
             return error_format(PyExc_SystemError, "non-string found in code slot");
         if (!str_is_interned(*name) || !_Py_IsImmortal(*name))
             str_intern_immortal(name);
+        if (!str_is_interned(*name)) /* the table could not grow */
+            return PyErr_NoMemory(), -1;
     }
     return 0;
 }

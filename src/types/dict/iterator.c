@@ -4,22 +4,13 @@
 #include "types/dict/table.h"
 #include "types/list/list.h"
 
-/* Forgets the entries that were deleted from the end, so that draining a dict from there takes linear time. One stays,
- * so that, as in CPython, the iterator lies past the end of the dict if that is cleared and filled again. */
-static Py_ssize_t trimmed_end(dict_table *table)
-{
-    while (table->end > table->first + 1 && !table->entries[table->end - 1].key && !table->entries[table->end - 2].key)
-        table->end--;
-    return table->end;
-}
-
 PyObject *dict_iterator_new(PyTypeObject *type, PyObject *dict, bool reversed)
 {
     dict_iterator *self = object_alloc_gc(type, sizeof *self);
     if (LIKELY(self)) {
         self->dict = (PyDictObject *)Py_NewRef(dict);
         self->size = self->remaining = self->dict->ma_used;
-        self->position = reversed ? trimmed_end(self->dict->ma_table) : 0;
+        self->position = reversed ? dict_trimmed_end(self->dict->ma_table) : 0;
         self->pair = NULL;
     }
     return (PyObject *)self;

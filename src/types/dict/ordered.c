@@ -35,7 +35,7 @@ static PyObject *iterate(PyObject *dict, int mode)
         *self = (ordered_iterator){self->ob_base,
                                    Py_NewRef(dict),
                                    dict_layout_stamp(as_dict(dict)),
-                                   mode & IN_REVERSE ? (Py_ssize_t)table->end - 1 : table->first,
+                                   mode & IN_REVERSE ? dict_trimmed_end(table) - 1 : table->first,
                                    PyDict_GET_SIZE(dict),
                                    mode};
     return (PyObject *)self;

@@ -30,6 +30,15 @@ dict_entry dict_remove_last(PyDictObject *dict);
 /* Makes a live entry the newest or the oldest, in amortised constant time. */
 int dict_move_to_end(PyDictObject *dict, Py_ssize_t position, bool newest);
 
+/* Forgets the entries that were deleted from the end, so that draining a dict from there takes linear time. One stays,
+ * so that, as in CPython, a reverse iterator lies past the end of the dict if that is cleared and filled again. */
+ALWAYS_INLINE Py_ssize_t dict_trimmed_end(dict_table *table)
+{
+    while (table->end > table->first + 1 && !table->entries[table->end - 1].key && !table->entries[table->end - 2].key)
+        table->end--;
+    return table->end;
+}
+
 /* Makes room for `extra` more keys of the given kind. */
 int dict_reserve(PyDictObject *dict, size_t extra, dict_key_kind kind);
 

@@ -105,10 +105,12 @@ PyObject *exception_instantiate(PyObject *class, PyObject *value)
     if (type->tp_vectorcall == exception_vectorcall)
         return exception_new(type, args, NULL);
     OWNED PyObject *error = PyType_CheckExact(class) ? type_call(class, args, NULL) : PyObject_Call(class, args, NULL);
-    if (error && !PyExceptionInstance_Check(error))
-        return PyErr_Format(PyExc_TypeError, "calling %R should have returned an instance of BaseException, not %s",
-                            class, Py_TYPE(error)->tp_name);
-    return ref_take(&error);
+    if (!error || PyExceptionInstance_Check(error))
+        return ref_take(&error);
+    OWNED PyObject *shown = PyObject_Repr(class); /* which may rename a class, and so free its tp_name */
+    return shown ? PyErr_Format(PyExc_TypeError, "calling %U should have returned an instance of BaseException, not %s",
+                                shown, Py_TYPE(error)->tp_name)
+                 : NULL;
 }
 
 /* `value` itself if it is an instance of the class, and otherwise one made from it. */

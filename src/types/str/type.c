@@ -1,4 +1,4 @@
-/* types/str/type.c: the type str, its own methods and its iterators. */
+/* types/str/type.c: the type str, and the methods that bytes lacks. */
 #include "types/exception/exception.h"
 #include "types/format/spec.h"
 #include "types/format/template.h"

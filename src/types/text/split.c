@@ -171,7 +171,7 @@ PyObject *text_partition(PyObject *self, PyObject *value, text_side from)
     Py_ssize_t end = start + separator.view.length;
     if (start < 0)
         start = end = from == TEXT_LEFT ? text.length : 0;
-    bool reuses = start != end && Py_TYPE(value) == Py_TYPE(self) && !PyByteArray_Check(self);
+    bool reuses = start != end && !PyByteArray_Check(self);
     PyObject *parts[3] = {text_piece(self, text, 0, start)};
     if (parts[0] && (parts[1] = reuses ? Py_NewRef(value) : text_like(self, text_slice(text, start, end))) &&
         (parts[2] = text_piece(self, text, end, text.length)))
