@@ -5,6 +5,7 @@ import ast
 import collections
 import os
 import pickle
+import unicodedata
 import unittest
 
 import leaks
@@ -130,6 +131,11 @@ class MachineCode(unittest.TestCase):
 class BadInput(unittest.TestCase):
     def test_pattern_whose_last_word_is_an_operand(self):
         self.assertRaisesRegex(RuntimeError, "invalid SRE", _sre.compile, "", 0, [14, 4, 0, 0, 1], 0, {}, ())
+
+    def test_names_at_the_end_of_the_unicode_table(self):
+        self.assertEqual(unicodedata.lookup("ZWSP"), "\u200b")
+        for name in ("ZWSQ", "ZZ", "~"):
+            self.assertRaises(KeyError, unicodedata.lookup, name)
 
     def test_too_many_clauses(self):
         self.assertEqual(eval("[x " + "for x in 'a' " * 1000 + "]"), ["a"])
