@@ -3,6 +3,7 @@
 Usage: layers.py BUILD_FOLDER
 """
 
+import ctypes
 import re
 import subprocess
 import sys
@@ -43,6 +44,10 @@ def wrong_symbols(build: Path) -> Iterator[str]:
     symbols = [(sources[file], name, kind in "Uw") for file, name, kind, *_ in map(str.split, listing.splitlines())]
     homes = {name: source for source, name, is_use in symbols if not is_use}
     allowed = upcalls()
+    c_library = ctypes.CDLL("libm.so.6")  # whose search takes in libc
+    for name, source in homes.items():
+        if hasattr(c_library, name):
+            yield f"{source} defines {name}, which hides the C library's"
     for source, name, is_use in symbols:
         if is_use and not may_use(source, homes.get(name, source)):
             if not any(fnmatchcase(name, pattern) for pattern in allowed):

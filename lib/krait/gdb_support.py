@@ -185,7 +185,9 @@ class Process:
             index = instruction = 0
             if read(pc, 3) == CALL_RECORD_MARK:
                 record = pc + 7 + number(pc + 3, 4, signed=True)
-                way_out = self.field(region, "jit_region.exits.items") + number(record + 8) * self.layout["region_exit"]
+                way_out = (
+                    self.field(region, "jit_region.exits.items") + number(record + 8, 4) * self.layout["region_exit"]
+                )
                 index, instruction = (
                     self.field(way_out, "region_exit.frame", 1),
                     self.field(way_out, "region_exit.blamed"),

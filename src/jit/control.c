@@ -6,6 +6,7 @@
  */
 #include "jit/control.h"
 
+#include "jit/callback.h"
 #include "jit/jit.h"
 #include "jit/liveness.h"
 #include "jit/quiet.h"
@@ -38,6 +39,8 @@ void control_warm(vm_unit *unit)
         if (i == 0 || profile->sites[i].loop_end)
             arm(profile, &unit->instructions[i]);
     }
+    if (profile)
+        callback_allow(profile);
 }
 
 /* The more code there is, the flatter the program's profile, and the less one more function is likely to repay its
@@ -229,6 +232,16 @@ static void compile_subroutine(jit_subroutine *self, int depth)
     }
 }
 
+void control_compile_callback(jit_profile *profile)
+{
+    uint64_t passings = 0;
+    for (int i = 0; i <= parameter_count(profile->unit); i++)
+        passings |= (uint64_t)PASS_OWNED << 2 * i;
+    profile->calls_from_c = 0;
+    if ((profile->callback = profile_subroutine(profile, passings, FRAME_FROM_C, AS_WORD)))
+        compile_subroutine(profile->callback, 0);
+}
+
 void control_catch_up(void)
 {
     jit_subroutine *self = outdated_subroutine;
@@ -255,14 +268,27 @@ static void compile_entry(jit_profile *profile, vm_instruction *entry)
 static struct {
     const vm_frame *frame;
     const vm_instruction *ip;
-    jit_site *site;
 } observed;
+
+static bool is_under_observation(void)
+{
+    const vm_frame *frame = thread_current->base.current_frame;
+    return frame && frame == observed.frame && frame->ip == observed.ip && frame->unit->profile;
+}
+
+static jit_site *observed_site(void) { return profile_site(observed.frame->unit->profile, observed.frame->ip); }
 
 void control_note_loud_run(void)
 {
-    const vm_frame *frame = thread_current->base.current_frame;
-    if (frame == observed.frame && frame->ip == observed.ip && observed.site->loud_runs < UINT8_MAX)
-        observed.site->loud_runs++;
+    if (is_under_observation() && observed_site()->loud_runs < UINT8_MAX)
+        observed_site()->loud_runs++;
+}
+
+void control_note_callback(void)
+{
+    compiled_caller = NULL;
+    if (is_under_observation())
+        profile_note_callback(observed_site());
 }
 
 static vm_handler observe(vm_instruction *ip, vm_frame *frame)
@@ -276,17 +302,18 @@ static vm_handler observe(vm_instruction *ip, vm_frame *frame)
         profile_record(profile, ip, frame);
         observed.frame = frame;
         observed.ip = ip;
-        observed.site = site;
         compiled_caller = CALLER_IS_OBSERVED;
     }
     if (site->countdown && --site->countdown == 0)
         compile_entry(profile, profile_original(ip));
+    else if (site->region && profile_original(ip)->handler == site->region->code)
+        return site->region->code; /* a copy in an exception handler always comes this way */
     if (!site->countdown && (site->region || !site->observations))
         profile_patch(profile, ip);
     return site->region && !site->countdown ? site->region->code : own;
 }
 
-static const vm_compiler hooks = {warm, forget, observe, region_resume, region_settle};
+static const vm_compiler hooks = {warm, forget, observe, region_resume, region_settle, callback_run};
 
 void jit_start(jit_mode mode, int reports)
 {
@@ -298,9 +325,15 @@ void jit_start(jit_mode mode, int reports)
                                        .rare_below = 8,
                                        .patience = 16,
                                        .frequent_within = 640,
-                                       .cheap_code = 200 << 10};
-    static const jit_settings eager = {
-        .heat = 1, .observations = 3, .countdown = 3, .rare_below = 3, .patience = 2, .cheap_code = SIZE_MAX};
+                                       .cheap_code = 200 << 10,
+                                       .bytes_per_exit = 32};
+    static const jit_settings eager = {.heat = 1,
+                                       .observations = 3,
+                                       .countdown = 3,
+                                       .rare_below = 3,
+                                       .patience = 2,
+                                       .cheap_code = SIZE_MAX,
+                                       .bytes_per_exit = SIZE_MAX};
     jit_limits = mode == JIT_ON ? usual : eager;
     if (mode == JIT_EAGER) /* the modes for testing do not depend on the clock */
         jit_limits.frequent_within = UINT32_MAX;

@@ -1,8 +1,8 @@
 /* jit/control.h: when to observe, compile and throw away. */
 #pragma once
 
-#include "jit/operands.h"
 #include "jit/profile.h"
+#include "vm/ops/operands.h"
 
 enum { JIT_MOST_FRAME_SLOTS = 120 }; /* larger functions are only interpreted */
 
@@ -14,6 +14,7 @@ typedef struct {
     int patience;             /* times that an exit is taken between two looks at it */
     uint32_t frequent_within; /* an exit is frequent if that many take fewer ticks than this */
     size_t cheap_code;        /* bytes of it, beyond which functions must be ever hotter */
+    size_t bytes_per_exit;    /* a region is compiled again no sooner than an exit is taken once for so many */
     int stress_period;        /* if not zero, compiled code leaves at every so many instructions */
 } jit_settings;
 
@@ -30,6 +31,11 @@ void control_catch_up(void);
 
 /* For region_settle, when it is not compiled code that has called C, but perhaps an instruction under observation. */
 void control_note_loud_run(void);
+/* The same when that C calls a function that needs no frame. */
+void control_note_callback(void);
+
+/* No region may be running. */
+void control_compile_callback(jit_profile *profile);
 
 typedef enum {
     BUILT,

@@ -22,3 +22,5 @@ uint32_t intrinsic_find(const char *owner, const char *name);
 
 /* For `build`: the object whose method is being called. */
 ir_ref native_receiver(void);
+
+bool build_len(const void *unused);

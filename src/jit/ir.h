@@ -26,7 +26,7 @@ enum {
 #define IR_OP_LIST(X)                                                                                          \
     X(CONSTANT, IR_PURE)       /* `bits` */                                                                    \
     X(VIRTUAL, IR_PURE)        /* an object that has not been made; `offset` is its layout */                  \
-    X(FRAME, IR_PURE)          /* the frame that the region runs in, or a subroutine's arguments */            \
+    X(FRAME, IR_PURE)          /* the frame that the region runs in, or where its arguments are  */            \
     X(SCRATCH, IR_PURE)        /* room for arguments on the machine's stack */                                 \
     X(PHI, IR_PURE)            /* */                                                                           \
     X(LOAD, IR_PURE)           /* `width` bytes at an address, zero-extended */                                \
@@ -153,7 +153,7 @@ typedef struct {
     const void *detail; /* a function's code, or a generator's profile */
     uint16_t size;      /* of the block */
     uint8_t kind, preheader, first, count;
-    bool is_tracked, is_class;
+    bool is_tracked, is_class, is_tuple;
 } ir_layout;
 
 ALWAYS_INLINE uint64_t layout_fields(const ir_layout *self)
@@ -187,11 +187,12 @@ typedef enum {
     EXIT_GUARD,     /* an assumption about the instruction failed */
     EXIT_UNREACHED, /* the instruction had never run */
     EXIT_FINALIZER,
-    EXIT_PAUSE,   /* a poll, a lack of memory or the stress mode: nothing to learn from */
-    EXIT_LOUD,    /* the instruction needs a frame, but is thought to be rare */
-    EXIT_FAILED,  /* a call out has raised */
-    EXIT_SETTLED, /* a call out, which is still running, needs the frames */
-    EXIT_CALLER,  /* a subroutine that was called here has left */
+    EXIT_PAUSE,      /* a poll, a lack of memory or the stress mode: nothing to learn from */
+    EXIT_LOUD,       /* the instruction needs a frame, but is thought to be rare */
+    EXIT_FAILED,     /* a call out has raised */
+    EXIT_SETTLED,    /* a call out, which is still running, needs the frames */
+    EXIT_CALLS_BACK, /* the same for one that may change anything, so that callbacks can run above it */
+    EXIT_CALLER,     /* a subroutine that was called here has left */
 } ir_exit_kind;
 
 typedef struct {
@@ -216,7 +217,7 @@ enum {
 typedef struct {
     int node_count, block_count, placed_count, move_count, snapshot_count, entry_count, frame_count, successor_count;
     int layout_count, scratch_words;
-    bool is_subroutine, overflowed;
+    bool is_subroutine, is_callback, overflowed;
     ir_node nodes[IR_MOST_NODES];
     ir_block blocks[IR_MOST_BLOCKS];
     uint16_t order[IR_MOST_BLOCKS];

@@ -71,12 +71,25 @@ void profile_release(jit_profile *self)
         free(self);
 }
 
+jit_subroutine *profile_subroutine(jit_profile *self, uint64_t passings, uint32_t flags, ir_representation result)
+{
+    jit_subroutine *found = self->subroutines;
+    while (found &&
+           (found->passings != passings || found->flags != flags || (self->returns_boxes && found->result != AS_WORD)))
+        found = found->next;
+    if (!found && (found = malloc(sizeof *found))) {
+        *found = (jit_subroutine){self->subroutines, self, .passings = passings, .flags = flags, .result = result};
+        self->subroutines = found;
+    }
+    return found;
+}
+
 void profile_forget_site(jit_site *site)
 {
     while (site->sample_count)
         profile_release(site->samples[--site->sample_count].callee);
     memset(site->seen, 0, sizeof site->seen);
-    site->is_stale = site->is_varied = false;
+    site->is_stale = site->is_varied = site->has_unsampled = false;
 }
 
 void profile_observe_again(jit_profile *self, bool afresh)
@@ -109,6 +122,7 @@ void profile_detach(jit_profile *self)
         free(each);
     }
     unit->profile = NULL;
+    unit->has_callback = false;
     unit->displaced = NULL;
     profile_release(self);
 }

@@ -85,9 +85,15 @@ typedef enum {
     TARGET_PYTHON,         /* Python code that compiled code cannot call */
     TARGET_FUNCTION,       /* a Python function, of the code of `callee`; `number` counts its defaults */
     TARGET_BOUND_METHOD,   /* the same inside a method object */
-    TARGET_CLASS,          /* `type`, at `version`, whose __init__ is `value`; `number` counts its defaults */
-    TARGET_SPECIAL_METHOD, /* the first operand's type, at `version`, has the function `value`; `number` is the second's
-                            */
+    TARGET_INSTANCE,       /* an instance of a class, at `version`, whose __call__ is `value`; `number` likewise */
+    TARGET_CLASS,          /* `type`, at `version`, whose __init__ is `value`; `number` likewise */
+    TARGET_BARE_CLASS,     /* the same with no __init__ and no arguments */
+    TARGET_NEW,            /* the same with the static method `value` for __new__, and no __init__ */
+    TARGET_HOOK,           /* a type, at `version`, whose __getattr__ or __setattr__ is `method` */
+    TARGET_DESCRIPTOR,     /* one that has the descriptor `value`, whose type has `method` at `meta_version` */
+    TARGET_SPECIAL_METHOD, /* the function `value`; its operands' types are at `version` and, unless zero, `number` */
+    TARGET_DECORATED,      /* a type, at `version`, that has the class method or static method `value` */
+    TARGET_STOP,           /* StopIteration is raised: the class if `is_immortal`, and else an instance */
     TARGET_DICT,        /* a subclass of dict, at `version`, that does this as dict does; `value` may be __missing__ */
     TARGET_TUPLE_FIELD, /* an attribute of a named tuple, at `version`, that is item `number` */
     TARGET_ALWAYS_TRUE, /* a type at `version` that has no truth of its own */
@@ -99,8 +105,18 @@ typedef enum {
     TARGET_BUILTIN_TYPE,   /* the same for the immortal type `value` */
     TARGET_OBJECT_INIT,    /* object.__init__, which is `value`, with no arguments */
     TARGET_CALLABLE,       /* anything else that is written in C */
+    TARGET_NEW_TUPLE,      /* tuple.__new__, which is `method`, for the class `type` at `version` */
     TARGET_GLOBAL,         /* the stamps are `version` and `number`, and the cell is `value` */
 } target_kind;
+
+enum { MOST_SPREAD_KEYWORDS = 4 };
+
+/* What a call with * and ** spreads. */
+typedef struct {
+    bool is_list, has_dict;
+    uint8_t positional, keywords;
+    uint8_t parameters[MOST_SPREAD_KEYWORDS]; /* that the keywords name */
+} spread_shape;
 
 /* One kind of object that an instruction has met. */
 typedef struct {
@@ -111,16 +127,18 @@ typedef struct {
     uint8_t binding;      /* how a value in a class binds to the class */
     uint16_t size;        /* of a class's instances, with what goes before them */
     uint16_t basic_size, preheader;
+    uint16_t flags; /* for the frame of a method that does the instruction's work */
     uint32_t meta_version;
+    spread_shape spread;
     PyTypeObject *type;
-    PyObject *name;
+    PyObject *name, *method;
     uintptr_t shape;
     struct jit_profile *callee; /* counted */
 } jit_sample;
 
 enum { BINDS_NOT, BINDS_CLASS_METHOD, BINDS_STATIC_METHOD, BINDS_AS_METHOD, BINDS_OTHERWISE };
 
-enum { MOST_SAMPLES = 8 };
+enum { MOST_SAMPLES = 8, JIT_MOST_ARGUMENTS = 24 };
 
 /* An instruction goes down a step each time that compiled code keeps leaving at it. */
 typedef enum {
@@ -141,7 +159,9 @@ typedef struct {
     uint8_t sample_count, compilations, standing;
     bool is_stale : 1; /* what it has met is forgotten when it is next observed */
     bool has_overflowed : 1;
-    bool is_varied : 1; /* it has met more than the samples can tell */
+    bool has_unsampled : 1; /* it has met operands that have no special method in Python */
+    bool calls_back : 1;    /* its C calls Python functions that need no frame */
+    bool is_varied : 1;     /* it has met more than the samples can tell */
     jit_sample *samples;
     jit_region *region;
 } jit_site;
@@ -167,6 +187,8 @@ typedef struct jit_profile {
     int references, dependants;
     int length; /* of the instructions that have run */
     jit_subroutine *subroutines;
+    jit_subroutine *callback;        /* the one of them that C calls, or NULL */
+    int calls_from_c;                /* since that was last compiled */
     vm_instruction *generator_start; /* its MAKE_GENERATOR, if it has one */
     bool has_loops;
     bool needs_frame;     /* it often runs an instruction that is not compiled */
@@ -186,8 +208,22 @@ jit_profile *profile_of(vm_unit *unit);
 /* How many of its variables a call fills. */
 ALWAYS_INLINE int parameter_count(const vm_unit *unit)
 {
-    return unit->code->co_argcount + unit->code->co_kwonlyargcount + !!(unit->code->co_flags & CO_VARARGS);
+    return unit->code->co_argcount + unit->code->co_kwonlyargcount + !!(unit->code->co_flags & CO_VARARGS) +
+           !!(unit->code->co_flags & CO_VARKEYWORDS);
 }
+
+/* The parameter that a keyword names, or -1. */
+ALWAYS_INLINE int find_parameter(const PyCodeObject *code, PyObject *name)
+{
+    for (int i = code->co_posonlyargcount; i < code->co_argcount + code->co_kwonlyargcount; i++) {
+        if (PyTuple_GET_ITEM(code->co_localsplusnames, i) == name)
+            return i;
+    }
+    return -1;
+}
+
+/* The function's subroutine for a way of calling it, which may have no code yet. NULL if memory ran out. */
+jit_subroutine *profile_subroutine(jit_profile *self, uint64_t passings, uint32_t flags, ir_representation result);
 
 /* Gives the unit its own handlers back, and drops its reference to the profile. */
 void profile_detach(jit_profile *self);
@@ -214,5 +250,7 @@ void profile_observe_again(jit_profile *self, bool afresh);
 
 /* Notes the operands of an instruction that is about to run. */
 void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame);
+
+void profile_note_callback(jit_site *site);
 
 sort_set profile_sort_of(PyObject *value);

@@ -2,11 +2,12 @@
 #include "jit/protocol.h"
 
 #include "jit/control.h"
-#include "jit/operands.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
 #include "vm/ops/handler.h"
+#include "vm/ops/operands.h"
 #include "vm/ops/shared_plans.h"
+#include "vm/routines/routines.h"
 
 int protocol_compare(PyObject *left, PyObject *right, int operation)
 {
@@ -36,6 +37,16 @@ PyObject *protocol_set_slice(PyObject *list, Py_ssize_t start, Py_ssize_t stop, 
     return list_set_slice(list, start, stop, items) < 0 ? NULL : Py_None;
 }
 
+PyObject *protocol_unpack(PyObject *iterable, int count)
+{
+    PyObject *reversed[VM_MOST_TARGETS], *items[VM_MOST_TARGETS];
+    if (unpack_iterable(iterable, count, -1, reversed) < 0)
+        return NULL;
+    for (int i = 0; i < count; i++)
+        items[i] = reversed[count - 1 - i];
+    return tuple_from_array_steal(items, count);
+}
+
 PyObject *protocol_get_method(PyObject *object, PyObject *name)
 {
     PyObject *method;
@@ -45,37 +56,17 @@ PyObject *protocol_get_method(PyObject *object, PyObject *name)
 
 /* Ending. */
 
-static void release_all_operands(const vm_instruction *ip, vm_frame *frame)
+vm_instruction *region_finish(intptr_t outcome, rebuilding frames)
 {
-    for (int i = ip->c; instruction_has_list(ip) && i-- > 0;) {
-        if (instruction_owns_listed(ip, i))
-            Py_XDECREF(frame->slots[ip->b + i]);
+    if (frames == REBUILT_NOTHING) {
+        vm_result = PyErr_NoMemory();
+        return NULL;
     }
-    if (!instruction_has_list(ip))
-        release_operands(ip, frame, ip->op == VM_LOAD_ATTRIBUTE ? ip->form & FORM_B_OWNED : ip->form);
-    if ((ip->op == VM_SET_ITEM || ip->op == VM_STORE_ATTRIBUTE) && (ip->form & FORM_A_OWNED))
-        Py_DECREF(frame->slots[ip->a]);
-}
-
-static vm_instruction *finish_with_status(vm_instruction *ip, vm_frame *frame, int status)
-{
-    if (status < 0)
-        return vm_raise(ip, frame);
-    bool succeeded = (status > 0) == ip->sense;
-    if (instruction_is_test(ip) && (ip->form & FORM_AS_VALUE))
-        frame->slots[ip->a] = bool_from(succeeded);
-    else if (instruction_is_test(ip) && succeeded)
-        return vm_offset_by(ip, ip->jump);
-    return ip + 1;
-}
-
-vm_instruction *region_finish(intptr_t outcome, bool is_whole)
-{
     vm_frame *frame = thread_current->base.current_frame;
     vm_instruction *ip = frame->ip;
     PyObject *result = (PyObject *)outcome, *self = NULL;
     control_catch_up();
-    if (!is_whole) {
+    if (frames == REBUILT_IN_PART) {
         PyErr_NoMemory();
         return vm_raise(ip, frame);
     }
@@ -85,12 +76,11 @@ vm_instruction *region_finish(intptr_t outcome, bool is_whole)
         result = (PyObject *)(outcome - METHOD_NEEDS_SELF);
         self = Py_NewRef(frame->slots[ip->b]);
     }
-    release_all_operands(ip, frame);
-    if (instruction_is_test(ip) || ip->op == VM_SET_ITEM || ip->op == VM_STORE_ATTRIBUTE)
-        return finish_with_status(ip, frame, (int)outcome);
-    if (!result)
-        return vm_raise(ip, frame);
-    if (ip->op == VM_LOAD_ATTRIBUTE && (ip->form & FORM_METHOD))
+    if (instruction_is_test(ip) || instruction_is_store(ip))
+        return vm_end_with_status(ip, frame, (int)outcome);
+    if (result && (ip->op == VM_UNPACK || ip->op == VM_UNPACK_TO_VARIABLES))
+        return vm_end_unpacking(ip, frame, result);
+    if (result && ip->op == VM_LOAD_ATTRIBUTE && (ip->form & FORM_METHOD))
         frame->slots[ip->a + 1] = self;
-    return vm_store_result(ip, frame, result);
+    return vm_end_with_result(ip, frame, result);
 }

@@ -12,6 +12,9 @@ PyObject *protocol_next(PyObject *iterator);
 PyObject *protocol_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames);
 PyObject *protocol_set_slice(PyObject *list, Py_ssize_t start, Py_ssize_t stop, PyObject *items);
 
+/* A tuple of just `count` items, which is not zero. */
+PyObject *protocol_unpack(PyObject *iterable, int count);
+
 /* The attribute, with this bit added if the object is still to be passed to it. */
 enum { METHOD_NEEDS_SELF = 1 };
 PyObject *protocol_get_method(PyObject *object, PyObject *name);

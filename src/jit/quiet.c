@@ -228,4 +228,14 @@ PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_
     return (PyObject *)span;
 }
 
+PyObject *quiet_list_of(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop)
+{
+    PyListObject *list = list_with_capacity(stop - start);
+    if (list && stop > start) {
+        refs_copy(list->ob_item, PySequence_Fast_ITEMS(sequence) + start, stop - start);
+        Py_SET_SIZE(list, stop - start);
+    }
+    return (PyObject *)list;
+}
+
 PyObject *quiet_append_text(PyObject *text, PyObject *more) { return str_append(&text, more) < 0 ? NULL : text; }

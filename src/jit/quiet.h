@@ -37,5 +37,7 @@ PyObject *quiet_set_add(PyObject *set, PyObject *key);
 /* Of a tuple, a str or bytes. */
 PyObject *quiet_slice(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop);
 PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step);
+/* Of a list or a tuple, between bounds that are in range. */
+PyObject *quiet_list_of(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop);
 /* Consumes `text` unless it fails. */
 PyObject *quiet_append_text(PyObject *text, PyObject *more);

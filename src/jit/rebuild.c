@@ -1,13 +1,13 @@
 /* jit/rebuild.c: makes the interpreter's frames, and the objects in them, from the snapshot of an exit. */
 #include "jit/rebuild.h"
 
-#include "jit/operands.h"
 #include "jit/profile.h"
 #include "model/quiet.h"
 #include "types/dict/dict.h"
 #include "types/float/float.h"
 #include "vm/generators/generator.h"
 #include "vm/ops/handler.h"
+#include "vm/ops/operands.h"
 
 typedef struct {
     const jit_region *region;
@@ -147,7 +147,8 @@ static bool open_frame(const ir_frame *layout, exit_contents contents)
     if (error_occurred())
         return false;
     if (layout->flags & FRAME_IN_GENERATOR) {
-        generator_link((generator *)caller->slots[instruction_resumed_slot(caller->ip)], layout->flags & FRAME_FEEDS);
+        generator_link((generator *)caller->slots[instruction_resumed_slot(caller->ip)],
+                       layout->flags & FRAME_RESUMERS);
         return true;
     }
     int function = 0;
@@ -187,7 +188,8 @@ static bool rebuild_one(activation self, const int64_t *registers, bool is_whole
     if ((is_whole = is_whole && rebuild_up_to(exit->frame, contents)))
         thread_current->base.current_frame->ip = exit->resume;
     /* If there was no room, a call that is under way may still be using what is left over. */
-    for (int i = 0; i < contents.count && (is_whole || exit->kind != EXIT_SETTLED); i++) {
+    for (int i = 0; i < contents.count && (is_whole || (exit->kind != EXIT_SETTLED && exit->kind != EXIT_CALLS_BACK));
+         i++) {
         if (contents.values[i].hold != HOLD_LENT && contents.values[i].hold != HOLD_WORD)
             release_quietly(objects[i]);
     }
@@ -199,11 +201,13 @@ static int64_t *stack_of_caller(activation callee)
     return callee.stack + callee.region->stack_bytes / sizeof(int64_t) + 1;
 }
 
-bool rebuild_frames(activation innermost, const int64_t *registers)
+bool region_is_callback(const jit_region *region) { return region->frames[0].flags & FRAME_FROM_C; }
+
+rebuilding rebuild_frames(activation innermost, const int64_t *registers)
 {
     /* The outermost comes first, so each caller's free word is made to lead to its callee. */
     activation each = innermost;
-    while (each.region->subroutine) {
+    while (each.region->subroutine && !region_is_callback(each.region)) {
         int64_t *callee = each.stack;
         each = machine_caller_at(stack_of_caller(each));
         each.stack[0] = (intptr_t)callee;
@@ -211,8 +215,12 @@ bool rebuild_frames(activation innermost, const int64_t *registers)
             thread_current->base.py_recursion_remaining++;
         thread_current->base.py_recursion_remaining++;
     }
+    const vm_frame *below = thread_current->base.current_frame;
     bool is_whole = true;
     for (int64_t *stack = each.stack; stack != innermost.stack; stack = (int64_t *)stack[0])
         is_whole = rebuild_one(machine_caller_at(stack), NULL, is_whole);
-    return rebuild_one(innermost, registers, is_whole);
+    if (rebuild_one(innermost, registers, is_whole))
+        return REBUILT_WHOLE;
+    return region_is_callback(each.region) && thread_current->base.current_frame == below ? REBUILT_NOTHING
+                                                                                          : REBUILT_IN_PART;
 }

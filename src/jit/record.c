@@ -1,11 +1,12 @@
 /* jit/record.c: notes what an instruction's operands are, just before it runs. */
 #include "jit/consumer.h"
-#include "jit/operands.h"
 #include "jit/quiet.h"
-#include "jit/samples.h"
+#include "jit/samples/samples.h"
 #include "model/type.h"
 #include "types/iterator/iterator.h"
-#include "vm/ops/handler.h"
+#include "vm/ops/operands.h"
+#include "vm/ops/specials.h"
+#include "vm/routines/routines.h"
 
 uint32_t profile_clock;
 
@@ -13,6 +14,12 @@ static void note_change_if(jit_site *site, bool has_changed)
 {
     if (has_changed)
         site->changed_at = ++profile_clock;
+}
+
+void profile_note_callback(jit_site *site)
+{
+    note_change_if(site, !site->calls_back);
+    site->calls_back = true;
 }
 
 static void note_sort(jit_site *site, int operand, sort_set sort)
@@ -31,7 +38,10 @@ static bool are_alike(const jit_sample *a, const jit_sample *b)
     /* A function is known by its code alone. */
     return a->kind == b->kind && a->has_self == b->has_self && a->callee == b->callee && a->shape == b->shape &&
            a->site.version == b->site.version && a->site.number == b->site.number && a->site.word == b->site.word &&
-           a->meta_version == b->meta_version && a->type == b->type;
+           a->meta_version == b->meta_version && a->type == b->type &&
+           (a->name == b->name || a->kind == TARGET_BUILTIN) &&
+           (a->is_immortal == b->is_immortal || a->kind != TARGET_STOP) &&
+           memcmp(&a->spread, &b->spread, sizeof a->spread) == 0;
 }
 
 /* A sample of a type or a namespace that has changed since can never match again. */
@@ -49,7 +59,7 @@ static void add_sample(jit_site *site, jit_sample sample)
             return;
         jit_sample *known = &site->samples[i];
         if (sample.kind == PLAN_SLOT && known->kind == PLAN_SLOT && known->site.version == sample.site.version &&
-            known->site.number == sample.site.number) {
+            known->site.number == sample.site.number && known->name == sample.name) {
             note_change_if(site, !known->has_many_shapes);
             known->has_many_shapes = true;
             return;
@@ -105,41 +115,112 @@ static void note_run(jit_profile *self, jit_site *site)
 
 static bool is_instance_of_class(PyObject *object) { return Py_TYPE(object)->_tp_traits & TYPE_IS_CLASS; }
 
-static void note_special(jit_site *site, PyObject *object, PyObject *name)
+static void note_unsampled(jit_site *site)
 {
-    if (is_instance_of_class(object) && profile_sort_of(object) != SEEN_TUPLE_SUBCLASS)
-        add_sample(site, sample_special(object, NULL, type_special_function(Py_TYPE(object), name)));
+    note_change_if(site, !site->has_unsampled && site->sample_count);
+    site->has_unsampled = true;
 }
 
-/* Only a generator is sure to be an iterator. */
-static void note_iterable(jit_site *site, PyObject *object)
+/* `self` and `other` are in the order of the method's parameters. */
+static void note_method(jit_site *site, PyObject *self, PyObject *other, special_method method)
 {
-    PyObject *function = is_instance_of_class(object) ? type_special_function(Py_TYPE(object), NAME(__iter__)) : NULL;
+    if (method.function)
+        add_sample(site, sample_special(self, other, method));
+    else
+        note_unsampled(site);
+}
+
+static void note_special(jit_site *site, PyObject *self, PyObject *name, uint32_t flags)
+{
+    note_method(site, self, NULL, (special_method){type_special_function(Py_TYPE(self), name), flags});
+}
+
+static void note_operator(jit_site *site, PyObject *left, PyObject *right, special_method method)
+{
+    bool reflects = method.flags & FRAME_REFLECTS;
+    note_method(site, reflects ? right : left, reflects ? left : right, method);
+}
+
+/* A generator is sure to be an iterator, so there is nothing to do with the answer. */
+static void note_iterable(jit_site *site, vm_instruction *ip, PyObject *object)
+{
+    PyObject *function = type_special_function(Py_TYPE(object), NAME(__iter__));
     note(site, 0, object);
-    if (function)
-        add_sample(site, ((PyCodeObject *)PyFunction_GET_CODE(function))->co_flags & CO_GENERATOR
-                             ? sample_special(object, NULL, function)
-                             : (jit_sample){.kind = TARGET_PYTHON});
+    if (function && (((PyCodeObject *)PyFunction_GET_CODE(function))->co_flags & CO_GENERATOR))
+        note_special(site, object, NAME(__iter__), 0);
+    else if (ip->op == VM_GET_ITERATOR)
+        note_special(site, object, NAME(__iter__), FRAME_OPERATES);
+    else
+        note_unsampled(site);
+}
+
+static void record_item(jit_site *site, vm_instruction *ip, PyObject *container, PyObject *key)
+{
+    if (ip->op == VM_GET_ITEM && PyDict_Check(container) && !quiet_dict_find((PyDictObject *)container, key))
+        note(site, 2, Py_None);
+    PyObject *name = ip->op == VM_GET_ITEM   ? NAME(__getitem__)
+                     : ip->op == VM_SET_ITEM ? NAME(__setitem__)
+                                             : NAME(__contains__);
+    if (profile_sort_of(container) == SEEN_DICT_SUBCLASS &&
+        type_lookup(Py_TYPE(container), name) == type_lookup(&PyDict_Type, name))
+        add_sample(site, sample_dict(ip->op, container));
+    else
+        note_special(site, container, name, ip->op == VM_TEST_MEMBER ? FRAME_OPERATES : 0);
+}
+
+static void record_operator(jit_site *site, vm_instruction *ip, PyObject *left, PyObject *right)
+{
+    special_method method = special_for_operator(ip->operation, left, right);
+    if (!method.function && !is_instance_of_class(left) &&
+        (!vm_is_built_in(Py_TYPE(left)) || !vm_is_built_in(Py_TYPE(right))))
+        add_sample(site, (jit_sample){.kind = TARGET_PYTHON}); /* numpy looks at who has called it */
+    else
+        note_operator(site, left, right, method);
+}
+
+static void record_comparison(jit_site *site, vm_instruction *ip, PyObject *left, PyObject *right)
+{
+    special_method method = special_for_comparison(ip->operation, left, right);
+    if (!method.function && ip->op == VM_TEST_COMPARE && (profile_sort_of(left) & (SEEN_OTHER | SEEN_NONE)))
+        add_sample(site, sample_comparison(ip, left, right));
+    else
+        note_operator(site, left, right, method);
 }
 
 static void record_pair(jit_site *site, vm_instruction *ip, PyObject *left, PyObject *right)
 {
-    PyObject *container = ip->op == VM_TEST_MEMBER ? right : left;
-    bool is_item = ip->op == VM_GET_ITEM || ip->op == VM_SET_ITEM;
     note(site, 0, left);
     note(site, 1, right);
-    if (ip->op == VM_GET_ITEM && PyDict_Check(left) && !quiet_dict_find((PyDictObject *)left, right))
-        note(site, 2, Py_None);
-    if ((is_item || ip->op == VM_TEST_MEMBER) && profile_sort_of(container) == SEEN_DICT_SUBCLASS) {
-        add_sample(site, sample_dict(ip->op, container));
-    } else if (is_item) {
-        note_special(site, left, ip->op == VM_GET_ITEM ? NAME(__getitem__) : NAME(__setitem__));
-    } else if (ip->op == VM_BINARY && is_instance_of_class(left)) {
-        add_sample(site, sample_special(left, right, vm_operator_function(ip->operation, left, right)));
-    } else if (ip->op == VM_BINARY && (!vm_is_built_in(Py_TYPE(left)) || !vm_is_built_in(Py_TYPE(right)))) {
-        add_sample(site, (jit_sample){.kind = TARGET_PYTHON}); /* numpy looks at who has called it */
-    } else if (ip->op == VM_TEST_COMPARE && (profile_sort_of(left) & (SEEN_OTHER | SEEN_NONE))) {
-        add_sample(site, sample_comparison(ip, left, right));
+    if (ip->op == VM_BINARY)
+        record_operator(site, ip, left, right);
+    else if (ip->op == VM_COMPARE || ip->op == VM_TEST_COMPARE)
+        record_comparison(site, ip, left, right);
+    else if (ip->op == VM_TEST_MEMBER)
+        record_item(site, ip, right, left);
+    else
+        record_item(site, ip, left, right);
+}
+
+static void record_truth(jit_site *site, PyObject *value)
+{
+    special_method method = special_for_truth(value);
+    note(site, 0, value);
+    if (!method.function && profile_sort_of(value) == SEEN_OTHER)
+        add_sample(site, sample_truth(value));
+    else
+        note_method(site, value, NULL, method);
+}
+
+static void record_step(jit_profile *self, jit_site *site, vm_instruction *ip, PyObject *iterator)
+{
+    note_iterator(site, iterator);
+    note_special(site, iterator, NAME(__next__), FRAME_OPERATES);
+    /* The interpreter unpacks the pairs of these in the same step. */
+    vm_instruction *next = profile_original(ip) + 1;
+    if ((site->seen[0] & (SEEN_ENUMERATE | SEEN_ZIP | SEEN_ITEM_ITERATOR)) &&
+        (next->op == VM_UNPACK || next->op == VM_UNPACK_TO_VARIABLES)) {
+        note_run(self, site + 1);
+        note_sort(site + 1, 0, next->b == ip->a ? SEEN_TUPLE : 0);
     }
 }
 
@@ -154,13 +235,8 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_LOAD_NAME:
     case VM_STORE_GLOBAL:
     case VM_STORE_NAME: add_sample(site, sample_global(ip, frame)); break;
-    case VM_LOAD_ATTRIBUTE:
-    case VM_STORE_ATTRIBUTE: {
-        PyObject *object = operand_b(ip, frame), *name = operand_name(ip, frame);
-        add_sample(
-            site, sample_attribute(object, name, (ip->op == VM_LOAD_ATTRIBUTE ? plan_load : plan_store)(object, name)));
-        break;
-    }
+    case VM_LOAD_ATTRIBUTE: add_sample(site, sample_load(operand_b(ip, frame), operand_name(ip, frame))); break;
+    case VM_STORE_ATTRIBUTE: add_sample(site, sample_store(operand_b(ip, frame), operand_name(ip, frame))); break;
     case VM_LOAD_SUPER: add_sample(site, sample_super(ip, frame)); break;
     case VM_SET_ITEM: note(site, 2, frame->slots[ip->a]); FALLTHROUGH;
     case VM_BINARY:
@@ -168,31 +244,18 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_COMPARE:
     case VM_TEST_COMPARE:
     case VM_TEST_MEMBER: record_pair(site, ip, operand_b(ip, frame), operand_c(ip, frame, ip->form)); break;
-    case VM_TEST_TRUTH:
-        if (profile_sort_of(operand_b(ip, frame)) == SEEN_OTHER)
-            add_sample(site, sample_truth(operand_b(ip, frame)));
-        FALLTHROUGH;
-    case VM_NEGATE:
+    case VM_TEST_TRUTH: record_truth(site, operand_b(ip, frame)); break;
+    case VM_NEGATE: note_special(site, operand_b(ip, frame), NAME(__neg__), FRAME_OPERATES); FALLTHROUGH;
     case VM_YIELD:
     case VM_UNPACK:
     case VM_UNPACK_TO_VARIABLES: note(site, 0, operand_b(ip, frame)); break;
-    case VM_GET_ITERATOR: note_iterable(site, operand_b(ip, frame)); break;
-    case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: note_iterable(site, listed(ip, frame, 0)); break;
+    case VM_GET_ITERATOR: note_iterable(site, ip, operand_b(ip, frame)); break;
+    case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: note_iterable(site, ip, listed(ip, frame, 0)); break;
     case VM_RETURN: /* the first operand is the frame's flags, or all bits if they vary */
         site->seen[0] = site->runs > 1 && site->seen[0] != frame->flags ? UINT32_MAX : frame->flags;
         note(site, 1, ip->form & FORM_CONSTANT ? ip->constant : operand_b(ip, frame));
         break;
-    case VM_ITERATE:
-        note_iterator(site, operand_b(ip, frame));
-        if (site->seen[0] &
-            (SEEN_ENUMERATE | SEEN_ZIP | SEEN_ITEM_ITERATOR)) { /* the interpreter does the unpacking too */
-            vm_instruction *next = profile_original(ip) + 1;
-            if (next->op == VM_UNPACK || next->op == VM_UNPACK_TO_VARIABLES) {
-                note_run(self, site + 1);
-                note_sort(site + 1, 0, next->b == ip->a ? SEEN_TUPLE : 0);
-            }
-        }
-        break;
+    case VM_ITERATE: record_step(self, site, ip, operand_b(ip, frame)); break;
     case VM_CALL:
     case VM_CALL_KEYWORDS:
         if (Py_IS_TYPE(listed(ip, frame, CALLABLE), &consumer_type))
@@ -200,6 +263,14 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
         for (int i = 0; i < 3 && i + FIRST_ARGUMENT < ip->c; i++)
             note(site, i, listed(ip, frame, i + FIRST_ARGUMENT));
         add_sample(site, sample_call(site, ip, frame));
+        break;
+    case VM_CALL_SPREAD: add_sample(site, sample_spread(ip, frame)); break;
+    case VM_ROUTINE + OP_UNPACK_EX: note(site, 0, frame->slots[ip->b - 1]); break;
+    case VM_ROUTINE + OP_RAISE_VARARGS:
+        add_sample(site, sample_raised(ip->c == 1 ? listed(ip, frame, 0) : Py_None));
+        break;
+    case VM_ROUTINE + OP_LOAD_SPECIAL:
+        add_sample(site, sample_context_method(frame->slots[ip->b - 1], context_method_name(ip->argument)));
         break;
     case VM_ROUTINE + OP_MAKE_FUNCTION: add_sample(site, sample_builtins(frame)); break;
     default: /* the last three operands */

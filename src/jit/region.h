@@ -1,11 +1,11 @@
 /* jit/region.h: compiled code for the part of a function that can be reached from one instruction.
  *
  * A region is a handler like any other: it is entered by a jump and ends with one. A subroutine is a region for a whole
- * call, which other regions call natively and which has no frame.
+ * call, which other regions call natively and which has no frame. A callback is a subroutine that C calls.
  *
- * No Python code runs above a region. When the C that one has called is about to run some, or to look at frames, the
- * frames are rebuilt and the C is made to return past all the regions under it. That is why nothing that a region has
- * checked can change under it, and why it can be freed at any time.
+ * Only subroutines run above a region. When the C that one has called is about to run other Python code, or to look at
+ * frames, the frames are rebuilt and the C is made to return past all the regions under it. That is why nothing that a
+ * region has checked can change under it, and why it can be freed at any time.
  */
 #pragma once
 
@@ -48,6 +48,15 @@ typedef struct jit_region {
     VECTOR(int64_t) constants;
 } jit_region;
 
+bool region_is_callback(const jit_region *region);
+
+/* How far the frames have been rebuilt. Only a lack of memory keeps them from being whole. */
+typedef enum {
+    REBUILT_IN_PART,
+    REBUILT_WHOLE,
+    REBUILT_NOTHING, /* a callback has got no frame, so there is none to raise in */
+} rebuilding;
+
 /* The machine's half of the work. */
 
 /* Turns the analysed graph into code, and fills in the region's exits. False if memory ran out. */
@@ -67,8 +76,11 @@ typedef struct {
 /* The region whose stack pointer is `stack`, and which is in a call. */
 activation machine_caller_at(void *stack);
 
+/* How many inlined calls it is in, or -1 if it does not allow for a callback. */
+int machine_callback_depth(void *stack);
+
 /* Makes the C that such a region has called return to region_finish, past every region. */
-void machine_abandon(int64_t *stack, bool is_whole);
+void machine_abandon(int64_t *stack, rebuilding outcome);
 
 /* What compiled code calls. */
 
@@ -76,7 +88,7 @@ void machine_abandon(int64_t *stack, bool is_whole);
 vm_instruction *region_leave(jit_region *region, uint32_t exit, const int64_t *registers, int64_t *stack);
 
 /* Ends the current frame's instruction with what its call out gave, and returns the next. */
-vm_instruction *region_finish(intptr_t result, bool is_whole);
+vm_instruction *region_finish(intptr_t result, rebuilding frames);
 
 /* The virtual function or generator with these fields, which it takes over unless it fails. */
 PyObject *region_make_function(PyCodeObject *code, PyObject **fields);
@@ -90,6 +102,9 @@ void *region_spare_box(void);
 /* The VM's hooks: for the instruction that region_leave returns, and for frames_settle. */
 vm_handler region_resume(vm_frame *frame);
 void region_settle(void);
+
+/* Rebuilds the frames of the region whose stack pointer is `stack`, and has the C that it has called return past it. */
+void region_abandon(void *stack);
 
 /* Executable memory. */
 

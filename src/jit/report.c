@@ -32,7 +32,12 @@ void report_region(const jit_region *region)
         PyUnstable_WritePerfMapEntry(region->code, region->code_size, name_of("py::", unit, entry).text);
     if (!(jit_reports & JIT_PRINTS_GRAPHS))
         return;
-    fputs(name_of(region->subroutine ? "subroutine " : "region ", unit, entry).text, stderr);
+    fputs(name_of(region_is_callback(region) ? "callback "
+                  : region->subroutine       ? "subroutine "
+                                             : "region ",
+                  unit, entry)
+              .text,
+          stderr);
     fprintf(stderr, ", instruction %u: %d nodes, %zu bytes at %p\n", region->entry, graph.node_count, region->code_size,
             region->code);
     ir_print(stderr);
@@ -61,8 +66,8 @@ void report_instruction(const vm_unit *unit, const vm_instruction *ip, const cha
 
 void report_exit(const jit_region *region, const region_exit *exit, setback_kind kind)
 {
-    static const char *const kinds[] = {"a guard",   "new code",     "a finalizer", "a pause",
-                                        "its frame", "an exception", "Python code", ""};
+    static const char *const kinds[] = {"a guard",      "new code",    "a finalizer", "a pause", "its frame",
+                                        "an exception", "Python code", "Python code", ""};
     jit_profile *profile = region->frames[exit->frame].profile;
     if (report_listener)
         report_listener(

@@ -5,7 +5,7 @@
 #include "types/exception/exception.h"
 #include "types/tuple.h"
 #include "vm/generators/generator.h"
-#include "vm/ops/handler.h"
+#include "vm/ops/specials.h"
 #include "vm/tracing/tracing.h"
 #include "vm/vm.h"
 
@@ -41,13 +41,20 @@ ALWAYS_INLINE PyObject *run_from_c(vm_frame *frame)
 
 PyObject *vm_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
+    const vm_unit *unit = ((function_object *)function)->unit;
+    if (unit && !kwnames && (unit->has_callback || UNLIKELY(compiled_caller)))
+        return vm_jit->call_back(function, args, PyVectorcall_NARGS(nargsf));
+    return vm_call_in_frame(function, args, PyVectorcall_NARGS(nargsf), kwnames);
+}
+
+NOINLINE PyObject *vm_call_in_frame(PyObject *function, PyObject *const *args, size_t count, PyObject *kwnames)
+{
     frames_settle();
     if (stack_check("") < 0)
         return NULL;
-    Py_ssize_t count = PyVectorcall_NARGS(nargsf);
     vm_unit *unit = ((function_object *)function)->unit;
     vm_frame *frame;
-    if (LIKELY(unit && unit->plain_arguments == count && !kwnames &&
+    if (LIKELY(unit && unit->plain_arguments == (Py_ssize_t)count && !kwnames &&
                (frame = frame_try_reserve(&thread_current->base, unit)))) {
         frame_init(frame, Py_NewRef(function), unit, 0);
         refs_copy(frame->slots, args, count);
@@ -142,9 +149,9 @@ vm_instruction *vm_leave(vm_frame *frame, PyObject *value)
         return NULL;
     }
     if (flags & FRAME_IN_GENERATOR)
-        return generator_deliver_return(caller->ip, caller, value);
+        return generator_deliver_return(caller->ip, caller, value, flags);
     if (flags & FRAME_OPERATES)
-        return vm_finish_operator(caller->ip, caller, value);
+        return special_finish(caller->ip, caller, value, flags);
     if (flags & FRAME_INITIALISES) {
         OWNED PyObject *returned = value;
         value = waiting_instance(caller);
@@ -215,9 +222,9 @@ static vm_instruction *unwind(vm_instruction *ip, vm_frame *frame, bool is_rerai
         finish(frame);
         if (flags & FRAME_INITIALISES)
             Py_DECREF(waiting_instance(caller));
-        if (flags & FRAME_OPERATES)
-            release_operands(caller->ip, caller, caller->ip->form);
         PyErr_SetRaisedException(exception);
+        if ((flags & FRAME_OPERATES) && (ip = special_fail(caller->ip, caller)))
+            return ip;
         if (flags & FRAME_FROM_C) {
             vm_result = NULL;
             return NULL;

@@ -12,6 +12,9 @@ extern PyObject *vm_result;
 /* Runs the thread's current frame, which has FRAME_FROM_C, from `ip`. If that is NULL, the frame has already left. */
 PyObject *vm_run(vm_instruction *ip);
 
+/* vm_call_function, where the compiler does not take the call. */
+PyObject *vm_call_in_frame(PyObject *function, PyObject *const *args, size_t count, PyObject *kwnames);
+
 /* Serves the poll word. Returns -1 if that raised. */
 int vm_poll(void);
 

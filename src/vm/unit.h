@@ -169,8 +169,9 @@ typedef struct vm_unit {
     uint32_t variable_count, frame_size;
     int32_t heat; /* calls and rounds of loops left before the compiler is told */
     uint32_t count, catch_count;
-    bool is_traced;   /* translated with a TRACE before each bytecode, and every value in its own slot */
-    bool is_diverted; /* its instructions lead to the traced twin */
+    bool is_traced;    /* translated with a TRACE before each bytecode, and every value in its own slot */
+    bool is_diverted;  /* its instructions lead to the traced twin */
+    bool has_callback; /* the compiler takes the calls that come from C */
     struct vm_unit *twin;
     struct vm_unit *next, **link; /* in a list of vm/tracing/diversion.c */
     struct vm_monitors *monitors;
@@ -202,6 +203,7 @@ typedef struct {
     vm_handler (*observe)(vm_instruction *ip, vm_frame *frame); /* for op_observed: what to run the instruction with */
     vm_handler (*resume)(vm_frame *frame);                      /* for vm_detour: what to run frame->ip with */
     void (*settle)(void);                                       /* see state/settle.h */
+    PyObject *(*call_back)(PyObject *function, PyObject *const *args, size_t count); /* makes a call from C */
 } vm_compiler;
 
 /* NULL if there is none. */

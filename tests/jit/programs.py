@@ -11,6 +11,7 @@ classes, globals, code objects and frames.
 import marshal
 import random
 import re
+import signal
 import subprocess
 import sys
 import warnings
@@ -19,7 +20,7 @@ import zlib
 MODES = ("off", "eager", "stress")
 
 PRELUDE = """
-import collections, heapq, math, sys
+import collections, functools, heapq, math, sys
 class Noisy:
     def __init__(self, name): self.name = name
     def __del__(self): log.append(("del", self.name, sys._getframe(1).f_lineno))
@@ -226,6 +227,112 @@ def thinned(table):
     for item in table.items(): table[item[0]] = None
     return len(table)
 def swapped(items, i, j): items[i], items[j] = items[j], items[i]; return items[i]
+class Money:
+    def __init__(self, value, tag=None): self.value = value; self.tag = tag
+    def __eq__(self, other):
+        if not isinstance(other, Money) or other.value == 3: return NotImplemented
+        return self.value == other.value if self.value != 2 else self.value
+    def __lt__(self, other): return self.value < other.value if other.value != 1 else NotImplemented
+    def __hash__(self): return self.value & 3
+    def __neg__(self): return Money(-self.value, self.tag)
+    def __add__(self, other): return Money(self.value + other) if other != 2 else NotImplemented
+    def __iadd__(self, other):
+        if other & 1: return NotImplemented
+        self.value += other & 255
+        return self
+    def __rmul__(self, other): return self.value * other if other != 3 else NotImplemented
+    def __bool__(self): return self.value > 2 if self.value != 255 else 1
+    def __contains__(self, item): return item == self.value if item != 1 else item
+    def __repr__(self): return f"Money({self.value})"
+class Sized:
+    def __init__(self, size): self.size = size
+    def __len__(self): held = Noisy("len") if self.size == 2 else None; return self.size
+    def __iter__(self): return Countdown(self.size & 3) if self.size != 1 else self
+    def __enter__(self): self.size += 1; return self
+    def __exit__(self, kind, error, trace): self.size -= 1
+    def __call__(self, value, by=1, *, more=0): return value + by + more + self.size
+    def __repr__(self): return f"Sized({self.size})"
+class Countdown:
+    def __init__(self, left, held=None): self.left = left; self.held = held
+    def __iter__(self): return self
+    def __next__(self):
+        held = Noisy("next") if self.left == 0 and self.held else None
+        if self.left <= 0: raise StopIteration
+        if self.left == 5: raise StopIteration(self.left)
+        self.left -= 1
+        return 12 // (self.left - 5)
+class Field:
+    def __get__(self, instance, owner): return instance.raw + 1 if instance else owner
+    def __set__(self, instance, value): instance.raw = value // (value & 7)
+class Lazy:
+    def __get__(self, instance, owner): return len(owner.__name__)
+class Record:
+    field, lazy, raw = Field(), Lazy(), 3
+    @staticmethod
+    def double(value): return value * 2
+    @classmethod
+    def named(cls, value): return len(cls.__name__) + value
+    def __repr__(self): return f"Record({self.raw})"
+class Frozen:
+    def __init__(self, x, y): object.__setattr__(self, "x", x); super().__setattr__("y", y)
+    def __setattr__(self, name, value):
+        if name == "x": raise AttributeError(name)
+        object.__setattr__(self, name, value)
+    def __hash__(self): return hash((self.x, 1))
+    def __eq__(self, other): return (self.x, self.y) == (other.x, other.y)
+    def __repr__(self): return f"Frozen({self.x})"
+class Picky:
+    def __new__(cls, value, other=None):
+        return value if value & 1 else object.__new__(Eager if value & 2 else cls)
+    def __repr__(self): return type(self).__name__
+class Eager(Picky):
+    def __init__(self, value, other=None): log.append(value)
+class Mortal:
+    def __del__(self): log.append("mortal")
+    def __repr__(self): return "Mortal"
+class Vector(collections.namedtuple("Vector", "x y")):
+    __slots__ = ()
+    def __add__(self, other): return Vector(self.x + other[0], self.y) if other[0] != 1 else NotImplemented
+    def __bool__(self): return self.x > 1
+class Wide(Point):
+    def __init__(self, *values, **options): super().__init__(*values, **options)
+class Tall(Point):
+    def __init__(self, x, **options): super().__init__(x, **options); self.options = options
+def options(a, b=1, **more): return a + b + len(more) + more.get("k", 0)
+def forwarded(*args, **keywords): return styled(*args, **keywords)
+def prefixed(first, *more): return rest(first, *more)
+def around(x, y):
+    if x & 1: yield x - 1, y
+    held = Noisy("around") if y & 3 == 3 else None
+    yield x + 1, y
+    if y & 1: yield x, 100 // (y - 1)
+def mixed(limit):
+    yield 0.5
+    for n in range(limit):
+        yield n
+        if n == 1: yield Noisy("mixed") and 7
+    total = limit * 1000
+    yield total
+    return total
+def forever():
+    while True: yield from (1, 2000)
+def two_of(items):
+    walk = (item * 2 for item in items)
+    return next(walk) + next(walk, 1) + next(walk, 2)
+def drained(limit):
+    walk, total = mixed(limit), 0
+    while (item := next(walk, None)) is not None and item != 1: total += item
+    return total
+def scored(value):
+    held = Noisy("scored") if value == 2 else None
+    return 100 // value if value != 3 else len(peek("a"))
+def nested_key(value): return max((value, 1), key=scored)
+def touched(value):
+    global G
+    G = G + 1 & 0xffff
+    shared.x = value
+    return value
+shared, cached, partial = Point(1), functools.lru_cache(2)(scored), functools.partial(pick, 2)
 Pair = collections.namedtuple("Pair", "x y")
 G, H, step = 5000, 0.25, counter()
 """
@@ -248,6 +355,20 @@ UPHEAVALS = [
     "globals()['G'] = 1.5",
     "globals()['len'] = lambda value: 2",
     "globals()['same'] = lambda value: 7",
+    "Money.__eq__ = lambda self, other: 1",
+    "del Money.__iadd__, Money.__bool__",
+    "Sized.__len__ = lambda self: -1",
+    "Sized.__call__ = lambda self, *rest, **more: 3",
+    "Countdown.__next__.__code__ = (lambda self: iter(()).__next__()).__code__",
+    "del Field.__set__",
+    "Field.__get__ = lambda *rest: 2",
+    "vars(record)['lazy'] = vars(record)['double'] = 5",
+    "Record.__init__ = lambda self: log.append('init')",
+    "Vector.__init__ = Picky.__init__ = lambda self, *rest: log.append(rest)",
+    "Vector.__del__ = lambda self: log.append('vector')",
+    "Frozen.y = property(lambda self: 1, lambda self, value: log.append(value))",
+    "scored.__code__ = same.__code__",
+    "globals()['next'] = lambda *rest: 1",
     "vars(p)",
     "items.clear()",
     "poke('a', 2**64)",
@@ -291,6 +412,19 @@ INTEGERS = forms("""
     | cleaned({i} & 3) | classify(({i}, held, p, table, items)[turn % 5]) | passed_on(pick)({i}, b={i}) | sent({i}, {i})
     | unbound({i}) | collatz({i}) | curry({i})({i})() | Filled()[{i}] | sum(shape) | pick(*pair({i}, {i}))
     | len([x for x in pairs_of(items)]) | queue[0] | max(map(same, (1, {i}))) | min((a, b, {i}), key=lambda v: -v)
+    | (-Money({i}, Noisy(8))).value | ({i} * Money({i})) | (money + {i}).value | len(Sized({i} & 3)) | len(sized)
+    | sized({i}) | Sized({i})({i}, more={i}) | sized(*pair({i}, {i})) | sum(Countdown({i} & 7)) | record.field
+    | record.lazy | record.double({i}) | Record().named({i}) | apply(record.named, {i}) | Frozen({i}, held).x
+    | Vector({i}, held).x | (Vector({i}, 1) + ({i}, 2))[0] | Pair(y={i}, x=held).y | Wide({i}, y={i}).y | Tall({i}).x
+    | Tall({i}, y={i}).y | options({i}) | options({i}, k={i}, b={i}, j=Noisy(9)) | options(*[{i}], **{"b": {i}})
+    | forwarded({i}, extra={i}) | forwarded({i}, {i}, by={i}, extra=1) | prefixed({i}, {i}) | prefixed({i})
+    | passed_on(p.move)({i} & 3).y | passed_on(Point)({i}).x | passed_on(depth)({i} & 3, {i}) | rest(*heap, {i})
+    | sum(u for u, v in around({i}, {i})) | max(n for n in range({i} & 3) for m in mixed(n)) | len(list(mixed({i} & 3)))
+    | next(n for n in range(4) if n > {i} & 3) | next((n + a for n in evens(5) if {c}), {i}) | next(endless)
+    | next(chained({i} & 3), {i}) | next(guarded({i})) | max(({i} & 3, 5), key=scored) | nested_key({i} & 3)
+    | sorted(({i} & 7, 4), key=nested_key)[0] | cached({i} & 3) | partial({i}) | sum(map(touched, (a, {i}))) + G
+    | (shared.x + max(map(touched, ({i},))) + shared.x) | functools.reduce(pick, ({i}, {i}, {i}))
+    | wallet.get(Money({i} & 7), 1) | min(Money({i}), Money({i})).value | (({i}) ** 3 % 2**70) | (({i} & 511) ** 7)
     | thinned(noisy_table({i} & 7))
     | getattr(p, 'x', {i}) | (lambda k=Noisy(6): {i})() | ({i} and {i}) | ({i} or {i}) | (({i}) ** 2 % 2**70)
 """)
@@ -301,6 +435,7 @@ REALS = forms("""
     | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
     | min(item * 2 for item in items) | max(item for item in items if {c}) | sum(item * {f} for item in items)
     | first_over(items, {f}) | swapped(items, {i} & 1, 2) | abs({f}) ** 0.5 | max({f}, {f}, {f}) | linked(3, {f})
+    | two_of(items) | drained({i} & 3) | sum(mixed({i} & 3)) | max(items, key=lambda v: v * x) | ({f} * Money({i} & 7))
     | sum(u * v for u, v in pairs_of(items)) | Shape.double({f}) | ({f} // 3) | round({f}, 2) | find(items, {n})[1]
 """)
 STATEMENTS = forms("""
@@ -322,6 +457,18 @@ STATEMENTS = forms("""
     | queue.append({i}); a = queue.popleft() | a, *held = {i}, x, held | a, b = shape | a, b = map(abs, ({i}, {i}))
     | held = curry({i}) | held = pairs_of(items); next(held) | log.append(f"{x:.2f}{a!r}")
     | held = Link(held, None).value | held = p.slow; a = held({i}) | held = kept() | held = kept(held, {f})
+    | money += {i} | money = Money({i} & 0xfff, Noisy(10)) | sized = Sized({i} & 7) | record.field = {i}
+    | record = Record()
+    | held = Frozen({i}, Noisy(11)); held.y = {f} | Frozen(1, 2).x = Noisy(12) | Frozen(Noisy(13), 2).y = Noisy(14)
+    | held = Picky({i}) | log.append(Picky({i}, other=Noisy(15))) | held = Mortal() | Mortal()
+    | held = Vector(Noisy(16), Noisy(17))
+    | a, b = Vector({i}, {i}) | wallet[Money({i} & 7)] = {i} | log.append(Money({i}) != Money({i}))
+    | a, b = Countdown({i} & 3)
+    | *held, y = items | x, *held, y = x, Noisy(18), {f} | a, *held = (a,) * ({i} & 1)
+    | x, y = (item for item in items[:2])
+    | held = mixed({i} & 3); next(held); y = next(held) | held = around({i}, {i}); next(held)
+    | log.append(Tall({i}).options)
+    | purse.add(Frozen({i} & 3, 1)) | heapq.heappush(coins, Money({i} & 7)); a = heapq.heappop(coins).value
     | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
@@ -329,6 +476,10 @@ PLAIN_CONDITIONS = forms("""
     | items | x is y | items[0] is x | p.x is a | isinstance(p, Child) | held is None | held | text[turn % 5] == 'l'
     | text[turn % 5] in 'aeiou' | text[turn % 5].isupper() | {i} in (1, 3, 70) | seen
     | any(item > x for item in items) | all(n < {i} for n in evens(5)) | isinstance(held, (Point, tuple))
+    | Money({i}) == money | money != Money({i} & 3) | Money({i}) < Money({i}) | money > Money({i}, Noisy(19))
+    | money == {i}
+    | Money({i}) | not Sized({i} & 3) | Sized({i}) | {i} in money | {i} not in Money({i}) | Vector({i}, 0)
+    | Frozen({i} & 3, 1) in purse | Money({i} & 7) in wallet | Money({i}) in coins
     | shape | shape == Shape({i}) | hasattr(p, 'y') | type(shape) is Square
     | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)
@@ -344,6 +495,10 @@ LOOP_HEADS = forms("""
     | held in noisy_table(4).items() | held in enumerate(noisy_table(3).items())
     | c, held in enumerate(map(Noisy, items))
     | held in zip(map(Noisy, items), noisy_table(2).items()) | c, held in enumerate(zip(map(Noisy, items), text))
+    | c in Countdown({i} & 7) | c in Countdown(2, Noisy(20)) | c in Sized({i} & 3) | c in sized
+    | a, b in around({i}, {i})
+    | y in mixed({i} & 3) | c in map(scored, (1, {i} & 3)) | y in filter(lambda v: v > x, items)
+    | c in map(touched, data)
     | c in frozenset((1, 2)) | x, y in pairs_of(items) | b in shape | b in queue | c in data | held in (Noisy(7), a)
 """)
 
@@ -390,7 +545,8 @@ class Writer:
         if depth <= 0 or roll < 0.66:
             self.lines.append(pad + self.simple_statement())
         elif roll < 0.69:
-            self.lines.append(f"{pad}with Shape({self.integer(1)}) as b:")
+            manager = self.fill(["Shape({i}) as b", "sized", "Sized({i}) as held, sized"], 2)
+            self.lines.append(f"{pad}with {manager}:")
             self.block(indent + 1, depth - 1)
         elif roll < 0.72:
             self.lines.append(f"{pad}try:")
@@ -419,6 +575,8 @@ class Writer:
             "    p, q, items, table, seen, data = Point(7), Packed(1.5), [1.0, 2.0, 3.0], {1: 5}, set(), bytearray(4)",
             "    counts, tally = collections.defaultdict(int), collections.Counter()",
             "    grid, heap, word, shape, queue = {(0, 0): 1}, [], '', Shape(2), collections.deque([1, 2])",
+            "    money, sized, record, endless = Money(4), Sized(3), Record(), forever()",
+            "    wallet, purse, coins = {}, set(), [Money(0), Money(4)]",
             "    for turn in range(40):",
         ]
         for _ in range(self.chance.randrange(1, 4)):
@@ -434,7 +592,7 @@ class Writer:
             "        if not -2**70 < G < 2**70: G = 7",
             "        if not -2**70 < p.x < 2**70: p.x = 8",
             "    log.append((a, b, c, x, y, q, items, table, sorted(seen), data, G, H, x is y))",
-            "    log.append((counts, tally, grid, word))",
+            "    log.append((counts, tally, grid, word, money, sized, record, wallet, purse, shared))",
         ]
         if self.chance.random() < 0.15:  # the same as a script
             self.lines = [line[4:] for line in self.lines[2:]] + ["def main(): pass"]
@@ -462,6 +620,7 @@ def print_digests(first, count):
     for seed in range(first, first + count):
         if seed == first or seed % 2 == 0:  # new code, or code that has met another program's classes and globals
             prelude = marshal.loads(saved)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 5)  # which ends the process, so a hang shows as a difference
         print(seed, zlib.crc32(run(seed, prelude).encode()), flush=True)
 
 

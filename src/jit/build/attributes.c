@@ -5,6 +5,7 @@
 #include "model/shape.h"
 #include "types/dict/dict.h"
 #include "types/method.h"
+#include "vm/frames/frame.h"
 
 address field_at(ir_ref object, int32_t offset)
 {
@@ -18,6 +19,14 @@ static address attributes_word(ir_ref object, int32_t offset)
 }
 
 static address shape_of(ir_ref object) { return attributes_word(object, -(int32_t)sizeof(uintptr_t)); }
+
+/* A store may be a call of object.__setattr__, whose last three operands are the object, the name and the value. */
+static bool is_setattr_call(void) { return builder.ip->op == VM_CALL; }
+
+static int setattr_slot(int index) { return listed_slot(builder.ip->c - 3 + index); }
+
+static int object_slot(void) { return is_setattr_call() ? setattr_slot(0) : builder.ip->b; }
+static int value_slot(void) { return is_setattr_call() ? setattr_slot(2) : builder.ip->a; }
 
 static bool is_about_class(const jit_sample *sample)
 {
@@ -55,7 +64,7 @@ static void expect_name_in_slot(const jit_sample *sample, ir_ref object)
     if (word == bits_constant(sample->site.word))
         return;
     if (ir_is_virtual(object)) /* whose fields may not be those of this shape */
-        word = load(shape_of(slot_object(builder.ip->b)));
+        word = load(shape_of(slot_object(object_slot())));
     expect((test){IF_ANY_BITS, word, bits_constant(1)});
     if (builder.path)
         expect((test){IF_BELOW, int_constant(slot),
@@ -68,7 +77,14 @@ static void expect_name_in_slot(const jit_sample *sample, ir_ref object)
 
 static void match_plan(const jit_sample *sample)
 {
-    ir_ref object = slot_view(builder.ip->b);
+    if (is_setattr_call()) {
+        guard(IF_EQUAL, slot_view(listed_slot(CALLABLE)), object_constant(sample->method));
+        guard_self(sample->has_self);
+        expect((test){IF_EQUAL, slot_view(setattr_slot(1)), object_constant(sample->name)});
+    }
+    if (!builder.path)
+        return;
+    ir_ref object = slot_view(object_slot());
     if (is_single_type(builder.site))
         guard_as(EXIT_GUARD, has_version(object, sample->site.version));
     else
@@ -81,7 +97,7 @@ static void match_plan(const jit_sample *sample)
 
 static ir_ref checked_object(const jit_sample *sample)
 {
-    ir_ref object = slot_view(builder.ip->b);
+    ir_ref object = slot_view(object_slot());
     if (!ir_is_constant(object))
         remember_type(object, sample->type);
     remember_load(FIELD(word_constant(sample->type), PyTypeObject, tp_version_tag, MEMORY_FIXED),
@@ -117,29 +133,69 @@ static address dict_item(const jit_sample *sample, ir_ref object, bool to_write)
 
 static bool is_near(const jit_sample *sample) { return sample->site.number < 1 << 20; }
 
+/* Hooks, descriptors and setters that are written in Python. */
+
+static int accessor_parameters(const jit_sample *sample)
+{
+    bool stores = builder.ip->op == VM_STORE_ATTRIBUTE;
+    return sample->kind == TARGET_DESCRIPTOR ? 3 : (sample->kind == TARGET_HOOK) + 1 + stores;
+}
+
+static bool can_call_accessor(const jit_sample *sample)
+{
+    return !(builder.ip->op == VM_LOAD_ATTRIBUTE && (builder.ip->form & FORM_METHOD)) &&
+           can_call_method(sample->callee, accessor_parameters(sample), sample->flags);
+}
+
+static void call_accessor(const jit_sample *sample)
+{
+    bool stores = builder.ip->op == VM_STORE_ATTRIBUTE;
+    method_argument self = {builder.ip->b}, value = {builder.ip->a}, arguments[3] = {self, value};
+    ir_ref found = word_constant(sample->site.value), function = word_constant(sample->method);
+    if (sample->kind == TARGET_HOOK) {
+        arguments[1] = (method_argument){.value = object_constant(sample->name)};
+        arguments[2] = value;
+    } else if (sample->kind == TARGET_DESCRIPTOR) {
+        guard_as(EXIT_GUARD, has_version(found, sample->meta_version));
+        arguments[0] = (method_argument){.value = found};
+        arguments[1] = self;
+        arguments[2] = stores ? value : (method_argument){.value = word_constant(sample->type)};
+    } else {
+        guard_not_null(function = load_optional(stores ? FIELD(found, property_object, set, MEMORY_FIXED)
+                                                       : FIELD(found, property_object, get, MEMORY_FIXED)));
+        guard_type(function, &PyFunction_Type);
+    }
+    call_method(function, sample->callee, arguments, accessor_parameters(sample), sample->flags);
+}
+
+static bool is_accessor(const jit_sample *sample)
+{
+    return sample->kind == PLAN_PROPERTY || sample->kind == TARGET_HOOK || sample->kind == TARGET_DESCRIPTOR;
+}
+
 /* Loading. */
 
-static held bind_method(ir_ref function)
+static held bind_method(ir_ref function, held self)
 {
     ir_ref method = make_plain(&PyMethod_Type, sizeof(PyMethodObject));
     set_field(FIELD(method, PyMethodObject, im_func, MEMORY_FIXED), borrowed(function));
-    set_field(FIELD(method, PyMethodObject, im_self, MEMORY_FIXED), slot_pass(builder.ip->b));
+    set_field(FIELD(method, PyMethodObject, im_self, MEMORY_FIXED), self);
     initialise(FIELD(method, PyMethodObject, im_weakreflist, MEMORY_VOLATILE), word_constant(NULL));
     initialise(FIELD(method, PyMethodObject, vectorcall, MEMORY_VOLATILE), word_constant(method_vectorcall));
     return as_held(method);
 }
 
-static void finish_load(ir_ref value, bool needs_self)
+/* `self` holds nothing unless the value is a method. */
+static void finish_load(ir_ref value, held self)
 {
     const vm_instruction *ip = builder.ip;
     if (!(ip->form & FORM_METHOD)) {
-        finish(needs_self ? bind_method(value) : as_held(value));
+        finish(self.hold ? bind_method(value, self) : as_held(value));
         return;
     }
-    held self = needs_self ? slot_pass(ip->b) : borrowed(word_constant(NULL));
     pop_operands();
     put_slot(ip->a, as_held(value));
-    put_slot(ip->a + 1, self);
+    put_slot(ip->a + 1, self.hold ? self : borrowed(word_constant(NULL)));
     end_instruction(builder.ip + 1);
 }
 
@@ -166,10 +222,9 @@ static bool can_load(const jit_sample *sample)
     case PLAN_OFFSET_DICT: return is_near(sample);
     case PLAN_METHOD: return as_method || sample->binding == BINDS_AS_METHOD;
     case PLAN_UNLESS_HIDDEN: return as_method && sample->binding == BINDS_AS_METHOD && (int32_t)sample->site.number < 0;
-    case PLAN_PROPERTY: return !as_method && can_call_method(sample->callee, 1);
     case PLAN_TYPE_DESCRIPTOR:
-        return sample->binding != BINDS_OTHERWISE && (as_method || sample->binding != BINDS_CLASS_METHOD);
-    default: return false;
+    case TARGET_DECORATED: return sample->binding != BINDS_OTHERWISE;
+    default: return is_accessor(sample) && can_call_accessor(sample);
     }
 }
 
@@ -177,6 +232,10 @@ static void compile_load(const jit_sample *sample)
 {
     ir_ref object = checked_object(sample),
            found = sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value);
+    if (is_accessor(sample)) {
+        call_accessor(sample);
+        return;
+    }
     if (sample->kind == PLAN_METHOD && sample->binding == BINDS_AS_METHOD)
         remember_type(found, &PyFunction_Type);
     switch (sample->kind) {
@@ -198,17 +257,17 @@ static void compile_load(const jit_sample *sample)
         guard(IF_EQUAL, call_c(AS_WORD, quiet_may_have_own, slot_object(builder.ip->b), word_constant(sample->name), 0),
               bits_constant(0));
         break;
-    case PLAN_PROPERTY:
-        guard_not_null(found = load_optional(FIELD(found, property_object, get, MEMORY_FIXED)));
-        guard_type(found, &PyFunction_Type);
-        call_method(found, sample->callee, (int[]){builder.ip->b}, 1);
-        return;
     default:
         if (sample->binding != BINDS_NOT)
             guard_not_null(found = load_optional(FIELD(found, decorator_object, callable, MEMORY_FIXED)));
     }
-    finish_load(found, sample->kind == PLAN_METHOD || sample->kind == PLAN_UNLESS_HIDDEN ||
-                           (sample->kind == PLAN_TYPE_DESCRIPTOR && sample->binding == BINDS_CLASS_METHOD));
+    bool binds_class = sample->binding == BINDS_CLASS_METHOD;
+    if (sample->kind == TARGET_DECORATED && binds_class)
+        finish_load(bind_method(found, borrowed(word_constant(sample->type))).value, (held){0});
+    else if (sample->kind == PLAN_METHOD || sample->kind == PLAN_UNLESS_HIDDEN || binds_class)
+        finish_load(found, slot_pass(builder.ip->b));
+    else
+        finish_load(found, (held){0});
 }
 
 bool build_load_attribute(void) { return plans_are_compilable(can_load) && for_each_sample(match_plan, compile_load); }
@@ -217,6 +276,8 @@ bool build_load_attribute(void) { return plans_are_compilable(can_load) && for_e
 
 static bool can_store(const jit_sample *sample)
 {
+    if (is_accessor(sample))
+        return can_call_accessor(sample);
     return sample->kind != PLAN_PROTOCOL && sample->kind < PLAN_COUNT && is_near(sample);
 }
 
@@ -236,21 +297,24 @@ static void forget_shape(ir_ref from)
 
 static void compile_store(const jit_sample *sample)
 {
-    const vm_instruction *ip = builder.ip;
     ir_ref object = checked_object(sample);
+    if (is_accessor(sample)) {
+        call_accessor(sample);
+        return;
+    }
     bool is_new = sample->kind == PLAN_NEW_SLOT,
          in_dict = sample->kind == PLAN_MANAGED_DICT || sample->kind == PLAN_OFFSET_DICT;
-    if (ir_is_virtual(object) &&
-        (field_index_at(field_at(object, (int32_t)sample->site.number)) < 0 || leads_to(slot_value(ip->a), object)))
-        object = slot_object(ip->b);
+    if (ir_is_virtual(object) && (field_index_at(field_at(object, (int32_t)sample->site.number)) < 0 ||
+                                  leads_to(slot_value(value_slot()), object)))
+        object = slot_object(object_slot());
     address place = in_dict ? dict_item(sample, object, true) : field_at(object, (int32_t)sample->site.number);
     if (is_new && !ir_is_virtual(object)) {
-        slot_object(ip->a);
+        slot_object(value_slot());
         forget_shape(bits_constant(sample->shape));
     }
     if (is_new)
         initialise(shape_of(object), bits_constant(sample->site.word | 1));
-    finish_with_store(place, ip->a, is_new);
+    finish_with_store(place, value_slot(), is_new);
 }
 
 bool build_store_attribute(void)
@@ -260,7 +324,10 @@ bool build_store_attribute(void)
 
 /* super(). */
 
-static bool is_method(const jit_sample *sample) { return sample->kind == PLAN_METHOD; }
+static bool is_method(const jit_sample *sample)
+{
+    return sample->kind == PLAN_METHOD && ((builder.ip->form & FORM_METHOD) || sample->binding == BINDS_AS_METHOD);
+}
 
 static void match_self(const jit_sample *sample)
 {
@@ -269,22 +336,13 @@ static void match_self(const jit_sample *sample)
 
 static void compile_super(const jit_sample *sample)
 {
-    const vm_instruction *ip = builder.ip;
     ir_ref start = slot_object(listed_slot(1));
     guard(IF_EQUAL, slot_object(listed_slot(0)), object_constant((PyObject *)&PySuper_Type));
     guard(IF_ANY_BITS, load(FIELD(type_of(start), PyTypeObject, tp_flags, MEMORY_FIXED)),
           bits_constant(Py_TPFLAGS_TYPE_SUBCLASS));
     guard(IF_EQUAL, load(FIELD(start, PyTypeObject, tp_version_tag, MEMORY_FIXED)), bits_constant(sample->site.number));
-    held self = slot_pass(listed_slot(2));
-    pop_operands();
-    put_slot(ip->a,
-             borrowed(sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value)));
-    put_slot(ip->a + 1, self);
-    end_instruction(builder.ip + 1);
+    ir_ref found = sample->is_immortal ? object_constant(sample->site.value) : word_constant(sample->site.value);
+    finish_load(found, slot_pass(listed_slot(2)));
 }
 
-bool build_load_super(void)
-{
-    return (builder.ip->form & FORM_METHOD) && plans_are_compilable(is_method) &&
-           for_each_sample(match_self, compile_super);
-}
+bool build_load_super(void) { return plans_are_compilable(is_method) && for_each_sample(match_self, compile_super); }

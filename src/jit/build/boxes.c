@@ -2,8 +2,6 @@
 #include "jit/build/builder.h"
 #include "types/int/int.h"
 
-static address in_frame(int index) { return frame_slot(builder.frame, index - ROOT_BASE); }
-
 /* The slot at `first` gets the new reference, and the others that hold `value` borrow it. */
 static void replace_everywhere(ir_ref value, int first, held box)
 {

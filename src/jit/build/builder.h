@@ -70,7 +70,7 @@ enum {
     MOST_FIELDS = 22, /* of one virtual object */
     MOST_FACTS = 96,
     MOST_DYING = 96,
-    MOST_ARGUMENTS = 24,
+    MOST_ARGUMENTS = JIT_MOST_ARGUMENTS,
     MOST_INLINE_DEPTH = 6,
     NODE_BUDGET = IR_MOST_NODES / 2,
 };
@@ -158,6 +158,8 @@ void initialise(address to, ir_ref value);
 /* Drops what is known about a kind of memory, or a set of them. */
 void forget_memory(memory_kind memory);
 void forget_memories(uint32_t kinds);
+/* For a new graph. */
+void forget_all_facts(void);
 void remember_load(address from, ir_ref value);
 void remember(ir_node pattern, ir_ref value);
 ir_ref recall(ir_node pattern);
@@ -328,6 +330,7 @@ bool has_run(vm_instruction *ip);
 /* Compiles a case for each sample. `match` makes the tests that tell it from the later ones, with `expect`. */
 bool for_each_sample(void (*match)(const jit_sample *), void (*compile)(const jit_sample *));
 void expect(test self);
+bool samples_are_all(int kind);
 
 /* joins.c: where paths meet. */
 
@@ -360,12 +363,17 @@ bool build_set_slice(void);
 bool build_slice(void);
 bool build_sequence(void);
 bool build_unpack(void);
+bool build_unpack_starred(void);
+bool build_joined_tuple(void);
+bool build_new_tuple(void);
 bool build_append(void);
 bool build_get_iterator(void);
 bool build_iterate(void);
 bool build_call(void);
 bool build_native_call(void);
 bool build_return(void);
+bool build_raise(void);
+bool build_context_method(void);
 bool build_make_function(void);
 bool build_function_attribute(void);
 bool build_make_generator(void);
@@ -437,6 +445,8 @@ void guard_sort(ir_ref sequence, sort_set sort);
 ir_ref character_of(ir_ref code);
 ir_ref known_character(ir_ref value);
 held make_tuple(const held *items, int count);
+/* Ends an UNPACK of either kind. */
+bool unpack_from(ir_ref sequence, sort_set sort);
 
 /* tables.c */
 
@@ -460,12 +470,61 @@ typedef enum { CALL_NOT, CALL_PUSHED, CALL_INLINED, CALL_NATIVELY } call_manner;
 
 bool has_room_to_inline(const jit_profile *callee, int length);
 call_manner manner_of_calling(const jit_profile *callee);
-/* Whether a special method or a getter with `count` parameters can be called here. */
-bool can_call_method(const jit_profile *callee, int count);
-/* Ends the instruction with such a call, whose arguments are in `slots`; -1 is operand c. */
-void call_method(ir_ref function, jit_profile *callee, const int *slots, int count);
-bool build_special_method(void);
+test has_code(ir_ref function, const jit_profile *callee);
+/* Inlines the callee or calls it as a subroutine, once the instruction's operands have been dealt with. */
+void enter_callee(call_manner manner, jit_profile *callee, held function, const held *arguments, uint32_t flags);
 void guard_self(bool has_self);
+/* Checks that the sample's `type` is still that class. */
+void guard_class(const jit_sample *sample);
+
+/* arguments.c */
+
+enum {
+    FROM_NOWHERE = -1,
+    FROM_FIRST = -2,
+    FROM_DEFAULTS = -3,
+    FROM_KEYWORD_DEFAULTS = -4,
+    FROM_REST = -5,
+    FROM_SURPLUS = -6
+};
+
+typedef struct {
+    call_manner manner;
+    int sources[MOST_ARGUMENTS];     /* for each parameter, the argument that fills it */
+    int rest_start, rest_end;        /* the arguments that are left over for *args; the keywords follow */
+    uint8_t surplus[MOST_ARGUMENTS]; /* which of those are left over for **kwargs */
+    int surplus_count;
+    bool uses_defaults;
+} binding;
+
+bool bind_arguments(const jit_sample *sample, binding *result);
+/* Tests that a call with * and ** has as many arguments as the sample, and the same keywords. */
+void match_spread(const jit_sample *sample);
+/* For a subroutine, and for the dict of **kwargs. */
+void box_arguments(const jit_sample *sample, const binding *bound);
+void box_surplus(const binding *bound);
+/* These three fill in the parameters, in this order. Only the first two can leave. */
+void find_defaults(const jit_sample *sample, const binding *bound, ir_ref function, held *arguments);
+held gather_surplus(const jit_sample *sample, const binding *bound);
+void pass_arguments(const jit_sample *sample, const binding *bound, held *arguments);
+
+/* specials.c */
+
+/* A slot, unless there is a value. */
+typedef struct {
+    int slot;
+    ir_ref value;
+} method_argument;
+
+/* Operand c, or the constant. */
+method_argument second_argument(void);
+/* Whether a function with `count` parameters can do the work of the instruction, in a frame with `flags`. */
+bool can_call_method(const jit_profile *callee, int count, uint32_t flags);
+/* Ends the instruction with such a call. */
+void call_method(ir_ref function, jit_profile *callee, const method_argument *sources, int count, uint32_t flags);
+bool build_special_method(void);
+/* For a RETURN under FRAME_OPERATES. True if it has done the returning too. */
+bool check_answer(ir_ref answer);
 
 /* scopes.c */
 
@@ -476,6 +535,10 @@ void inline_scope(jit_profile *callee, held function, const held *values, int co
                   uint32_t flags);
 /* Runs `conclude` in the caller of the present scope, at the call. */
 void conclude_in_caller(void (*conclude)(held result, const ir_frame *callee), held result);
+/* Releases the variables and the function of an inlined call or a subroutine. */
+void drop_variables(void);
+/* Ends a RETURN with another result, which is unboxed or immortal. */
+void return_instead(ir_ref result);
 /* Ends a call or a resumption whose callee has returned. */
 void conclude_call(held result, const ir_frame *callee);
 
@@ -489,6 +552,7 @@ void guard_subroutine_entry(void);
 /* Checks what RETURN gives against the subroutine's kind of result, and then converts it. */
 bool prepare_subroutine_result(void);
 ir_ref subroutine_result(held result);
+void end_subroutine(ir_ref result);
 
 /* generators.c */
 
@@ -496,7 +560,7 @@ call_manner manner_of_resuming(ir_ref generator, bool awaits);
 /* Ends a YIELD whose value has gone to a consumer. */
 void finish_feeding(void);
 /* Ends an instruction whose generator has returned. */
-void conclude_resumption(held result, jit_profile *callee);
+void conclude_resumption(held result, const ir_frame *callee);
 /* Whether a virtual generator would go without running or saying anything. */
 bool generator_dies_quietly(ir_ref object);
 
@@ -521,6 +585,8 @@ void call_native(const jit_sample *sample);
 
 ir_ref thread_pointer(void);
 address frame_slot(ir_ref frame, int slot);
+/* For an index among the slots of the region's own frame. */
+address in_frame(int index);
 void count_depth(int change);
 test finalizers_are_due(void);
 /* Leaves unless a frame for the unit can be pushed, and returns where it would be. */

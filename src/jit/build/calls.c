@@ -1,7 +1,7 @@
-/* jit/build/calls.c: calls of Python functions, methods, classes and special methods. */
+/* jit/build/calls.c: calls of Python functions, methods, classes and callable instances. */
 #include "jit/build/builder.h"
 #include "jit/consumer.h"
-#include "types/tuple.h"
+#include "model/descriptor.h"
 #include "vm/frames/frame.h"
 
 enum {
@@ -42,155 +42,19 @@ call_manner manner_of_calling(const jit_profile *callee)
     return callee->needs_frame ? with_frame : has_room_to_inline(callee, callee->length) ? CALL_INLINED : CALL_NATIVELY;
 }
 
-static test has_code(ir_ref function, const jit_profile *callee)
+test has_code(ir_ref function, const jit_profile *callee)
 {
     if (ir_is_virtual(function))
         return ALWAYS(ir_layout_of(function)->detail == callee->unit->code);
     return (test){IF_EQUAL, load(FIELD(function, function_object, unit, MEMORY_FIXED)), word_constant(callee->unit)};
 }
 
-/* The instruction's operands have been dealt with. */
-static void enter(call_manner manner, jit_profile *callee, held function, const held *arguments, uint32_t flags)
+void enter_callee(call_manner manner, jit_profile *callee, held function, const held *arguments, uint32_t flags)
 {
     if (manner == CALL_INLINED)
         inline_scope(callee, function, arguments, parameter_count(callee->unit), callee->unit->instructions, flags);
     else
         call_subroutine(callee, function, arguments, flags);
-}
-
-/* Special methods and getters. */
-
-bool can_call_method(const jit_profile *callee, int count)
-{
-    return manner_of_calling(callee) >= CALL_INLINED && callee->unit->plain_arguments == count;
-}
-
-void call_method(ir_ref function, jit_profile *callee, const int *slots, int count)
-{
-    const vm_instruction *ip = builder.ip;
-    call_manner manner = manner_of_calling(callee);
-    if (manner < CALL_INLINED) { /* an earlier case has used up the budget */
-        leave_region(EXIT_GUARD);
-        return;
-    }
-    guard_as(EXIT_GUARD, has_code(function, callee));
-    guard_depth();
-    /* An operator keeps its operands until it has returned, in case the other one must be asked. */
-    bool is_operator = ip->op == VM_BINARY;
-    int sources[3];
-    for (int i = 0; i < count; i++) {
-        sources[i] = slots[i] >= 0 ? slots[i] : ip->form & FORM_CONSTANT ? -1 : ip->c;
-        if (manner == CALL_NATIVELY && sources[i] >= 0)
-            prepare_argument(callee, builder.scope->base + sources[i], is_operator || !slot_is_consumed(sources[i]));
-    }
-    held arguments[3];
-    for (int i = 0; i < count; i++) {
-        arguments[i] = sources[i] >= 0 ? (is_operator ? as_held(slot_value(sources[i])) : slot_pass(sources[i]))
-                       : manner == CALL_INLINED ? constant_operand(ip->constant)
-                                                : borrowed(object_constant(ip->constant));
-    }
-    if (!is_operator)
-        pop_operands();
-    enter(manner, callee, borrowed(function), arguments, is_operator ? FRAME_OPERATES : 0);
-}
-
-static int special_argument_count(void)
-{
-    int op = builder.ip->op;
-    return op == VM_SET_ITEM ? 3 : op == VM_GET_ITEM || op == VM_BINARY ? 2 : 1;
-}
-
-static int receiver_slot(void) { return builder.ip->op >= VM_ROUTINE ? listed_slot(0) : builder.ip->b; }
-
-static void match_first(const jit_sample *sample)
-{
-    expect(has_version(slot_view(receiver_slot()), sample->site.version));
-    if (builder.path && sample->site.number)
-        expect(has_version(second_value(), sample->site.number));
-}
-
-static void compile_special(const jit_sample *sample)
-{
-    call_method(word_constant(sample->site.value), sample->callee, (int[]){receiver_slot(), -1, builder.ip->a},
-                special_argument_count());
-}
-
-bool build_special_method(void)
-{
-    const jit_site *site = builder.site;
-    for (int i = 0; i < site->sample_count; i++) {
-        const jit_sample *sample = &site->samples[i];
-        if (sample->kind != TARGET_SPECIAL_METHOD || !can_call_method(sample->callee, special_argument_count()))
-            return false;
-    }
-    return seen_only(site->seen[0], SEEN_OTHER | SEEN_TUPLE_SUBCLASS | SEEN_DICT_SUBCLASS) && site->sample_count &&
-           !site->is_varied && for_each_sample(match_first, compile_special);
-}
-
-/* Calls. */
-
-enum { FROM_NOWHERE = -1, FROM_FIRST = -2, FROM_DEFAULTS = -3, FROM_KEYWORD_DEFAULTS = -4, FROM_REST = -5 };
-enum { LONGEST_REST = 8 };
-
-/* For each parameter, the operand that fills it. */
-typedef struct {
-    call_manner manner;
-    int sources[MOST_ARGUMENTS];
-    int rest_start, rest_end; /* the operands that are left over for *args */
-    bool uses_defaults;
-} binding;
-
-static int find_parameter(const PyCodeObject *code, PyObject *name)
-{
-    for (int i = code->co_posonlyargcount; i < code->co_argcount + code->co_kwonlyargcount; i++) {
-        if (PyTuple_GET_ITEM(code->co_localsplusnames, i) == name)
-            return i;
-    }
-    return -1;
-}
-
-static bool bind(const jit_sample *sample, binding *result)
-{
-    const vm_instruction *ip = builder.ip;
-    if ((result->manner = manner_of_calling(sample->callee)) == CALL_NOT)
-        return false;
-    const PyCodeObject *code = sample->callee->unit->code;
-    PyObject *names = ip->op == VM_CALL_KEYWORDS ? known_object(slot_value(listed_slot(ip->c - 1))) : NULL;
-    if (ip->op == VM_CALL_KEYWORDS && (!names || !PyTuple_CheckExact(names)))
-        return false;
-    int named = names ? (int)PyTuple_GET_SIZE(names) : 0, end = ip->c - (names != NULL) - named, filled = 0;
-    int first = sample->has_self ? SELF : FIRST_ARGUMENT, has_first = sample->kind != TARGET_FUNCTION;
-    int count = parameter_count(sample->callee->unit);
-    bool has_rest = code->co_flags & CO_VARARGS;
-    result->rest_start = Py_MIN(end, first + code->co_argcount - has_first);
-    result->rest_end = end;
-    if (end < FIRST_ARGUMENT || has_first > code->co_argcount || end - result->rest_start > has_rest * LONGEST_REST ||
-        (has_rest && (result->manner != CALL_INLINED || sample->kind == TARGET_CLASS)))
-        return false;
-    if (has_first)
-        result->sources[filled++] = FROM_FIRST;
-    for (int operand = first; operand < result->rest_start; operand++)
-        result->sources[filled++] = operand;
-    while (filled < count)
-        result->sources[filled++] = FROM_NOWHERE;
-    if (has_rest)
-        result->sources[count - 1] = FROM_REST;
-    for (int i = 0; i < named; i++) {
-        int parameter = find_parameter(code, PyTuple_GET_ITEM(names, i));
-        if (parameter < 0 || result->sources[parameter] != FROM_NOWHERE)
-            return false;
-        result->sources[parameter] = end + i;
-    }
-    result->uses_defaults = false;
-    for (int i = 0; i < count; i++) {
-        if (result->sources[i] != FROM_NOWHERE)
-            continue;
-        if (i < code->co_argcount - (int)sample->site.number)
-            return false;
-        result->sources[i] = i < code->co_argcount ? FROM_DEFAULTS : FROM_KEYWORD_DEFAULTS;
-        result->uses_defaults |= i < code->co_argcount;
-    }
-    return true;
 }
 
 static ir_ref make_instance(const jit_sample *sample)
@@ -211,22 +75,32 @@ static ir_ref make_instance(const jit_sample *sample)
 /* The function that a sample's callable comes down to, once its type is known to be right. */
 static ir_ref function_of(const jit_sample *sample)
 {
-    ir_ref callable = slot_view(listed_slot(CALLABLE));
-    if (sample->kind == TARGET_CLASS)
+    if (sample->kind == TARGET_CLASS || sample->kind == TARGET_INSTANCE)
         return word_constant(sample->site.value);
-    guard_type(callable, sample->kind == TARGET_FUNCTION ? &PyFunction_Type : &PyMethod_Type);
-    if (sample->kind == TARGET_FUNCTION)
-        return callable;
-    ir_ref function = load(FIELD(callable, PyMethodObject, im_func, MEMORY_FIXED));
+    ir_ref callable = slot_view(listed_slot(CALLABLE)), function;
+    if (sample->kind == TARGET_NEW) {
+        guard_not_null(function = load_optional(
+                           FIELD(word_constant(sample->site.value), decorator_object, callable, MEMORY_FIXED)));
+    } else if (sample->kind == TARGET_BOUND_METHOD) {
+        guard_type(callable, &PyMethod_Type);
+        function = load(FIELD(callable, PyMethodObject, im_func, MEMORY_FIXED));
+    } else {
+        function = callable;
+    }
     guard_type(function, &PyFunction_Type);
     return function;
 }
 
+static bool calls_class(const jit_sample *sample) { return sample->kind >= TARGET_CLASS && sample->kind <= TARGET_NEW; }
+
 static void match_callee(const jit_sample *sample)
 {
-    expect(sample->kind == TARGET_CLASS
-               ? (test){IF_EQUAL, slot_view(listed_slot(CALLABLE)), word_constant(sample->type)}
-               : has_code(function_of(sample), sample->callee));
+    ir_ref callable = slot_view(listed_slot(CALLABLE));
+    expect(calls_class(sample)               ? (test){IF_EQUAL, callable, word_constant(sample->type)}
+           : sample->kind == TARGET_INSTANCE ? has_version(callable, sample->site.version)
+                                             : has_code(function_of(sample), sample->callee));
+    if (builder.path && builder.ip->op == VM_CALL_SPREAD)
+        match_spread(sample);
 }
 
 void guard_self(bool has_self)
@@ -238,7 +112,7 @@ void guard_self(bool has_self)
         guard_as(EXIT_GUARD, is_null(self));
 }
 
-static void guard_class(const jit_sample *sample)
+void guard_class(const jit_sample *sample)
 {
     /* Another object may have the address of a class that has died. */
     ir_ref type = word_constant(sample->type);
@@ -246,103 +120,85 @@ static void guard_class(const jit_sample *sample)
     guard(IF_EQUAL, load(FIELD(type, PyTypeObject, tp_version_tag, MEMORY_FIXED)), bits_constant(sample->site.version));
 }
 
-/* Boxes what cannot be passed as it is to a call that is not inlined. */
+/* Boxes what cannot be passed as it is. */
 static void box_operands(const jit_sample *sample, const binding *bound)
 {
-    slot_object(listed_slot(CALLABLE));
+    box_surplus(bound);
+    if (bound->manner != CALL_INLINED)
+        slot_object(listed_slot(CALLABLE));
     for (int i = ROOT_BASE; bound->manner == CALL_PUSHED && i < builder.scope->end; i++)
         box_at(i);
-    for (int i = 0; bound->manner == CALL_NATIVELY && i < parameter_count(sample->callee->unit); i++) {
-        int slot = bound->sources[i] < 0 ? -1 : listed_slot(bound->sources[i]);
-        if (slot >= 0)
-            prepare_argument(sample->callee, builder.scope->base + slot, !slot_is_consumed(slot));
-    }
+    if (bound->manner == CALL_NATIVELY)
+        box_arguments(sample, bound);
 }
 
-/* Puts the defaults that the call needs among its arguments. */
-static void find_defaults(const jit_sample *sample, const binding *bound, ir_ref function, held *arguments)
+static held first_argument(const jit_sample *sample, const binding *bound)
 {
-    const PyCodeObject *code = sample->callee->unit->code;
-    ir_ref defaults = 0;
-    if (bound->uses_defaults) {
-        guard_not_null(defaults = load_optional(FIELD(function, PyFunctionObject, func_defaults, MEMORY_FIXED)));
-        guard(IF_EQUAL, length_of(defaults, &PyTuple_Type), int_constant(sample->site.number));
+    int slot = listed_slot(CALLABLE);
+    switch (sample->kind) {
+    case TARGET_BOUND_METHOD: return as_held(load(FIELD(slot_view(slot), PyMethodObject, im_self, MEMORY_FIXED)));
+    case TARGET_INSTANCE: return slot_pass(slot);
+    case TARGET_NEW: return borrowed(word_constant(sample->type));
+    default:
+        return as_held(bound->manner == CALL_INLINED && !sample->has_finalizer
+                           ? make_instance(sample)
+                           : make_real_object(make_instance(sample)));
     }
-    for (int i = 0; i < parameter_count(sample->callee->unit) && !builder.path->is_dead; i++) {
-        if (bound->sources[i] == FROM_DEFAULTS) {
-            arguments[i] =
-                sequence_item(defaults, SEEN_TUPLE, int_constant(i - code->co_argcount + (int)sample->site.number));
-        } else if (bound->sources[i] == FROM_KEYWORD_DEFAULTS) {
-            ir_ref table = ir_is_virtual(function)
-                               ? word_constant(NULL)
-                               : load_optional(FIELD(function, PyFunctionObject, func_kwdefaults, MEMORY_FIXED));
-            guard_not_null(table);
-            guard_type(table, &PyDict_Type);
-            ir_ref place = look_up_name(table, PyTuple_GET_ITEM(code->co_localsplusnames, i));
-            guard_not_null(place);
-            arguments[i] = borrowed(load(value_at(place)));
-        }
-    }
-}
-
-static held gather_rest(const binding *bound)
-{
-    held items[LONGEST_REST];
-    int count = bound->rest_end - bound->rest_start;
-    for (int i = 0; i < count; i++)
-        items[i] = slot_pass(listed_slot(bound->rest_start + i));
-    return count ? make_tuple(items, count) : borrowed(object_constant(tuple_empty()));
 }
 
 static void compile_call(const jit_sample *sample)
 {
     binding bound;
-    if (!bind(sample, &bound)) { /* an earlier case has used up the budget */
+    if (!bind_arguments(sample, &bound)) { /* an earlier case has used up the budget */
         leave_region(EXIT_GUARD);
         return;
     }
     const vm_unit *unit = sample->callee->unit;
-    bool is_class = sample->kind == TARGET_CLASS, is_inlined = bound.manner == CALL_INLINED;
-    guard_self(sample->has_self);
-    if (is_class)
+    int count = parameter_count(unit);
+    bool initialises = sample->kind == TARGET_CLASS, spreads = builder.ip->op == VM_CALL_SPREAD;
+    if (!spreads)
+        guard_self(sample->has_self);
+    if (calls_class(sample))
         guard_class(sample);
     guard_as(EXIT_GUARD, has_code(function_of(sample), sample->callee));
     ir_ref frame = bound.manner == CALL_PUSHED ? check_room_for(unit) : 0;
     guard_depth();
-    if (!is_inlined)
-        box_operands(sample, &bound);
+    box_operands(sample, &bound);
     ir_ref callable = slot_view(listed_slot(CALLABLE)), function = function_of(sample);
     held arguments[MOST_ARGUMENTS];
     find_defaults(sample, &bound, function, arguments);
     if (builder.path->is_dead)
         return;
-    ir_ref first = sample->kind == TARGET_BOUND_METHOD    ? load(FIELD(callable, PyMethodObject, im_self, MEMORY_FIXED))
-                   : !is_class                            ? 0
-                   : is_inlined && !sample->has_finalizer ? make_instance(sample)
-                                                          : make_real_object(make_instance(sample));
-    for (int i = 0; i < parameter_count(unit); i++) {
-        int source = bound.sources[i];
-        if (source != FROM_DEFAULTS && source != FROM_KEYWORD_DEFAULTS)
-            arguments[i] = source == FROM_FIRST  ? as_held(first)
-                           : source == FROM_REST ? gather_rest(&bound)
-                                                 : slot_pass(listed_slot(source));
-    }
+    if (unit->code->co_flags & CO_VARKEYWORDS)
+        arguments[count - 1] = gather_surplus(sample, &bound);
+    if (sample->kind != TARGET_FUNCTION)
+        arguments[0] = first_argument(sample, &bound);
+    pass_arguments(sample, &bound, arguments);
     held held_function = function == callable ? slot_pass(listed_slot(CALLABLE)) : as_held(function);
-    pop_operands();
-    if (is_class)
-        put_slot(builder.ip->b, ir_is_virtual(first) ? as_held(first) : owned(first));
-    if (!is_inlined && builder.dying_count) {
-        /* A bound method, whose parts are counted first; or a class or the names of keywords, which others hold too. */
+    if (!sample->flags)
+        pop_operands();
+    if (initialises)
+        put_slot(builder.ip->b, ir_is_virtual(arguments[0].value) ? arguments[0] : owned(arguments[0].value));
+    if (bound.manner != CALL_INLINED && builder.dying_count) {
+        /* What holds the arguments, which are counted first; or a class or the names of keywords, which others hold. */
         held_function = owned(counted(held_function));
-        for (int i = 0; sample->kind == TARGET_BOUND_METHOD && i < parameter_count(unit); i++)
+        for (int i = 0; (spreads || sample->kind == TARGET_BOUND_METHOD) && i < count; i++)
             arguments[i] = arguments[i].hold == HOLD_BORROWED ? owned(counted(arguments[i])) : arguments[i];
         release_dying(NULL);
     }
-    uint32_t flags = is_class ? FRAME_INITIALISES : 0;
+    uint32_t flags = initialises ? FRAME_INITIALISES : sample->flags;
     if (frame)
         push_frame(frame, sample->callee, held_function, arguments, flags);
     else
-        enter(bound.manner, sample->callee, held_function, arguments, flags);
+        enter_callee(bound.manner, sample->callee, held_function, arguments, flags);
+}
+
+static void compile_bare_class(const jit_sample *sample)
+{
+    guard_self(false);
+    guard_class(sample);
+    ir_ref instance = make_instance(sample);
+    finish(sample->has_finalizer ? owned(make_real_object(instance)) : as_held(instance));
 }
 
 bool build_call(void)
@@ -352,12 +208,19 @@ bool build_call(void)
         return consumer_of(builder.scope, builder.ip) && build_resume();
     if (!site->sample_count || site->is_varied)
         return false;
+    if (site->samples->kind < PLAN_COUNT)
+        return build_store_attribute();
+    if (site->samples->kind == TARGET_NEW_TUPLE)
+        return build_new_tuple();
     if (site->samples->kind >= TARGET_BUILTIN)
         return build_native_call();
+    if (samples_are_all(TARGET_BARE_CLASS))
+        return for_each_sample(match_callee, compile_bare_class);
     binding bound;
     for (int i = 0; i < site->sample_count; i++) {
         const jit_sample *sample = &site->samples[i];
-        if (sample->kind != site->samples->kind || sample->has_self != site->samples->has_self || !bind(sample, &bound))
+        if (sample->kind != site->samples->kind || sample->has_self != site->samples->has_self ||
+            !bind_arguments(sample, &bound))
             return false;
     }
     /* Freeing a bound method may run the callback of a weak reference, which needs a frame to leave to. */

@@ -57,7 +57,7 @@ bool begin_consuming(void)
     const jit_sample *sample = builder.site->samples;
     if (ip->op != VM_CALL || ip->c != FIRST_ARGUMENT + 1 ||
         slot_at(listed_slot(FIRST_ARGUMENT))->hold != HOLD_VIRTUAL || builder.site->sample_count != 1 ||
-        sample->kind < TARGET_BUILTIN || sample->kind == TARGET_CALLABLE || builder.site->standing != TRUSTED ||
+        sample->kind < TARGET_BUILTIN || sample->kind >= TARGET_CALLABLE || builder.site->standing != TRUSTED ||
         !instruction_owns_listed(ip, CALLABLE) || !instruction_owns_listed(ip, FIRST_ARGUMENT) ||
         !native_is_constant(sample))
         return false;

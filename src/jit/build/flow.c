@@ -212,6 +212,16 @@ void expect(test self)
     switch_to(present);
 }
 
+bool samples_are_all(int kind)
+{
+    const jit_site *site = builder.site;
+    for (int i = 0; i < site->sample_count; i++) {
+        if (site->samples[i].kind != kind)
+            return false;
+    }
+    return site->sample_count && !site->is_varied;
+}
+
 bool for_each_sample(void (*match)(const jit_sample *), void (*compile)(const jit_sample *))
 {
     const jit_site *site = builder.site;
@@ -369,7 +379,9 @@ static void build_once(jit_profile *profile, vm_instruction *entry)
                   .end = ROOT_BASE + slot_count(profile->unit),
                   .has_frame = !subroutine};
     ir_reset();
-    graph.is_subroutine = subroutine;
+    forget_all_facts();
+    graph.is_callback = subroutine && (subroutine->flags & FRAME_FROM_C);
+    graph.is_subroutine = subroutine && !graph.is_callback;
     graph.frames[graph.frame_count++] =
         (ir_frame){profile, .base = ROOT_BASE, .flags = subroutine ? subroutine->flags : 0};
     paths_used = 1;

@@ -16,6 +16,8 @@ address frame_slot(ir_ref frame, int slot)
     return (address){frame, 0, offsetof(vm_frame, slots) + slot * sizeof(PyObject *), MEMORY_VOLATILE};
 }
 
+address in_frame(int index) { return frame_slot(builder.frame, index - ROOT_BASE); }
+
 void count_depth(int change)
 {
     initialise(THREAD(py_recursion_remaining),

@@ -57,17 +57,39 @@ static void set_word(ir_ref self, int field, uintptr_t bits)
     set_field_at(field_index(self, field), (held){bits_constant(bits), HOLD_WORD}, MEMORY_VOLATILE);
 }
 
+enum { MOST_YIELDS = 6 };
+
+/* Lists those that have run. Returns -1 if they are too many, or if dropping the generator at one would run code. */
+static int find_yields(const jit_profile *profile, vm_instruction **yields)
+{
+    int count = 0;
+    for (uint32_t i = 0; i < profile->unit->count; i++) {
+        vm_instruction *ip = &profile->unit->instructions[i];
+        if (ip->op != VM_YIELD || !profile->sites[i].runs)
+            continue;
+        if (count == MOST_YIELDS || ip->sense || generator_catches_at(profile->unit, ip))
+            return -1;
+        yields[count++] = ip;
+    }
+    return count;
+}
+
 bool generator_dies_quietly(ir_ref self)
 {
     return ir_layout_of(self)->type != &PyCoro_Type || known_word(self, GENERATOR_FIELD_STATE) == GENERATOR_FINISHED;
 }
 
+/* The states at several yields must be able to meet, so there each field holds something, and `ip` is apt to vary. */
 static void suspend(ir_ref self, generator_state state)
 {
+    vm_instruction *yields[MOST_YIELDS];
+    bool has_several = state == GENERATOR_SUSPENDED && find_yields(builder.scope->profile, yields) > 1;
     set_word(self, GENERATOR_FIELD_STATE, state);
-    set_word(self, GENERATOR_FIELD_IP, (uintptr_t)builder.ip);
+    set_field_at(field_index(self, GENERATOR_FIELD_IP), (held){word_constant(builder.ip), HOLD_WORD},
+                 has_several ? MEMORY_ITERATOR : MEMORY_VOLATILE);
     for (int i = 0; i < slot_count(builder.scope->unit); i++)
-        set_field_at(field_index(self, GENERATOR_FIELD_SLOTS + i), *slot_at(i), MEMORY_VOLATILE);
+        set_field_at(field_index(self, GENERATOR_FIELD_SLOTS + i),
+                     slot_at(i)->hold || !has_several ? *slot_at(i) : borrowed(word_constant(NULL)), MEMORY_VOLATILE);
 }
 
 bool build_make_generator(void)
@@ -101,18 +123,6 @@ bool build_get_delegate(bool awaits)
     return finish(slot_pass(listed_slot(0)));
 }
 
-/* A loop's head must know where the generator stopped, and dropping it there must run nothing. */
-static bool has_one_plain_yield(const jit_profile *profile)
-{
-    int count = 0;
-    for (vm_instruction *ip = profile->unit->instructions; ip < profile->unit->instructions + profile->unit->count;
-         ip++) {
-        if (ip->op == VM_YIELD && profile->sites[ip - profile->unit->instructions].runs)
-            count += ip->sense || generator_catches_at(profile->unit, ip) ? 2 : 1;
-    }
-    return count <= 1;
-}
-
 static bool holds_only_arguments(ir_ref self)
 {
     for (int i = parameter_count(profile_in(self)->unit); i < slot_count(profile_in(self)->unit); i++) {
@@ -128,59 +138,88 @@ call_manner manner_of_resuming(ir_ref self, bool awaits)
         return CALL_NOT;
     const jit_profile *profile = profile_in(self);
     intptr_t state = known_word(self, GENERATOR_FIELD_STATE);
-    if (profile->needs_frame || known_word(self, GENERATOR_FIELD_IP) < 0 ||
-        (state != GENERATOR_NEW && state != GENERATOR_SUSPENDED) || (!awaits && !has_one_plain_yield(profile)))
+    vm_instruction *yields[MOST_YIELDS];
+    int count = awaits ? 0 : find_yields(profile, yields);
+    if (profile->needs_frame || count < 0 || (state != GENERATOR_NEW && state != GENERATOR_SUSPENDED) ||
+        (known_word(self, GENERATOR_FIELD_IP) < 0 && (state == GENERATOR_NEW || !count)))
         return CALL_NOT;
-    if (has_room_to_inline(profile, state == GENERATOR_NEW ? profile->length : 0))
+    if (has_room_to_inline(profile, state == GENERATOR_NEW ? profile->length * (Py_MAX(count, 1) + 3) / 4 : 0))
         return CALL_INLINED;
     return awaits && holds_only_arguments(self) ? CALL_NATIVELY : CALL_NOT;
 }
 
-/* ITERATE, SEND, or the CALL of a consumer. */
-bool build_resume(void)
+static void resume_at(vm_instruction *start, call_manner manner, uint32_t flags)
 {
     const vm_instruction *ip = builder.ip;
     ir_ref self = slot_value(instruction_resumed_slot(ip));
-    call_manner manner = manner_of_resuming(self, ip->op == VM_SEND);
-    if (manner == CALL_NOT || (ip->op == VM_SEND && known_object(slot_value(ip->a)) != Py_None))
-        return false;
     jit_profile *callee = profile_in(self);
-    int count = slot_count(callee->unit), function = field_index(self, GENERATOR_FIELD_FUNCTION);
-    guard_no_poll();
-    guard_depth();
+    int function = field_index(self, GENERATOR_FIELD_FUNCTION);
+    int count = (int)callee->unit->variable_count + vm_place_of(callee->unit, start)->depth;
     for (int i = 0; manner == CALL_NATIVELY && i < count; i++)
         prepare_argument(callee, function + 1 + i, false);
     if (manner == CALL_NATIVELY)
         box_at(function);
     held values[MOST_FIELDS];
     memcpy(values, held_at(function + 1), count * sizeof(held));
-    memset(held_at(function + 1), 0, count * sizeof(held));
+    memset(held_at(function + 1), 0, slot_count(callee->unit) * sizeof(held));
     set_word(self, GENERATOR_FIELD_STATE, GENERATOR_RUNNING);
+    set_word(self, GENERATOR_FIELD_IP, (uintptr_t)start);
     if (ip->op != VM_CALL)
         pop_operands();
     if (manner == CALL_NATIVELY)
-        call_subroutine(callee, as_held(held_at(function)->value), values, FRAME_IN_GENERATOR);
+        call_subroutine(callee, as_held(held_at(function)->value), values, flags);
     else
-        inline_scope(callee, as_held(held_at(function)->value), values, count,
-                     (vm_instruction *)known_word(self, GENERATOR_FIELD_IP),
-                     FRAME_IN_GENERATOR | (ip->op == VM_CALL ? FRAME_FEEDS : 0));
+        inline_scope(callee, as_held(held_at(function)->value), values, count, start, flags);
+}
+
+/* ITERATE, SEND, or the CALL of a consumer or of next(). */
+bool build_resume(void)
+{
+    vm_instruction *ip = builder.ip, *starts[MOST_YIELDS];
+    ir_ref self = slot_value(instruction_resumed_slot(ip));
+    call_manner manner = manner_of_resuming(self, ip->op == VM_SEND);
+    if (manner == CALL_NOT || (ip->op == VM_SEND && known_object(slot_value(ip->a)) != Py_None))
+        return false;
+    uint32_t resumer = ip->op != VM_CALL ? 0 : consumer_of(builder.scope, ip) ? FRAME_FEEDS : FRAME_STEPS;
+    guard_no_poll();
+    guard_depth();
+    ir_ref place = held_at(field_index(self, GENERATOR_FIELD_IP))->value;
+    starts[0] = (vm_instruction *)ir_at(place)->bits;
+    int count = ir_is_constant(place) ? 1 : find_yields(profile_in(self), starts);
+    for (int i = 0; i < count && builder.path && !builder.must_restart; i++) {
+        test is_there = {IF_EQUAL, place, word_constant(starts[i])};
+        path *elsewhere = i + 1 < count ? branch(is_there) : NULL;
+        if (builder.path) {
+            guard_as(EXIT_GUARD, is_there);
+            resume_at(starts[i], manner, FRAME_IN_GENERATOR | resumer);
+        }
+        visit(ip);
+        switch_to(elsewhere);
+    }
+    switch_to(NULL);
     return true;
 }
 
-/* The generator that the present instruction has resumed, unless it has had to be made meanwhile. */
-static ir_ref resumed_by(const scope *caller, const vm_instruction *ip, jit_profile *profile)
+/* The generator that a call has resumed, unless it has had to be made meanwhile. */
+static ir_ref resumed_by(const scope *caller, const vm_instruction *ip, const ir_frame *callee)
 {
     ir_ref self = held_at(caller->base + instruction_resumed_slot(ip))->value;
-    if (ir_is_virtual(self) && (ip->op != VM_CALL || consumer_of(caller, ip)))
+    if (ir_is_virtual(self) && (!(callee->flags & FRAME_FEEDS) || consumer_of(caller, ip)))
         return self;
-    profile->needs_generator |= !builder.path->is_dead;
+    callee->profile->needs_generator |= !builder.path->is_dead;
     restart();
     return 0;
 }
 
+static ir_ref running_generator(void)
+{
+    const ir_frame *frame = &graph.frames[builder.scope->frame];
+    return resumed_by(builder.scope->caller, frame->call, frame);
+}
+
 static void conclude_yield(held value, const ir_frame *callee)
 {
-    if (builder.ip->op == VM_CALL)
+    if (callee->flags & FRAME_FEEDS)
         end_instruction(builder.ip);
     else
         finish(value);
@@ -188,9 +227,8 @@ static void conclude_yield(held value, const ir_frame *callee)
 
 static void finish_yield(held value)
 {
-    const scope *inner = builder.scope;
     pop_operands();
-    suspend(resumed_by(inner->caller, graph.frames[inner->frame].call, inner->profile), GENERATOR_SUSPENDED);
+    suspend(running_generator(), GENERATOR_SUSPENDED);
     mark_dying(*slot_at(-1)); /* a loop may have counted it */
     conclude_in_caller(conclude_yield, value);
 }
@@ -203,15 +241,15 @@ bool build_yield(void)
     const vm_instruction *call = graph.frames[inner->frame].call;
     if (!inner->caller || call->op == VM_SEND || builder.ip->sense)
         return false;
-    if (!resumed_by(inner->caller, call, inner->profile))
+    if (!running_generator())
         return true;
-    if (call->op == VM_CALL)
+    if (graph.frames[inner->frame].flags & FRAME_FEEDS)
         return feed(consumer_of(inner->caller, call));
     finish_yield(slot_pass(builder.ip->b));
     return true;
 }
 
-void conclude_resumption(held result, jit_profile *callee)
+void conclude_resumption(held result, const ir_frame *callee)
 {
     vm_instruction *ip = builder.ip;
     ir_ref self = resumed_by(builder.scope, ip, callee);
@@ -223,8 +261,10 @@ void conclude_resumption(held result, jit_profile *callee)
         put_slot(ip->a, result);
     else
         mark_dying(result);
-    if (ip->op == VM_CALL)
+    if (callee->flags & FRAME_FEEDS)
         finish_consuming(consumer_of(builder.scope, ip));
+    else if (callee->flags & FRAME_STEPS) /* with no default, the path has left already */
+        finish(slot_pass(listed_slot(ip->c - 1)));
     else
         end_instruction(vm_offset_by(ip, ip->jump));
 }

@@ -12,6 +12,8 @@
 
 static ir_ref emit_call_out(outcall call)
 {
+    if (builder.site->calls_back)
+        call.changes = CHANGES_ANYTHING;
     if (call.changes)
         secure(call.changes >> MEMORY_GLOBALS & 1);
     ir_node node = {IR_CALL_OUT,
@@ -19,7 +21,8 @@ static ir_ref emit_call_out(outcall call)
                     IR_MAY_BE_NULL,
                     .width = call.gives_status ? 4 : 8,
                     .magnitude = 64,
-                    .before = snapshot_before(EXIT_SETTLED),
+                    .before =
+                        snapshot_before(call.changes == (uint32_t)CHANGES_ANYTHING ? EXIT_CALLS_BACK : EXIT_SETTLED),
                     .bits = (intptr_t)call.function};
     memcpy(node.in, call.arguments, sizeof node.in);
     ir_ref result = emit(node);
@@ -161,6 +164,17 @@ static bool build_step(void)
     return true;
 }
 
+static bool build_unpack_anything(void)
+{
+    const vm_instruction *ip = builder.ip;
+    if (!ip->c || ip->c > VM_MOST_TARGETS)
+        return false;
+    ir_ref items =
+        call_out((outcall){protocol_unpack, CHANGES_ANYTHING, .arguments = {slot_object(ip->b), int_constant(ip->c)}});
+    mark_dying(owned(items));
+    return unpack_from(items, SEEN_TUPLE);
+}
+
 /* Routines. */
 
 enum { UNDER_ARGUMENT = -1 }; /* it fills the container that is as many places down as its argument says */
@@ -228,7 +242,8 @@ static bool meets_python(const jit_site *site)
 {
     for (int i = 0; i < site->sample_count; i++) {
         int kind = site->samples[i].kind;
-        if (kind == PLAN_PROPERTY || (kind >= TARGET_PYTHON && kind <= TARGET_SPECIAL_METHOD))
+        bool is_function = kind == PLAN_PROPERTY || (kind > TARGET_PYTHON && kind <= TARGET_SPECIAL_METHOD);
+        if (kind == TARGET_PYTHON || (is_function && !site->calls_back))
             return true;
     }
     return false;
@@ -253,6 +268,8 @@ bool build_generically(void)
     case VM_GET_ITERATOR:
         return finish(owned(call_out((outcall){PyObject_GetIter, .arguments = {slot_object(ip->b)}})));
     case VM_ITERATE: return build_step();
+    case VM_UNPACK:
+    case VM_UNPACK_TO_VARIABLES: return build_unpack_anything();
     case VM_LOAD_ATTRIBUTE: return ip->c != VM_FAR_NAME && build_get_attribute();
     case VM_STORE_ATTRIBUTE:
         if (ip->c == VM_FAR_NAME)

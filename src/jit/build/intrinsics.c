@@ -8,6 +8,7 @@
 #include "types/iterator/iterator.h"
 #include "types/range.h"
 #include "types/str/str.h"
+#include "vm/frames/frame.h"
 
 #include <math.h>
 
@@ -21,9 +22,16 @@ static bool finish_none(void) { return finish(borrowed(object_constant(Py_None))
 
 /* Builtins. */
 
-static bool build_len(const void *unused)
+bool build_len(const void *unused)
 {
     sort_set sort = argument_sort(0);
+    const jit_sample *sample = builder.site->samples;
+    if (builder.site->sample_count == 1 && can_call_method(sample->callee, 1, FRAME_OPERATES)) {
+        guard_as(EXIT_GUARD, has_version(argument(0), sample->meta_version));
+        call_method(word_constant(sample->method), sample->callee, &(method_argument){argument_slot(0)}, 1,
+                    FRAME_OPERATES);
+        return true;
+    }
     if (!sized_type(sort) && sort != SEEN_RANGE)
         return false;
     ir_ref object = slot_view(argument_slot(0));
@@ -210,6 +218,14 @@ static bool build_iter(const void *unused)
     return check_iterable(argument_slot(0), sort) && finish(make_iterator(argument_slot(0), sort));
 }
 
+/* The interpreter resumes a generator that exists, with no C between the two. */
+static bool build_next(const void *unused)
+{
+    if (argument_sort(0) == SEEN_GENERATOR && !build_resume())
+        leave_instruction_to_interpreter();
+    return !builder.path;
+}
+
 static bool build_enumerate(const void *unused)
 {
     sort_set sort = argument_sort(0);
@@ -367,6 +383,7 @@ const intrinsic intrinsics[] = {
     {"builtins", "chr", CHANGES_NOTHING, build_chr, 1, 1},
     {"builtins", "divmod", CHANGES_NOTHING, build_divmod, 2, 2},
     {"builtins", "iter", CHANGES_NOTHING, build_iter, 1, 1},
+    {"builtins", "next", CHANGES_ITERATORS, build_next, 1, 2},
     READS("builtins", "bin"),
     READS("builtins", "callable"),
     READS("builtins", "format"),
@@ -379,7 +396,6 @@ const intrinsic intrinsics[] = {
     READS("builtins", "round"),
     ITERATES("builtins", "all"),
     ITERATES("builtins", "any"),
-    ITERATES("builtins", "next"),
     CONSUMES("builtins", "sorted", FOR_CALL),
     CONSUMES("builtins", "sum", TO_SUM),
     {"", "int", CHANGES_NOTHING, build_int, 1, 1},

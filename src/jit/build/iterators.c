@@ -226,6 +226,8 @@ bool build_iterate(void)
     ir_ref iterator = slot_view(builder.ip->b), inner = iterator;
     if (known_type(iterator) == &PyGen_Type)
         return build_resume();
+    if (seen[0] == SEEN_OTHER)
+        return build_special_method();
     bool counts = sort_of(iterator, seen[0]) == SEEN_ENUMERATE;
     address counter = FIELD(iterator, enumerate_object, index, MEMORY_ITERATOR);
     if (counts) {

@@ -10,8 +10,6 @@
 
 #define EACH_PATH(each, list) for (path *each = list; each; each = each->next)
 
-static address in_frame(int index) { return frame_slot(builder.frame, index - ROOT_BASE); }
-
 static bool is_immortal(held slot) { return slot.value && (ir_at(slot.value)->flags & IR_IMMORTAL); }
 
 static bool is_temporary(int index)
@@ -282,7 +280,7 @@ static bool should_peel(vm_instruction *head, size_t last)
 static void find_assigned(vm_instruction *head, size_t last, uint8_t *marks)
 {
     for (vm_instruction *ip = head; ip <= builder.scope->unit->instructions + last; ip++) {
-        bool has_result = ip->op != VM_SET_ITEM && ip->op != VM_STORE_ATTRIBUTE && (ip->form & FORM_TO_VARIABLE);
+        bool has_result = !instruction_is_store(ip) && (ip->form & FORM_TO_VARIABLE);
         if (!has_run(ip))
             continue;
         if (has_result && slot_is_variable(ip->a))

@@ -137,21 +137,28 @@ static void compile_native(const jit_sample *sample)
         call_native(sample);
 }
 
+/* Whether the interpreter makes the call by way of C, whatever that comes down to. */
+static bool sample_runs_in_c(const jit_sample *sample)
+{
+    return sample->kind >= TARGET_BUILTIN || sample->kind == TARGET_BARE_CLASS || sample->kind == TARGET_NEW;
+}
+
 bool build_native_call(void)
 {
     const jit_site *site = builder.site;
     const vm_instruction *ip = builder.ip;
     PyObject *names = ip->op == VM_CALL_KEYWORDS ? known_object(slot_value(listed_slot(ip->c - 1))) : NULL;
-    if (!site->sample_count || site->is_varied || ip->c > MOST_ARGUMENTS ||
+    if (!site->sample_count || site->is_varied || ip->c > MOST_ARGUMENTS || ip->op == VM_CALL_SPREAD ||
         (ip->op == VM_CALL_KEYWORDS &&
          !(names && PyTuple_CheckExact(names) && Py_SIZE(names) < ip->c - FIRST_ARGUMENT)))
         return false;
     bool are_known = true;
     for (int i = 0; i < site->sample_count; i++) {
         const jit_sample *sample = &site->samples[i];
-        if (sample->kind < TARGET_BUILTIN || sample->has_self != site->samples->has_self)
+        if (!sample_runs_in_c(sample) || sample->has_self != site->samples->has_self)
             return false;
-        are_known &= sample->kind == site->samples->kind && sample->kind != TARGET_CALLABLE;
+        are_known &=
+            sample->kind == site->samples->kind && sample->kind >= TARGET_BUILTIN && sample->kind < TARGET_CALLABLE;
     }
     if (are_known)
         return for_each_sample(match_native, compile_native);

@@ -56,6 +56,13 @@ static uint32_t key_of(const ir_node *pattern)
            pattern->memory;
 }
 
+/* A bit for the key of each fact that any path of this graph has had. Most searches end here. */
+static uint64_t keys_in_use[256];
+
+static uint32_t key_bit(uint32_t key) { return key * 0x9E3779B1u >> 18; }
+
+void forget_all_facts(void) { memset(keys_in_use, 0, sizeof keys_in_use); }
+
 bool facts_are_alike(fact a, fact b)
 {
     return a.value == b.value && (a.pattern == b.pattern || are_alike(ir_at(a.pattern), ir_at(b.pattern)));
@@ -64,6 +71,8 @@ bool facts_are_alike(fact a, fact b)
 static fact *find_fact(const ir_node *pattern)
 {
     uint32_t key = key_of(pattern);
+    if (!(keys_in_use[key_bit(key) / 64] >> key_bit(key) % 64 & 1))
+        return NULL;
     for (fact *each = builder.path->facts + builder.path->fact_count; each-- > builder.path->facts;) {
         if (each->key == key && are_alike(ir_at(each->pattern), pattern))
             return each;
@@ -84,7 +93,9 @@ static void add_fact(ir_ref pattern, ir_ref value)
         memmove(self->facts + MOST_FACTS / 3, self->facts + MOST_FACTS / 2, MOST_FACTS / 2 * sizeof(fact));
         self->fact_count = MOST_FACTS / 3 + MOST_FACTS / 2;
     }
-    self->facts[self->fact_count++] = (fact){key_of(ir_at(pattern)), pattern, value};
+    uint32_t key = key_of(ir_at(pattern));
+    keys_in_use[key_bit(key) / 64] |= (uint64_t)1 << key_bit(key) % 64;
+    self->facts[self->fact_count++] = (fact){key, pattern, value};
 }
 
 void remember(ir_node pattern, ir_ref value)

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53 };
+enum { BOX_MAGNITUDE = 2 * PyLong_SHIFT, EXACT_IN_DOUBLE = 53, LARGEST_EXPONENT = 8 };
 
 sort_set sort_of(ir_ref value, sort_set seen)
 {
@@ -148,6 +148,18 @@ static ir_ref shift_left(ir_ref left, ir_ref count)
     return shifted;
 }
 
+static ir_ref raise_int(ir_ref base, int64_t exponent)
+{
+    ir_ref root = exponent < 4 ? base : raise_int(base, exponent / 2), square = binary_on_ints(NB_MULTIPLY, root, root);
+    return exponent % 2 ? binary_on_ints(NB_MULTIPLY, square, base) : square;
+}
+
+static bool is_small_exponent(PyObject *constant)
+{
+    return constant && int_is_exact_compact(constant) && int_compact_value(constant) >= 2 &&
+           int_compact_value(constant) <= LARGEST_EXPONENT;
+}
+
 ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
 {
     int a = magnitude_of(left), b = magnitude_of(right), larger = Py_MAX(a, b);
@@ -164,7 +176,7 @@ ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
     case NB_XOR: return int_operation(IR_XOR, left, right, larger + 1);
     case NB_LSHIFT: return shift_left(left, right);
     case NB_RSHIFT: guard(IF_BELOW, right, int_constant(64)); return int_operation(IR_SHIFT_RIGHT, left, right, a);
-    case NB_POWER: return int_operation(IR_MULTIPLY, left, left, 2 * a);
+    case NB_POWER: return raise_int(left, ir_at(right)->bits);
     default: return divide_ints(operation, left, right);
     }
 }
@@ -272,7 +284,7 @@ bool build_binary(void)
     bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||
                       operation == NB_RSHIFT;
     if (operation != NB_TRUE_DIVIDE && (left_seen & right_seen & SEEN_INT)) {
-        if (operation == NB_POWER && known_object(right) != int_small(2))
+        if (operation == NB_POWER && !is_small_exponent(known_object(right)))
             return false;
         if ((left_seen | right_seen) & SEEN_FLOAT) {
             /* The result is of either sort, so it takes a path for each. */
@@ -310,7 +322,7 @@ bool build_negate(void)
     ir_ref value = slot_value(builder.ip->b);
     sort_set seen = sort_of(value, builder.site->seen[0]);
     if (seen != SEEN_FLOAT && !seen_only(seen, SEEN_INTS))
-        return false;
+        return build_special_method();
     return finish(as_held(negative_of(seen == SEEN_FLOAT ? plain_float(value) : unbox_int(value))));
 }
 

@@ -49,25 +49,17 @@ void conclude_in_caller(void (*conclude)(held result, const ir_frame *callee), h
 void conclude_call(held result, const ir_frame *callee)
 {
     if (callee->flags & FRAME_IN_GENERATOR) {
-        conclude_resumption(result, callee->profile);
+        conclude_resumption(result, callee);
         return;
     }
     if (callee->flags & FRAME_INITIALISES) {
         mark_dying(result);
         result = slot_pass(builder.ip->b);
     }
-    finish(result);
-}
-
-/* What the interpreter would have more to do about. */
-static void guard_result(uint32_t flags)
-{
-    const vm_instruction *ip = builder.ip;
-    ir_ref value = ip->form & FORM_CONSTANT ? object_constant(ip->constant) : slot_value(ip->b);
-    if (flags & FRAME_INITIALISES)
-        guard(IF_EQUAL, value, object_constant(Py_None));
-    if (flags & FRAME_OPERATES)
-        guard(IF_NOT_EQUAL, value, object_constant(Py_NotImplemented));
+    if (instruction_is_test(builder.ip))
+        finish_test(ALWAYS(result.value == object_constant(Py_True)));
+    else
+        finish(result);
 }
 
 static held take_result(void)
@@ -76,22 +68,42 @@ static held take_result(void)
     return ip->form & FORM_CONSTANT ? constant_operand(ip->constant) : take_at(builder.scope->base + ip->b);
 }
 
-bool build_return(void)
+void drop_variables(void)
 {
     const scope *self = builder.scope;
-    guard_result(graph.frames[self->frame].flags);
-    if (!self->caller && !prepare_subroutine_result())
-        return true;
-    held result = take_result();
-    ir_ref returned = self->caller ? 0 : subroutine_result(result);
     for (uint32_t i = 0; i < self->unit->variable_count; i++)
         mark_dying(take_at(self->base + (int)i));
     mark_dying(take_at(self->base - 1));
+}
+
+void return_instead(ir_ref result)
+{
+    mark_dying(take_result());
+    drop_variables();
+    conclude_in_caller(conclude_call, as_held(result));
+}
+
+bool build_return(void)
+{
+    const scope *self = builder.scope;
+    const vm_instruction *ip = builder.ip;
+    const ir_frame *frame = &graph.frames[self->frame];
+    ir_ref value = ip->form & FORM_CONSTANT ? object_constant(ip->constant) : slot_value(ip->b);
+    /* What the interpreter would have more to do about. */
+    if (frame->flags & FRAME_INITIALISES)
+        guard(IF_EQUAL, value, object_constant(Py_None));
+    if ((frame->flags & FRAME_STEPS) && frame->call->c == FIRST_ARGUMENT + 1)
+        guard_as(EXIT_GUARD, ALWAYS(false));
+    if (((frame->flags & FRAME_OPERATES) && check_answer(value)) || (!self->caller && !prepare_subroutine_result()))
+        return true;
+    held result = take_result();
+    ir_ref returned = self->caller ? 0 : subroutine_result(result);
+    drop_variables();
     if (self->caller) {
         conclude_in_caller(conclude_call, result);
     } else {
         release_dying(NULL);
-        end_path((ir_node){IR_RETURN, .in = {returned}});
+        end_subroutine(returned);
     }
     return true;
 }

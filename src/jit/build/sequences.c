@@ -8,6 +8,7 @@
 #include "types/set/set.h"
 #include "types/str/str.h"
 #include "types/tuple.h"
+#include "vm/routines/routines.h"
 
 enum {
     LENGTH_MAGNITUDE = 48,
@@ -316,14 +317,73 @@ bool build_set_item(void)
     return finish_without_result();
 }
 
-held make_tuple(const held *items, int count)
+static held fill_tuple(ir_ref self, const held *items, int count)
 {
-    ir_ref self = make_plain(&PyTuple_Type, offsetof(PyTupleObject, ob_item) + count * sizeof(PyObject *));
     initialise(size_field(self, &PyTuple_Type), int_constant(count));
     initialise(FIELD(self, PyTupleObject, ob_hash, MEMORY_VOLATILE), int_constant(-1));
     for (int i = 0; i < count; i++)
         set_field(item_at(self, SEEN_TUPLE, int_constant(i)), items[i]);
     return as_held(self);
+}
+
+static ir_layout tuple_layout(const PyTypeObject *type, int count)
+{
+    size_t size = offsetof(PyTupleObject, ob_item) + count * sizeof(PyObject *);
+    return (ir_layout){type,
+                       .size = ROUND_UP(size, HEAP_ALIGN),
+                       .count = (size - sizeof(PyObject)) / sizeof(void *),
+                       .is_tracked = true,
+                       .is_class = type != &PyTuple_Type,
+                       .is_tuple = true};
+}
+
+held make_tuple(const held *items, int count)
+{
+    return fill_tuple(make_virtual(tuple_layout(&PyTuple_Type, count)), items, count);
+}
+
+static void match_tuple_class(const jit_sample *sample)
+{
+    expect((test){IF_EQUAL, slot_view(listed_slot(FIRST_ARGUMENT)), word_constant(sample->type)});
+}
+
+static void compile_new_tuple(const jit_sample *sample)
+{
+    guard(IF_EQUAL, slot_view(listed_slot(CALLABLE)), object_constant(sample->method));
+    guard_self(false);
+    guard_class(sample);
+    ir_ref source = slot_value(listed_slot(FIRST_ARGUMENT + 1));
+    int count = (int)ir_at(length_of(source, &PyTuple_Type))->bits;
+    held items[LONGEST_TUPLE];
+    for (int i = 0; i < count; i++)
+        items[i] = sequence_item(source, SEEN_TUPLE, int_constant(i));
+    finish(fill_tuple(make_virtual(tuple_layout(sample->type, count)), items, count));
+}
+
+/* tuple.__new__(class, items), as a named tuple calls it. */
+bool build_new_tuple(void)
+{
+    ir_ref source = slot_value(listed_slot(FIRST_ARGUMENT + 1));
+    return ir_is_virtual(source) && known_type(source) == &PyTuple_Type && samples_are_all(TARGET_NEW_TUPLE) &&
+           for_each_sample(match_tuple_class, compile_new_tuple);
+}
+
+/* The LIST_EXTEND that ends `(first, *rest)`. */
+bool build_joined_tuple(void)
+{
+    sort_set sort = sort_of(slot_value(listed_slot(0)), builder.site->seen[0]);
+    if (builder.ip->argument != (EXTEND_TO_TUPLE | 1) || (sort != SEEN_TUPLE && sort != SEEN_LIST))
+        return false;
+    int slot = builder.ip->b - 1;
+    ir_ref rest = slot_object(listed_slot(0)), list = slot_object(slot);
+    guard_sort(rest, sort);
+    guard_type(list, &PyList_Type);
+    ir_ref tuple = call_c(AS_WORD, tuple_of_both, list, rest, 0);
+    guard_as(EXIT_PAUSE, negated(is_null(tuple)));
+    remember_type(tuple, &PyTuple_Type);
+    mark_dying(take_at(builder.scope->base + slot));
+    put_slot(slot, owned(tuple));
+    return finish_without_result();
 }
 
 static PyObject *new_list(Py_ssize_t capacity) { return (PyObject *)list_with_capacity(capacity); }
@@ -393,12 +453,9 @@ bool build_append(void)
     return !builder.path || finish_without_result();
 }
 
-static bool unpack_from(sort_set sort)
+bool unpack_from(ir_ref sequence, sort_set sort)
 {
     vm_instruction *ip = builder.ip;
-    ir_ref sequence = slot_view(ip->b);
-    guard_sort(sequence, sort);
-    guard(IF_EQUAL, length_of(sequence, sized_type(sort)), int_constant(ip->c));
     held items[VM_MOST_TARGETS];
     for (int i = 0; i < ip->c; i++)
         items[i] = sequence_item(sequence, sort, int_constant(i));
@@ -409,14 +466,45 @@ static bool unpack_from(sort_set sort)
     return true;
 }
 
+static bool unpack_sort(sort_set sort)
+{
+    ir_ref sequence = slot_view(builder.ip->b);
+    guard_sort(sequence, sort);
+    guard(IF_EQUAL, length_of(sequence, sized_type(sort)), int_constant(builder.ip->c));
+    return unpack_from(sequence, sort);
+}
+
+bool build_unpack_starred(void)
+{
+    int before = (int)(builder.ip->argument & 255), after = (int)(builder.ip->argument >> 8), slot = builder.ip->b - 1;
+    sort_set sort = sort_of(slot_value(slot), builder.site->seen[0]);
+    if (sort != SEEN_LIST && sort != SEEN_TUPLE)
+        return false;
+    ir_ref sequence = slot_object(slot);
+    guard_sort(sequence, sort);
+    ir_ref length = length_of(sequence, sized_type(sort)), stop = compute(IR_SUBTRACT, length, int_constant(after));
+    guard(IF_NOT_LESS, stop, int_constant(before));
+    ir_ref rest = call_c(AS_WORD, quiet_list_of, sequence, int_constant(before), stop);
+    guard_as(EXIT_PAUSE, negated(is_null(rest)));
+    remember_type(rest, &PyList_Type);
+    mark_dying(take_at(builder.scope->base + slot));
+    for (int i = 0; i < after; i++)
+        put_slot(slot++, sequence_item(sequence, sort, compute(IR_SUBTRACT, length, int_constant(i + 1))));
+    put_slot(slot++, owned(rest));
+    while (before--)
+        put_slot(slot++, sequence_item(sequence, sort, int_constant(before)));
+    end_instruction(builder.ip + 1);
+    return true;
+}
+
 bool build_unpack(void)
 {
     sort_set sort = sort_of(slot_value(builder.ip->b), builder.site->seen[0]);
     if (builder.ip->c > VM_MOST_TARGETS || sort != (SEEN_LIST | SEEN_TUPLE))
-        return builder.ip->c <= VM_MOST_TARGETS && is_sequence(sort) && unpack_from(sort);
+        return builder.ip->c <= VM_MOST_TARGETS && is_sequence(sort) && unpack_sort(sort);
     path *other = branch((test){IF_EQUAL, type_of(slot_view(builder.ip->b)), word_constant(&PyList_Type)});
     if (builder.path)
-        unpack_from(SEEN_LIST);
+        unpack_sort(SEEN_LIST);
     switch_to(other);
-    return !other || unpack_from(SEEN_TUPLE);
+    return !other || unpack_sort(SEEN_TUPLE);
 }

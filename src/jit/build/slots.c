@@ -18,8 +18,6 @@ held as_held(ir_ref value)
                                                                    : HOLD_UNBOXED};
 }
 
-static address in_frame(int index) { return frame_slot(builder.frame, index - ROOT_BASE); }
-
 static void put(int index, held value)
 {
     *held_at(index) = value;
@@ -295,11 +293,7 @@ ir_ref second_value(void)
 }
 ir_ref second_object(void) { return builder.ip->form & FORM_CONSTANT ? second_value() : slot_object(builder.ip->c); }
 
-int listed_slot(int index)
-{
-    const vm_instruction *ip = builder.ip;
-    return index < VM_LISTED_OPERANDS && (ip->borrowed >> index & 1) ? ip->source[index] : ip->b + index;
-}
+int listed_slot(int index) { return instruction_listed_slot(builder.ip, index); }
 
 /* The course of an instruction. */
 
@@ -319,20 +313,25 @@ void claim_operands(void)
     }
     claim(ip->b, (ip->form & FORM_B_OWNED) || ip->op == VM_RELEASE);
     claim(ip->c, (ip->form & FORM_C_OWNED) && ip->op != VM_LOAD_ATTRIBUTE);
-    claim(ip->a, (ip->op == VM_SET_ITEM || ip->op == VM_STORE_ATTRIBUTE) && (ip->form & FORM_A_OWNED));
+    claim(ip->a, instruction_is_store(ip) && (ip->form & FORM_A_OWNED));
+}
+
+static void pop_at(int index)
+{
+    if (held_at(index)->hold != HOLD_NOTHING) {
+        mark_dying(*held_at(index));
+        put(index, (held){0});
+    }
 }
 
 void pop_operands(void)
 {
     int first = builder.scope->base + first_operand_slot(), count = builder.scope->end - first;
     bool last_first = instruction_has_list(builder.ip);
-    for (int i = 0; i < count; i++) {
-        int index = last_first ? first + count - 1 - i : first + i;
-        if (held_at(index)->hold != HOLD_NOTHING) {
-            mark_dying(*held_at(index));
-            put(index, (held){0});
-        }
-    }
+    if (instruction_is_store(builder.ip) && (builder.ip->form & FORM_A_OWNED))
+        pop_at(builder.scope->base + builder.ip->a);
+    for (int i = 0; i < count; i++)
+        pop_at(last_first ? first + count - 1 - i : first + i);
 }
 
 /* A number that takes the place of one in the frame leaves the old box there, to be overwritten. */

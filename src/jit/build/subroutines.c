@@ -4,8 +4,9 @@
  * or as a reference that is lent or given, and is compiled apart for each such combination.
  */
 #include "jit/build/builder.h"
+#include "jit/callback.h"
 #include "types/int/int.h"
-#include "vm/frames/frame.h"
+#include "vm/interpreter.h"
 
 enum { MOST_VARIANTS = 5, STACK_MARGIN = 64 << 10 };
 
@@ -41,15 +42,7 @@ static ir_representation kind_of_result(const jit_profile *callee)
 
 static jit_subroutine *subroutine_for(jit_profile *callee, uint64_t passings, uint32_t flags)
 {
-    jit_subroutine *self = callee->subroutines;
-    while (self &&
-           (self->passings != passings || self->flags != flags || (callee->returns_boxes && self->result != AS_WORD)))
-        self = self->next;
-    if (!self && (self = malloc(sizeof *self))) {
-        *self = (jit_subroutine){callee->subroutines, callee, .passings = passings, .flags = flags,
-                                 .result = kind_of_result(callee)};
-        callee->subroutines = self;
-    }
+    jit_subroutine *self = profile_subroutine(callee, passings, flags, kind_of_result(callee));
     wanted_subroutines *wanted = builder.wanted;
     if (self && !self->code && !self->is_under_way && wanted->count < MOST_WANTED)
         wanted->items[wanted->count++] = self;
@@ -94,9 +87,10 @@ void call_subroutine(jit_profile *callee, held function, const held *arguments, 
 
 void receive_arguments(void)
 {
+    int32_t first = graph.is_callback ? offsetof(callback_call, operands) : 0;
     for (int i = 0; i <= parameter_count(builder.scope->unit); i++) {
         passing how = builder.subroutine->passings >> 2 * i & 3;
-        address place = {builder.frame, 0, i * (int32_t)sizeof(void *),
+        address place = {builder.frame, 0, first + i * (int32_t)sizeof(void *),
                          how == PASS_LENT ? MEMORY_FIXED : MEMORY_VOLATILE};
         ir_ref value = load_as(how == PASS_INT ? AS_INT : how == PASS_FLOAT ? AS_FLOAT : AS_WORD, place);
         *slot_at(i - 1) = how == PASS_OWNED ? owned(value) : as_held(value);
@@ -106,6 +100,8 @@ void receive_arguments(void)
 /* When the machine's stack runs low, the interpreter takes over, and its calls need none. */
 void guard_subroutine_entry(void)
 {
+    if (graph.is_callback) /* whose caller has looked */
+        return;
     guard_no_poll();
     ir_ref reach = emit((ir_node){IR_SCRATCH, AS_WORD, .offset = -STACK_MARGIN});
     guard_as(EXIT_PAUSE,
@@ -131,6 +127,14 @@ bool prepare_subroutine_result(void)
     builder.scope->profile->returns_boxes = true;
     restart();
     return false;
+}
+
+/* A callback ends as a handler does whose frame was entered from C. */
+void end_subroutine(ir_ref result)
+{
+    if (graph.is_callback)
+        initialise((address){word_constant(&vm_result), .memory = MEMORY_VOLATILE}, result);
+    end_path((ir_node){IR_RETURN, .in = {graph.is_callback ? word_constant(NULL) : result}});
 }
 
 ir_ref subroutine_result(held result)

@@ -11,7 +11,7 @@ enum { LONGEST_UNMADE_KEY = 3 };
 
 bool is_quiet_key(sort_set seen)
 {
-    return seen_only(seen, SEEN_SCALARS | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER);
+    return !builder.site->calls_back && seen_only(seen, SEEN_SCALARS | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER);
 }
 
 ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref third)
@@ -120,9 +120,10 @@ bool build_get_value(void)
     if (builder.path)
         finish(borrowed(load(value_at(place))));
     switch_to(absent);
-    if (!absent || site->seen[0] != SEEN_DICT_SUBCLASS || !can_call_method(site->samples->callee, 2))
+    if (!absent || site->seen[0] != SEEN_DICT_SUBCLASS || !can_call_method(site->samples->callee, 2, 0))
         return !absent;
-    call_method(word_constant(site->samples->site.value), site->samples->callee, (int[]){builder.ip->b, -1}, 2);
+    call_method(word_constant(site->samples->site.value), site->samples->callee,
+                (method_argument[]){{builder.ip->b}, second_argument()}, 2, 0);
     return true;
 }
 
@@ -236,6 +237,8 @@ bool build_membership(void)
     sort_set container = sort_of(second_value(), builder.site->seen[1]),
              item = sort_of(slot_value(ip->b), builder.site->seen[0]);
     if (build_by_mask(item))
+        return true;
+    if (build_special_method())
         return true;
     if (!is_quiet_key(item))
         return false;

@@ -64,7 +64,7 @@ bool build_compare(void)
     } else if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(),
                                 builder.site->seen[1], &holds)) {
         if ((ip->operation != Py_EQ && ip->operation != Py_NE) || !compare_objects(&holds))
-            return false;
+            return build_special_method();
         holds = ip->operation == Py_EQ ? holds : negated(holds);
     }
     if (ip->op == VM_TEST_COMPARE)
@@ -92,6 +92,14 @@ static void match_version(const jit_sample *sample)
 
 static void finish_true(const jit_sample *sample) { finish_test(ALWAYS(true)); }
 
+static void guard_no_bool_method(ir_ref type)
+{
+    static const PyNumberMethods none;
+    ir_ref methods = load(FIELD(type, PyTypeObject, tp_as_number, MEMORY_FIXED));
+    methods = select_if(is_null(methods), word_constant(&none), methods);
+    guard_as(EXIT_GUARD, is_null(load(FIELD(methods, PyNumberMethods, nb_bool, MEMORY_FIXED))));
+}
+
 static bool build_truth_of(ir_ref value, sort_set seen)
 {
     const PyTypeObject *sized = sized_type(seen);
@@ -105,18 +113,11 @@ static bool build_truth_of(ir_ref value, sort_set seen)
         return finish_test((test){IF_NOT_EQUAL, unbox_float(value, seen), float_constant(0)});
     if (sized) {
         guard_sort(value, seen & SEEN_STR ? SEEN_STR : seen);
+        if (seen & SEEN_TUPLE_SUBCLASS)
+            guard_no_bool_method(type_of(value));
         return finish_test(is_nonzero(length_of(value, sized)));
     }
     return for_each_sample(match_version, finish_true);
-}
-
-static bool samples_are_always_true(const jit_site *site)
-{
-    for (int i = 0; i < site->sample_count; i++) {
-        if (site->samples[i].kind != TARGET_ALWAYS_TRUE)
-            return false;
-    }
-    return site->sample_count && !site->is_varied;
 }
 
 /* Splits off the case that the value is one constant, whose truth is known. */
@@ -134,8 +135,10 @@ bool build_truth(void)
     sort_set seen = sort_of(value, builder.site->seen[0]), rest = seen & ~(SEEN_NONE | SEEN_BOOL);
     if (known_object(value) && seen_only(seen, SEEN_NONE | SEEN_BOOL | SEEN_NUMBERS | SEEN_STR))
         return finish_test(ALWAYS(PyObject_IsTrue(known_object(value))));
+    if (build_special_method())
+        return true;
     if (rest && !seen_only(rest, SEEN_INTS) && rest != SEEN_FLOAT && !sized_type(rest) &&
-        !(rest == SEEN_OTHER && samples_are_always_true(builder.site)))
+        !(rest == SEEN_OTHER && samples_are_all(TARGET_ALWAYS_TRUE)))
         return false;
     if (seen == SEEN_NONE) {
         guard(IF_EQUAL, value, object_constant(Py_None));

@@ -246,7 +246,8 @@ bool build_instruction(void)
     case VM_BUILD_LIST: return build_sequence();
     case VM_APPEND: return build_append();
     case VM_CALL:
-    case VM_CALL_KEYWORDS: return build_call();
+    case VM_CALL_KEYWORDS:
+    case VM_CALL_SPREAD: return build_call();
     case VM_RETURN: return builder.scope->has_frame ? build_own_return() : build_return();
     case VM_MAKE_GENERATOR: return build_make_generator();
     case VM_YIELD: return build_yield();
@@ -263,6 +264,10 @@ bool build_instruction(void)
     case VM_ROUTINE + OP_GET_AWAITABLE: return build_get_delegate(true);
     case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: return build_get_delegate(false);
     case VM_ROUTINE + OP_UNARY_INVERT: return build_invert();
+    case VM_ROUTINE + OP_UNPACK_EX: return build_unpack_starred();
+    case VM_ROUTINE + OP_LIST_EXTEND: return build_joined_tuple();
+    case VM_ROUTINE + OP_LOAD_SPECIAL: return build_context_method();
+    case VM_ROUTINE + OP_RAISE_VARARGS: return build_raise();
     default: return false;
     }
 }

@@ -85,7 +85,7 @@ bool leads_to(ir_ref value, ir_ref target)
 /* Which field goes in the given turn. */
 static int release_order(const ir_layout *layout, int turn)
 {
-    if (layout->type == &PyTuple_Type)
+    if (layout->is_tuple)
         return layout->count - 1 - turn;
     if (layout->kind != LAYOUT_GENERATOR)
         return turn;

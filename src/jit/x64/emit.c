@@ -34,7 +34,7 @@ typedef struct {
 static jit_region *region;
 static bool failed;
 static VECTOR(detour) detours;
-static VECTOR(labelled_word) floats, calls;     /* the bits of a constant, or the exit of a call */
+static VECTOR(labelled_word) floats, calls;     /* the bits of a constant, or the second word of a call_record */
 static uint16_t constant_number[IR_MOST_NODES]; /* in the region, counted from one */
 static x64_label block_labels[IR_MOST_BLOCKS], thunk_labels[THUNK_COUNT], leave_label;
 
@@ -553,6 +553,14 @@ static void emit_store_number(const ir_node *node)
 
 /* Control. */
 
+static int callback_depth(const ir_snapshot *snapshot)
+{
+    int depth = 0;
+    for (int frame = snapshot->frame; frame; frame = graph.frames[frame].parent)
+        depth++;
+    return snapshot->kind == EXIT_CALLS_BACK ? depth : -1;
+}
+
 static void write_call(const ir_node *node)
 {
     if (node->op == IR_CALL_REGION) {
@@ -564,7 +572,9 @@ static void write_call(const ir_node *node)
     }
     if (node->before) {
         x64_label record = x64_new_label();
-        failed |= !vector_push(&calls, (labelled_word){record, add_exit(node->before, true)});
+        int64_t depth = callback_depth(&graph.snapshots[node->before]);
+        failed |=
+            !vector_push(&calls, (labelled_word){record, add_exit(node->before, true) + depth * (INT64_C(1) << 32)});
         x64_op(X64_NOP, 4, RAX, x64_at(RIP, record));
     }
     if (node->op == IR_CALL_OUT)
@@ -592,7 +602,10 @@ static void emit_call(ir_ref ref, const ir_node *node)
 static void emit_return(const ir_node *node)
 {
     x64_move(x64_in(ir_is_float(node->in[0]) ? XMM0 : RAX), any_operand(node->in[0]));
-    x64_op_immediate(X64_ADD, 8, x64_in(RSP), (int32_t)region->stack_bytes);
+    if (graph.is_subroutine)
+        x64_op_immediate(X64_ADD, 8, x64_in(RSP), (int32_t)region->stack_bytes);
+    else if (region->stack_bytes)
+        x64_leave();
     x64_return();
 }
 
@@ -619,7 +632,7 @@ static void emit_node(ir_ref ref, int next_block)
     const ir_node *node = ir_at(ref);
     bool is_float = ir_is_float(ref);
     switch (node->op) {
-    case IR_FRAME: registers_define_in(ref, RSI); break;
+    case IR_FRAME: registers_define_in(ref, graph.is_callback ? RDI : RSI); break;
     case IR_SCRATCH: x64_op(X64_LEA, 8, registers_define(ref, 0), x64_at(RSP, SCRATCH_AT + node->offset)); break;
     case IR_LOAD: emit_load(ref, node); break;
     case IR_STORE: emit_store(node); break;

@@ -61,6 +61,8 @@ READS_ANY_STACK_WORD int machine_find_calls(const void *context, const vm_unit *
         if (!region->subroutine || count == room)
             break;
         units[count++] = region->frames[0].profile->unit;
+        if (region_is_callback(region))
+            break;
         bool has_no_room_yet = !link && (pc == (uintptr_t)region->code || *(uint8_t *)pc == RETURN_OPCODE);
         link = (link ? link + 1 : stack) + (has_no_room_yet ? 0 : region->stack_bytes / sizeof *stack);
         region = region_at(*link);

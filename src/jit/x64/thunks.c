@@ -139,19 +139,26 @@ static void write_abandoned(void)
     x64_unary(X64_JMP, 4, x64_in(R11));
 }
 
-activation machine_caller_at(void *stack)
+static const call_record *record_at(void *stack)
 {
     enum { NOP_SIZE = 7 };
     const char *after_nop = ((const char **)stack)[-1] + NOP_SIZE;
     int32_t distance;
     memcpy(&distance, after_nop - sizeof distance, sizeof distance);
-    const call_record *record = (const call_record *)(after_nop + distance);
+    return (const call_record *)(after_nop + distance);
+}
+
+int machine_callback_depth(void *stack) { return record_at(stack)->callback_depth; }
+
+activation machine_caller_at(void *stack)
+{
+    const call_record *record = record_at(stack);
     return (activation){record->region, &record->region->exits.items[record->exit], stack};
 }
 
-void machine_abandon(int64_t *stack, bool is_whole)
+void machine_abandon(int64_t *stack, rebuilding outcome)
 {
-    stack[0] = is_whole;
+    stack[0] = outcome;
     stack[-1] = (intptr_t)thunks[THUNK_ABANDONED];
 }
 

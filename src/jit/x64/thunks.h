@@ -19,7 +19,8 @@ extern const void *thunks[THUNK_COUNT];
 /* A call that frames may be rebuilt under is followed by a NOP whose operand is the address of one of these. */
 typedef struct {
     struct jit_region *region;
-    int64_t exit;
+    int32_t exit;
+    int32_t callback_depth; /* for machine_callback_depth */
 } call_record;
 
 /* Makes them on first use. */

@@ -1,6 +1,7 @@
 /* model/protocol/iterator.c: getting and stepping iterators, plain and asynchronous. */
 #include "types/iterator/iterator.h"
 
+#include "model/protocol/endings.h"
 #include "model/type.h"
 #include "types/exception/exception.h"
 
@@ -17,7 +18,12 @@ PyObject *PyObject_GetIter(PyObject *self)
 {
     if (!Py_TYPE(self)->tp_iter)
         return PySequence_Check(self) ? PySeqIter_New(self) : iterator_next_missing(self);
-    OWNED PyObject *iterator = Py_TYPE(self)->tp_iter(self);
+    return ending_of_iter(Py_TYPE(self)->tp_iter(self));
+}
+
+PyObject *ending_of_iter(PyObject *answer)
+{
+    OWNED PyObject *iterator = answer;
     if (iterator && UNLIKELY(!PyIter_Check(iterator)))
         return PyErr_Format(PyExc_TypeError, "iter() returned non-iterator of type '%.100s'",
                             Py_TYPE(iterator)->tp_name);

@@ -1,5 +1,6 @@
 /* model/protocol/number.c: arithmetic operators, which ask both operands in turn, and conversions to numbers. */
 #include "model/call.h"
+#include "model/protocol/endings.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
 
@@ -76,6 +77,11 @@ static PyObject *repeat(PyObject *left, PyObject *right, const char *symbol)
                             Py_TYPE(times)->tp_name);
     Py_ssize_t count = PyNumber_AsSsize_t(times, PyExc_OverflowError);
     return count == -1 && error_occurred() ? NULL : slot(sequence, count);
+}
+
+PyObject *ending_of_operator(PyObject *left, PyObject *right, const char *symbol)
+{
+    return (symbol[0] == '+' ? concatenate : symbol[0] == '*' ? repeat : refuse)(left, right, symbol);
 }
 
 #define BINARY(Name, slot, symbol, otherwise)                                         \

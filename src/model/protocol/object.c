@@ -1,5 +1,6 @@
 /* model/protocol/object.c: what can be asked of any object: its text, hash, truth and order. */
 #include "model/call.h"
+#include "model/protocol/endings.h"
 #include "model/quiet.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
@@ -174,8 +175,6 @@ static bool is_plain_value(PyObject *value)
 
 PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op)
 {
-    static const int mirrored[] = {Py_GT, Py_GE, Py_EQ, Py_NE, Py_LT, Py_LE};
-    static const char symbols[][3] = {"<", "<=", "==", "!=", ">", ">="};
     if (UNLIKELY(!left || !right))
         return error_null_argument();
     if (stack_check(" in comparison") < 0)
@@ -185,9 +184,17 @@ PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op)
         return NULL;
     bool right_first = Py_TYPE(left) != Py_TYPE(right) && type_is_subtype(Py_TYPE(right), Py_TYPE(left));
     PyObject *result;
-    if ((right_first && (result = ask(right, left, mirrored[op])) != Py_NotImplemented) ||
-        (result = ask(left, right, op)) != Py_NotImplemented ||
-        (!right_first && (result = ask(right, left, mirrored[op])) != Py_NotImplemented))
+    if ((right_first && (result = ask(right, left, comparison_mirrored(op))) != Py_NotImplemented) ||
+        (result = ask(left, right, op)) != Py_NotImplemented)
+        return result;
+    return ending_of_comparison(left, right, op, !right_first);
+}
+
+PyObject *ending_of_comparison(PyObject *left, PyObject *right, int op, bool asks_right)
+{
+    static const char symbols[][3] = {"<", "<=", "==", "!=", ">", ">="};
+    PyObject *result = asks_right ? ask(right, left, comparison_mirrored(op)) : Py_NotImplemented;
+    if (result != Py_NotImplemented)
         return result;
     if (op == Py_EQ || op == Py_NE)
         return bool_from((left == right) == (op == Py_EQ));

@@ -1,5 +1,6 @@
 /* model/slots/dispatch.c: the slots of classes, each of which calls the special method that stands behind it. */
 #include "model/call.h"
+#include "model/protocol/endings.h"
 #include "model/slots/table.h"
 #include "model/type/internal.h"
 #include "types/exception/exception.h"
@@ -89,14 +90,19 @@ PyObject *dispatch_ipow(PyObject *self, PyObject *other, PyObject *unused)
     return call_required(NAME(__ipow__), ARGUMENTS(self, other));
 }
 
+PyObject *comparison_method_name(int op)
+{
+    return op == Py_EQ   ? NAME(__eq__)
+           : op == Py_LT ? NAME(__lt__)
+           : op == Py_NE ? NAME(__ne__)
+           : op == Py_GT ? NAME(__gt__)
+           : op == Py_LE ? NAME(__le__)
+                         : NAME(__ge__);
+}
+
 PyObject *dispatch_compare(PyObject *self, PyObject *other, int op)
 {
-    PyObject *name = op == Py_EQ   ? NAME(__eq__)
-                     : op == Py_LT ? NAME(__lt__)
-                     : op == Py_NE ? NAME(__ne__)
-                     : op == Py_GT ? NAME(__gt__)
-                     : op == Py_LE ? NAME(__le__)
-                                   : NAME(__ge__);
+    PyObject *name = comparison_method_name(op);
     PyObject *method = type_lookup(Py_TYPE(self), name);
     if (LIKELY(method && PyFunction_Check(method)))
         return special_call(method, ARGUMENTS(self, other));
@@ -134,7 +140,12 @@ int dispatch_bool(PyObject *self)
     PyObject *method = type_lookup(Py_TYPE(self), NAME(__bool__));
     if (method == Py_None)
         return error_format(PyExc_TypeError, "'%.200s' cannot be interpreted as a boolean", Py_TYPE(self)->tp_name);
-    OWNED PyObject *result = method ? special_call(method, &self, 1) : Py_True;
+    return method ? ending_of_bool(special_call(method, &self, 1)) : 1;
+}
+
+int ending_of_bool(PyObject *answer)
+{
+    OWNED PyObject *result = answer;
     if (result && !PyBool_Check(result))
         return error_format(PyExc_TypeError, "__bool__ should return bool, returned %s", Py_TYPE(result)->tp_name);
     return result ? result == Py_True : -1;
@@ -221,9 +232,11 @@ int dispatch_set(PyObject *self, PyObject *instance, PyObject *value)
 
 /* Containers and iterators. */
 
-Py_ssize_t dispatch_len(PyObject *self)
+Py_ssize_t dispatch_len(PyObject *self) { return ending_of_len(call_required(NAME(__len__), &self, 1)); }
+
+Py_ssize_t ending_of_len(PyObject *answer)
 {
-    OWNED PyObject *result = call_required(NAME(__len__), &self, 1);
+    OWNED PyObject *result = answer;
     if (result && !PyLong_Check(result))
         Py_SETREF(result, _PyNumber_Index(result));
     if (!result)

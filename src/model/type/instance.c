@@ -1,5 +1,6 @@
 /* model/type/instance.c: making, traversing and destroying the instances of classes. */
 #include "model/call.h"
+#include "model/protocol/endings.h"
 #include "model/type/internal.h"
 #include "types/exception/exception.h"
 #include "types/tuple.h"
@@ -58,7 +59,7 @@ PyObject *class_vectorcall(PyObject *callable, PyObject *const *args, size_t nar
 {
     PyTypeObject *type = (PyTypeObject *)callable;
     Py_ssize_t count = PyVectorcall_NARGS(nargsf);
-    OWNED PyObject *self = NULL;
+    PyObject *self;
     if (type_makes_plain_instances(type) && (type->tp_init != object_init || (!count && !kwnames)))
         self = instance_new(type);
     else if (type->tp_new == BASE_EXCEPTION->tp_new && type->tp_init == BASE_EXCEPTION->tp_init)
@@ -69,6 +70,12 @@ PyObject *class_vectorcall(PyObject *callable, PyObject *const *args, size_t nar
         return stack_check(" while calling a Python object") < 0
                    ? NULL
                    : call_packed(type_call, callable, args, count, kwnames);
+    return ending_of_new(self, type, args, nargsf, kwnames);
+}
+
+PyObject *ending_of_new(PyObject *answer, PyTypeObject *type, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    OWNED PyObject *self = answer;
     if (!self || !PyObject_TypeCheck(self, type) || (Py_TYPE(self) == type && type->tp_init == object_init))
         return ref_take(&self);
     PyObject *init = type_lookup(Py_TYPE(self), NAME(__init__));

@@ -203,7 +203,7 @@ static PyObject *describe_setback(const setback_record *setback)
     static const char *const exits[] = {
         [EXIT_GUARD] = "guard",    [EXIT_UNREACHED] = "unreached", [EXIT_FINALIZER] = "finalizer",
         [EXIT_PAUSE] = "pause",    [EXIT_LOUD] = "frame",          [EXIT_FAILED] = "exception",
-        [EXIT_SETTLED] = "python", [EXIT_CALLER] = "callee"};
+        [EXIT_SETTLED] = "python", [EXIT_CALLS_BACK] = "python",   [EXIT_CALLER] = "callee"};
     return Py_BuildValue("(Oiss[NN]i)", setback->code, setback->offset, kinds[setback->kind], exits[setback->exit],
                          name_sorts(setback->seen[0]), name_sorts(setback->seen[1]), setback->sample_count);
 }

@@ -20,9 +20,12 @@ enum {
     FRAME_INITIALISES = 8, /* it runs __init__, and the instance waits in the caller's first operand slot */
     FRAME_HAS_EXTRAS = 16, /* `locals` or `object` may be set */
     FRAME_IN_OBJECT = 32,  /* it has finished, or never ran */
-    FRAME_OPERATES =
-        64,            /* it runs the method of a BINARY, which keeps its operands in case that gives NotImplemented */
-    FRAME_FEEDS = 128, /* of a generator that is the argument of its caller's CALL, which is to run when it stops */
+    FRAME_OPERATES = 64,   /* it runs a special method for its caller's instruction: see vm/ops/specials.h */
+    FRAME_REFLECTS = 128,  /* with that: the method is the second operand's */
+    FRAME_STANDS_IN = 256, /* with that: it is not the instruction's own, as __eq__ is not for != */
+    FRAME_FEEDS = 512,     /* of a generator that is the argument of its caller's CALL, which is to run when it stops */
+    FRAME_STEPS = 1024,    /* of a generator that its caller's CALL of next() has resumed */
+    FRAME_RESUMERS = FRAME_FROM_C | FRAME_FEEDS | FRAME_STEPS,
 };
 
 struct vm_frame {

@@ -19,8 +19,7 @@ static bool may_be_linked(const generator *self)
 static bool is_delegated_to(const generator *self)
 {
     const vm_frame *caller = self->frame.previous;
-    if (self->frame.flags & (FRAME_FROM_C | FRAME_FEEDS) || !(caller->flags & FRAME_IN_GENERATOR) ||
-        caller->ip->op != VM_SEND)
+    if (self->frame.flags & FRAME_RESUMERS || !(caller->flags & FRAME_IN_GENERATOR) || caller->ip->op != VM_SEND)
         return false;
     const vm_instruction *onward = vm_offset_by(caller->ip, caller->ip->body);
     return onward->op == VM_YIELD && onward->sense && !caller->unit->is_traced && !caller->unit->is_diverted &&
@@ -34,8 +33,7 @@ generator *generator_park_slowly(generator *self)
     for (bool may_join = may_be_linked(self);
          may_join && is_delegated_to(top) && parent_of(top)->state == GENERATOR_RUNNING; count++)
         top = parent_of(top);
-    bool is_under_chain = !(top->frame.flags & (FRAME_FROM_C | FRAME_FEEDS)) &&
-                          (top->frame.previous->flags & FRAME_IN_GENERATOR) &&
+    bool is_under_chain = !(top->frame.flags & FRAME_RESUMERS) && (top->frame.previous->flags & FRAME_IN_GENERATOR) &&
                           parent_of(top)->state == GENERATOR_CHAINED;
     generator *root = is_under_chain ? parent_of(top)->root : top;
     if (is_under_chain && (!may_be_linked(self) || root->stamp != tracing_diversions)) {

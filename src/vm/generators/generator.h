@@ -39,12 +39,12 @@ ALWAYS_INLINE generator *generator_of(const vm_frame *frame)
     return (generator *)((char *)frame - offsetof(generator, frame));
 }
 
-/* Makes its frame the thread's current one. `from_c` is FRAME_FROM_C, FRAME_FEEDS or zero. */
-ALWAYS_INLINE void generator_link(generator *self, uint32_t from_c)
+/* Makes its frame the thread's current one. `resumer` is one of FRAME_RESUMERS, or zero. */
+ALWAYS_INLINE void generator_link(generator *self, uint32_t resumer)
 {
     PyThreadState *thread = &thread_current->base;
     self->state = GENERATOR_RUNNING;
-    self->frame.flags = (self->frame.flags & ~(FRAME_FROM_C | FRAME_FEEDS)) | from_c;
+    self->frame.flags = (self->frame.flags & ~FRAME_RESUMERS) | resumer;
     self->frame.previous = thread->current_frame;
     self->handled.previous_item = thread->exc_info;
     thread->current_frame = &self->frame;
@@ -85,12 +85,12 @@ ALWAYS_INLINE bool generator_can_unpark(const generator *self)
 }
 
 /* Like generator_link, for a root. Returns the frame that goes on. */
-ALWAYS_INLINE vm_frame *generator_unpark(generator *root, uint32_t from_c)
+ALWAYS_INLINE vm_frame *generator_unpark(generator *root, uint32_t resumer)
 {
     PyThreadState *thread = &thread_current->base;
     generator *leaf = root->leaf;
     root->leaf = NULL;
-    root->frame.flags = (root->frame.flags & ~(FRAME_FROM_C | FRAME_FEEDS)) | from_c;
+    root->frame.flags = (root->frame.flags & ~FRAME_RESUMERS) | resumer;
     root->frame.previous = thread->current_frame;
     root->handled.previous_item = thread->exc_info;
     leaf->state = GENERATOR_RUNNING;
@@ -133,7 +133,7 @@ PyObject *generator_from_frame(vm_frame *frame);
 void generator_finish(generator *self);
 
 /* Tell the ITERATE, SEND or CALL that resumed a generator that it has returned `value` (consumed), or has raised. */
-vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value);
+vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value, uint32_t flags);
 void generator_deliver_error(vm_instruction *ip, vm_frame *frame);
 
 PySendResult generator_send(PyObject *self, PyObject *value, PyObject **result);

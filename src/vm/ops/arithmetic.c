@@ -3,11 +3,10 @@
  * A result goes into a box that is about to be freed, if there is one: the old value of the variable that receives it,
  * or a temporary operand. Only a box with no other holder is overwritten.
  */
-#include "model/call.h"
-#include "model/type.h"
 #include "types/float/float.h"
 #include "types/str/str.h"
 #include "vm/ops/appending.h"
+#include "vm/ops/specials.h"
 
 /* The operator without its assignment. */
 ALWAYS_INLINE int plain_operator(const vm_instruction *ip)
@@ -302,85 +301,18 @@ static HANDLER(concatenate)
     return deliver_checked(ip, frame, ip->form, result);
 }
 
-/* Operators written in Python. */
-
-/* X(operator, the stem of its methods' names, its symbol). ** is left out, since it may take three operands. */
-#define METHOD_OPERATORS(X)            \
-    X(NB_ADD, add, "+")                \
-    X(NB_SUBTRACT, sub, "-")           \
-    X(NB_MULTIPLY, mul, "*")           \
-    X(NB_TRUE_DIVIDE, truediv, "/")    \
-    X(NB_FLOOR_DIVIDE, floordiv, "//") \
-    X(NB_REMAINDER, mod, "%")          \
-    X(NB_MATRIX_MULTIPLY, matmul, "@") \
-    X(NB_AND, and, "&")                \
-    X(NB_OR, or, "|")                  \
-    X(NB_XOR, xor, "^")                \
-    X(NB_LSHIFT, lshift, "<<")         \
-    X(NB_RSHIFT, rshift, ">>")
-
-typedef struct {
-    PyObject *plain, *in_place, *reflected;
-    const char *symbol;
-} operator_names;
-
-static const operator_names *names_of(int operation)
-{
-    static operator_names names[NB_INPLACE_ADD];
-    if (UNLIKELY(!names[NB_ADD].plain)) {
-#define X(operation, stem, symbol) \
-    names[operation] =             \
-        (operator_names){STRING("__" #stem "__"), STRING("__i" #stem "__"), STRING("__r" #stem "__"), symbol};
-        METHOD_OPERATORS(X)
-#undef X
-    }
-    return &names[operation % NB_INPLACE_ADD];
-}
-
-PyObject *vm_operator_function(int operation, PyObject *left, PyObject *right)
-{
-    PyTypeObject *type = Py_TYPE(left);
-    const operator_names *names = names_of(operation);
-    if (!(type->_tp_traits & TYPE_IS_PLAIN) || !names->plain ||
-        (operation >= NB_INPLACE_ADD && type_lookup(type, names->in_place)) ||
-        (Py_TYPE(right) != type && type_is_subtype(Py_TYPE(right), type)))
-        return NULL;
-    return type_special_function(type, names->plain);
-}
-
-static PyObject *ask_other_operand(vm_instruction *ip, PyObject *left, PyObject *right)
-{
-    const operator_names *names = names_of(ip->operation);
-    PyObject *reflected = Py_TYPE(left) == Py_TYPE(right) ? NULL : type_lookup(Py_TYPE(right), names->reflected);
-    PyObject *result = reflected ? special_call(reflected, (PyObject *[]){right, left}, 2) : Py_NotImplemented;
-    if (result != Py_NotImplemented)
-        return result;
-    return PyErr_Format(PyExc_TypeError, "unsupported operand type(s) for %s%s: '%.100s' and '%.100s'", names->symbol,
-                        ip->operation >= NB_INPLACE_ADD ? "=" : "", Py_TYPE(left)->tp_name, Py_TYPE(right)->tp_name);
-}
-
-vm_instruction *vm_finish_operator(vm_instruction *ip, vm_frame *frame, PyObject *value)
-{
-    if (UNLIKELY(value == Py_NotImplemented)) {
-        OWNED PyObject *left = Py_NewRef(operand_b(ip, frame));
-        OWNED PyObject *right = Py_NewRef(operand_c(ip, frame, ip->form));
-        value = ask_other_operand(ip, left, right);
-    }
-    release_operands(ip, frame, ip->form);
-    return value ? vm_store_result(ip, frame, value) : vm_raise(ip, frame);
-}
-
 static HANDLER(binary_by_method)
 {
     PyObject *left = operand_b(ip, frame), *right = operand_c(ip, frame, ip->form);
-    PyObject *function = vm_operator_function(ip->operation, left, right);
-    vm_frame *callee = function ? vm_try_frame(function, 2) : NULL;
+    special_method method = special_for_operator(ip->operation, left, right);
+    vm_frame *callee = method.function ? vm_try_frame(method.function, 2) : NULL;
     if (!callee)
         return binary_by_protocol(ip, frame);
-    Py_INCREF(function);
-    callee->slots[0] = Py_NewRef(left);
-    callee->slots[1] = Py_NewRef(right);
-    callee->flags = FRAME_OPERATES;
+    bool reflects = method.flags & FRAME_REFLECTS;
+    Py_INCREF(method.function);
+    callee->slots[reflects] = Py_NewRef(left);
+    callee->slots[!reflects] = Py_NewRef(right);
+    callee->flags = method.flags;
     return vm_enter(ip, frame, callee);
 }
 
@@ -394,7 +326,7 @@ static vm_handler choose_binary(vm_instruction *ip, PyObject *left, PyObject *ri
         return variant_for(float_handlers[operation], ip);
     if (!restless && operation == NB_ADD && PyUnicode_CheckExact(left) && PyUnicode_CheckExact(right))
         return concatenate;
-    if (vm_operator_function(ip->operation, left, right))
+    if (special_for_operator(ip->operation, left, right).function)
         return binary_by_method;
     if (!is_boxed_number(left) && !is_boxed_number(right) && ip->form < FORM_MISS * 2)
         return binary_by_protocol;

@@ -213,9 +213,9 @@ NOINLINE static HANDLER(store_by_protocol)
 {
     frame->ip = ip;
     int status = PyObject_SetAttr(operand_b(ip, frame), operand_name(ip, frame), frame->slots[ip->a]);
-    release_operands(ip, frame, ip->form);
     if (ip->form & FORM_A_OWNED)
         vm_release(frame->slots[ip->a]);
+    release_operands(ip, frame, ip->form);
     return status < 0 ? vm_raise(ip, frame) : vm_go(ip + 1, frame);
 }
 

@@ -6,6 +6,7 @@
 #include "vm/ops/calls.h"
 
 #include "model/call.h"
+#include "model/descriptor/native_call.h"
 #include "model/protocol/verdicts.h"
 #include "model/type.h"
 #include "types/dict/dict.h"
@@ -13,9 +14,8 @@
 #include "types/list/list.h"
 #include "types/tuple.h"
 #include "vm/frames/arguments.h"
+#include "vm/ops/operands.h"
 #include "vm/routines/routines.h"
-
-enum { CALLABLE, SELF, FIRST_ARGUMENT };
 
 ALWAYS_INLINE PyObject *self_operand(const vm_instruction *ip, const vm_frame *frame, unsigned form)
 {
@@ -329,7 +329,6 @@ ALWAYS_INLINE bool inherits_built_in(PyObject *self, PyTypeObject *base)
     return vm_is_built_in(base) && type_is_subtype(Py_TYPE(self), base);
 }
 
-enum { CONVENTION_BITS = METH_VARARGS | METH_KEYWORDS | METH_NOARGS | METH_O | METH_FASTCALL | METH_METHOD };
 enum { VECTOR_CONVENTION = METH_FASTCALL | METH_KEYWORDS };
 
 /* A built-in function, or with `unbound` a method descriptor with its self operand. `count` is known for the
@@ -374,7 +373,7 @@ static HANDLER(call_method_1) { return call_definition(ip, frame, true, METH_O);
 static HANDLER(call_method_n) { return call_definition(ip, frame, true, VECTOR_CONVENTION); }
 
 /* The commonest builtins have their commonest cases inline. They are immortal once a site has met them. */
-static PyObject *builtin_len, *builtin_isinstance, *list_append_method;
+static PyObject *builtin_len, *builtin_isinstance, *builtin_next, *list_append_method;
 
 static bool recognise(PyObject *callable, const char *name, PyObject **known)
 {
@@ -413,6 +412,13 @@ static HANDLER(call_isinstance)
     listed_release(ip, frame, FIRST_ARGUMENT + 1);
     listed_release(ip, frame, FIRST_ARGUMENT);
     return answer < 0 ? vm_raise(ip, frame) : deliver(ip, frame, ip->form, bool_from(answer));
+}
+
+static HANDLER(call_next)
+{
+    if (UNLIKELY(listed(ip, frame, CALLABLE) != builtin_next))
+        return op_call(ip, frame);
+    return vm_can_step(listed(ip, frame, FIRST_ARGUMENT)) ? vm_call_next(ip, frame) : call_builtin_n(ip, frame);
 }
 
 static HANDLER(call_list_append)
@@ -458,6 +464,8 @@ static vm_handler choose_call(vm_instruction *ip, PyObject *callable, bool has_s
         return call_len;
     if ((ip->form & FORM_NO_SELF) && count == 2 && recognise(callable, "isinstance", &builtin_isinstance))
         return call_isinstance;
+    if ((ip->form & FORM_NO_SELF) && (count == 1 || count == 2) && recognise(callable, "next", &builtin_next))
+        return call_next;
     if (PyCFunction_CheckExact(callable))
         return choose_for_definition(((PyCFunctionObject *)callable)->m_ml, count, false);
     if (PyMethod_Check(callable))
@@ -487,8 +495,6 @@ HANDLER(op_call_keywords)
 }
 
 /* Calls with * and **. */
-
-enum { SPREAD_ARGUMENTS = 2, SPREAD_KEYWORDS };
 
 static PyObject *spread_arguments(PyObject **operands)
 {

@@ -42,11 +42,9 @@ ALWAYS_INLINE bool vm_is_built_in(const void *address)
     return (const char *)address >= __ehdr_start && (const char *)address < _end;
 }
 
-/* The Python function (borrowed) that is sure to be asked first for `left operation right`, or NULL. */
-PyObject *vm_operator_function(int operation, PyObject *left, PyObject *right);
-
-/* Ends a BINARY whose operator method has returned `value`. */
-vm_instruction *vm_finish_operator(vm_instruction *ip, vm_frame *frame, PyObject *value);
+/* A CALL of next(), for a generator that is ready to run. */
+bool vm_can_step(PyObject *object);
+HANDLER(vm_call_next);
 
 // clang-format off
 #define FORMS_UNARY(X, ...) X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__)
@@ -261,6 +259,15 @@ OPERATION(deliver_after_b, PyObject *value)
 
 /* Delivers by the instruction's own form, and returns the next instruction without running it. */
 vm_instruction *vm_store_result(vm_instruction *ip, vm_frame *frame, PyObject *value);
+
+/* The endings of an instruction of any kind that still has its operands. They too return the next one. A result may be
+ * NULL, and a status -1; that of a test is its truth. */
+void vm_release_all_operands(const vm_instruction *ip, vm_frame *frame);
+vm_instruction *vm_end_with_result(vm_instruction *ip, vm_frame *frame, PyObject *result);
+vm_instruction *vm_end_with_status(vm_instruction *ip, vm_frame *frame, int status);
+
+/* Ends an UNPACK of either kind with a tuple (consumed) of just the items. */
+vm_instruction *vm_end_unpacking(vm_instruction *ip, vm_frame *frame, PyObject *items);
 
 /* Numbers. An exact float and an exact int of up to two digits fit the same box. */
 

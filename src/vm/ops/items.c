@@ -293,7 +293,16 @@ static vm_instruction *store_unpacked(vm_instruction *ip, vm_frame *frame, size_
 {
     for (size_t i = first; ip->op == VM_UNPACK_TO_VARIABLES && i < ip->c; i++)
         Py_XSETREF(frame->slots[ip->targets[i]], frame->slots[ip->a + ip->c - 1 - i]);
-    return vm_go(ip + 1, frame);
+    return ip + 1;
+}
+
+vm_instruction *vm_end_unpacking(vm_instruction *ip, vm_frame *frame, PyObject *items)
+{
+    release_operands(ip, frame, ip->form & FORM_B_OWNED);
+    for (size_t i = 0; i < ip->c; i++)
+        frame->slots[ip->a + ip->c - 1 - i] = Py_NewRef(PyTuple_GET_ITEM(items, i));
+    Py_DECREF(items);
+    return store_unpacked(ip, frame, 0);
 }
 
 NOINLINE static HANDLER(unpack_by_iteration)

@@ -5,6 +5,7 @@
 #include "types/str/str.h"
 #include "vm/generators/generator.h"
 #include "vm/ops/handler.h"
+#include "vm/ops/operands.h"
 #include "vm/tracing/tracing.h"
 
 HANDLER(op_get_iterator)
@@ -211,6 +212,25 @@ static HANDLER(iterate_generator)
                                         : iterate_by_slot(ip, frame);
 }
 
+bool vm_can_step(PyObject *object)
+{
+    const generator *self = (generator *)object;
+    return PyGen_CheckExact(self) && (can_resume(self, Py_None) || generator_can_unpark(self));
+}
+
+HANDLER(vm_call_next)
+{
+    generator *self = (generator *)listed(ip, frame, FIRST_ARGUMENT);
+    frame->ip = ip;
+    if (self->state == GENERATOR_CHAINED) {
+        frame = generator_unpark(self, FRAME_STEPS);
+    } else {
+        generator_link(self, FRAME_STEPS);
+        frame = &self->frame;
+    }
+    return deliver(frame->ip, frame, frame->ip->form, Py_None);
+}
+
 static vm_handler choose_loop(vm_instruction *ip, const PyTypeObject *type)
 {
     if (type == &PyListIter_Type || type == &PyTupleIter_Type)
@@ -278,7 +298,9 @@ ALWAYS_INLINE vm_instruction *hand_out(generator *self, PyObject *value)
         return NULL;
     }
     vm_instruction *ip = caller->ip;
-    if (UNLIKELY(self->frame.flags & FRAME_FEEDS)) {
+    if (UNLIKELY(self->frame.flags & FRAME_RESUMERS)) {
+        if (self->frame.flags & FRAME_STEPS)
+            return vm_end_with_result(ip, caller, value);
         self->extra = value;
         return ip;
     }
@@ -353,15 +375,25 @@ ALWAYS_INLINE void take_over(vm_frame *frame)
     }
 }
 
-vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value)
+/* What next() gives for a generator that has returned `value` (consumed). */
+static PyObject *next_at_end(const vm_instruction *ip, const vm_frame *frame, PyObject *value)
 {
-    PyObject *receiver = operand_b(ip, frame);
-    take_over(frame);
-    if (UNLIKELY(ip->op == VM_CALL)) {
+    if (ip->c == FIRST_ARGUMENT + 1)
+        return generator_result(listed(ip, frame, FIRST_ARGUMENT), PYGEN_RETURN, value);
+    Py_DECREF(value);
+    return Py_NewRef(listed(ip, frame, FIRST_ARGUMENT + 1));
+}
+
+vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, PyObject *value, uint32_t flags)
+{
+    if (flags & FRAME_STEPS)
+        return vm_end_with_result(ip, frame, next_at_end(ip, frame, value));
+    if (UNLIKELY(flags & FRAME_FEEDS)) {
         Py_DECREF(value);
         return ip;
     }
-    if (PyAsyncGenASend_CheckExact(receiver)) {
+    take_over(frame);
+    if (PyAsyncGenASend_CheckExact(operand_b(ip, frame))) {
         Py_DECREF(value);
         PyErr_SetNone(PyExc_StopAsyncIteration);
         generator_deliver_error(ip, frame);
@@ -381,10 +413,8 @@ vm_instruction *generator_deliver_return(vm_instruction *ip, vm_frame *frame, Py
 void generator_deliver_error(vm_instruction *ip, vm_frame *frame)
 {
     take_over(frame);
-    if (PyAsyncGenASend_CheckExact(operand_b(ip, frame)))
+    if (ip->op == VM_CALL)
+        vm_release_all_operands(ip, frame);
+    else if (PyAsyncGenASend_CheckExact(operand_b(ip, frame)))
         async_step_end((async_step *)operand_b(ip, frame));
-    for (int i = 3; ip->op == VM_CALL && i-- > 0;) {
-        if (i != 1 || !(ip->form & FORM_NO_SELF))
-            Py_XDECREF(frame->slots[ip->b + i]);
-    }
 }

@@ -133,7 +133,13 @@ plan plan_load(PyObject *object, PyObject *name)
 plan plan_store(PyObject *object, PyObject *name)
 {
     PyTypeObject *type = Py_TYPE(object);
-    if (type->tp_setattro != PyObject_GenericSetAttr || has_odd_dict_offset(type) || PyType_Check(object))
+    return type->tp_setattro == PyObject_GenericSetAttr ? plan_generic_store(object, name) : by_protocol(type);
+}
+
+plan plan_generic_store(PyObject *object, PyObject *name)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    if (has_odd_dict_offset(type) || PyType_Check(object))
         return by_protocol(type);
     PyObject *found = look_up(type, name);
     if (is_data_descriptor(found)) {

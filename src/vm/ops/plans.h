@@ -32,3 +32,5 @@ typedef struct {
 
 plan plan_load(PyObject *object, PyObject *name);
 plan plan_store(PyObject *object, PyObject *name);
+/* For object.__setattr__, whatever the type does otherwise. */
+plan plan_generic_store(PyObject *object, PyObject *name);

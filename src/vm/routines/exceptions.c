@@ -141,7 +141,7 @@ PyObject *exception_for_escaped_stop(vm_frame *frame, PyObject *exception)
     return error;
 }
 
-static PyObject *special_name(uint32_t which)
+PyObject *context_method_name(uint32_t which)
 {
     return which == SPECIAL_ENTER    ? NAME(__enter__)
            : which == SPECIAL_EXIT   ? NAME(__exit__)
@@ -151,7 +151,7 @@ static PyObject *special_name(uint32_t which)
 
 static bool has_method(PyTypeObject *type, uint32_t which)
 {
-    PyObject *found = type_lookup(type, special_name(which));
+    PyObject *found = type_lookup(type, context_method_name(which));
     return found && Py_TYPE(found)->tp_descr_get;
 }
 
@@ -165,12 +165,12 @@ COLD static PyObject *refuse_context_manager(PyObject *manager, uint32_t which)
                    : " but it supports the asynchronous context manager protocol. Did you mean to use 'async with'?";
     return PyErr_Format(PyExc_TypeError,
                         "'%T' object does not support the %scontext manager protocol (missed %U method)%s", manager,
-                        is_async ? "asynchronous " : "", special_name(which), hint);
+                        is_async ? "asynchronous " : "", context_method_name(which), hint);
 }
 
 ROUTINE(LOAD_SPECIAL)
 {
-    PyObject *manager = operands[-1], *found = type_lookup(Py_TYPE(manager), special_name(arg));
+    PyObject *manager = operands[-1], *found = type_lookup(Py_TYPE(manager), context_method_name(arg));
     if (!found)
         return refuse_context_manager(manager, arg);
     if (Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR) {

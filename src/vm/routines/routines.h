@@ -99,6 +99,13 @@ int merge_keywords(PyObject *dict, PyObject *mapping, PyObject *callable);
 /* In the argument of LIST_EXTEND: the list then becomes a tuple. */
 enum { EXTEND_TO_TUPLE = 1 << 16 };
 
+/* A tuple of the items of a list and then those of an iterable. Only for a tuple or a list is the list left as it is.
+ */
+PyObject *tuple_of_both(PyObject *list, PyObject *iterable);
+
+/* The name of a method of context managers, by the argument of LOAD_SPECIAL. */
+PyObject *context_method_name(uint32_t which);
+
 PyObject *error_unbound_variable(vm_frame *frame, int variable);
 
 /* Writes `before` items, then if `after` is not negative a list and `after` more, to `slots` in reverse order. */

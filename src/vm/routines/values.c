@@ -132,8 +132,7 @@ ROUTINE(MAP_ADD)
     return dict ? routine_status(dict_set_steal((PyDictObject *)dict, operands[0], Py_NewRef(operands[1]))) : NULL;
 }
 
-/* A tuple of the items of a list and then those of an iterable. */
-static PyObject *tuple_of_both(PyObject *list, PyObject *iterable)
+PyObject *tuple_of_both(PyObject *list, PyObject *iterable)
 {
     if (!PyTuple_CheckExact(iterable) && !PyList_CheckExact(iterable))
         return list_extend(list, iterable) < 0 ? NULL : PyList_AsTuple(list);
