@@ -20,7 +20,7 @@ import zlib
 MODES = ("off", "eager", "stress")
 
 PRELUDE = """
-import collections, functools, heapq, math, sys
+import array, collections, functools, heapq, math, sys
 class Noisy:
     def __init__(self, name): self.name = name
     def __del__(self): log.append(("del", self.name, sys._getframe(1).f_lineno))
@@ -316,6 +316,15 @@ def mixed(limit):
     return total
 def forever():
     while True: yield from (1, 2000)
+class Plain:
+    def __init__(self, x): super().__init__(); self.x = x
+    def __getattr__(self, name): return same
+    def __iter__(self): yield self.x
+def delegating(value): yield from Plain(value)
+def looped(value):
+    def again(): return again
+    return value if again() is again else 0
+doubles, words = array.array("d", [0.5, 1.5, 2.5]), array.array("i", [1, -2, 3])
 def two_of(items):
     walk = (item * 2 for item in items)
     return next(walk) + next(walk, 1) + next(walk, 2)
@@ -425,6 +434,10 @@ INTEGERS = forms("""
     | sorted(({i} & 7, 4), key=nested_key)[0] | cached({i} & 3) | partial({i}) | sum(map(touched, (a, {i}))) + G
     | (shared.x + max(map(touched, ({i},))) + shared.x) | functools.reduce(pick, ({i}, {i}, {i}))
     | wallet.get(Money({i} & 7), 1) | min(Money({i}), Money({i})).value | (({i}) ** 3 % 2**70) | (({i} & 511) ** 7)
+    | math.floor({f}) | sum(n for n in range({i} & 7, -3, -2)) | len(range(0, {i}, {i})) | b"bytes"[{i} % 9 - 4]
+    | words[{i} % 5 - 2] | len(b"bytes"[{i} & 3:]) | len({n & {i} for n in range(3)}) | Plain({i}).x
+    | Plain(1).other({i})
+    | sum(delegating({i})) | looped({i}) | (later({i}).close() or 1)
     | thinned(noisy_table({i} & 7))
     | getattr(p, 'x', {i}) | (lambda k=Noisy(6): {i})() | ({i} and {i}) | ({i} or {i}) | (({i}) ** 2 % 2**70)
 """)
@@ -435,6 +448,7 @@ REALS = forms("""
     | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
     | min(item * 2 for item in items) | max(item for item in items if {c}) | sum(item * {f} for item in items)
     | first_over(items, {f}) | swapped(items, {i} & 1, 2) | abs({f}) ** 0.5 | max({f}, {f}, {f}) | linked(3, {f})
+    | float({f}) | doubles[{i} % 6 - 3] | items[{i} % 6 - 3]
     | two_of(items) | drained({i} & 3) | sum(mixed({i} & 3)) | max(items, key=lambda v: v * x) | ({f} * Money({i} & 7))
     | sum(u * v for u, v in pairs_of(items)) | Shape.double({f}) | ({f} // 3) | round({f}, 2) | find(items, {n})[1]
 """)
@@ -469,6 +483,8 @@ STATEMENTS = forms("""
     | held = mixed({i} & 3); next(held); y = next(held) | held = around({i}, {i}); next(held)
     | log.append(Tall({i}).options)
     | purse.add(Frozen({i} & 3, 1)) | heapq.heappush(coins, Money({i} & 7)); a = heapq.heappop(coins).value
+    | words[{i} & 1] = {i} | doubles[{i} % 3] = {n} | items[turn & 1:2] = items[turn & 1:2][::-1]
+    | a, b = [a, {i}] if turn & 1 else ({i}, b) | log.append(({c}) == ({c}))
     | held = enumerate(items); log.append(next(held))
 """)
 PLAIN_CONDITIONS = forms("""
@@ -480,6 +496,7 @@ PLAIN_CONDITIONS = forms("""
     | money == {i}
     | Money({i}) | not Sized({i} & 3) | Sized({i}) | {i} in money | {i} not in Money({i}) | Vector({i}, 0)
     | Frozen({i} & 3, 1) in purse | Money({i} & 7) in wallet | Money({i}) in coins
+    | {i} + 1 in {a, turn}
     | shape | shape == Shape({i}) | hasattr(p, 'y') | type(shape) is Square
     | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)
@@ -615,6 +632,7 @@ def run(seed, prelude):
 
 def print_digests(first, count):
     warnings.simplefilter("ignore")
+    sys.unraisablehook = lambda failure: None  # finalizers may meet the recursion limit
     sys.set_int_max_str_digits(0)
     saved = marshal.dumps(compile(PRELUDE, "<prelude>", "exec"))
     for seed in range(first, first + count):

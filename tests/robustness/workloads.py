@@ -110,11 +110,16 @@ class Point:
     def __add__(self, other): return Point(self.x + other.x)
 def squares(n):
     for i in range(n): yield i * i
+def weight(value, *more, **named):
+    return len([value * 1.5, more, named])
+def outer_key(value):
+    return max((value, 7000), key=lambda item: (weight(*[item, 1], unit=2), item * 0.5))
 def hot(rounds):
     total, table, items = Point(5000), {}, []
     for i in range(rounds):
         total += Point(i if i % 16 else 1 << 62)
         table[i % 7, "k"] = [i * 1.5, (i + 5000, str(i))]
+        items.append(min(map(outer_key, (i, 5000 + i))))
         items.append(sum(squares(3)) + len(table) / 3)
     return total.x, total.y, table, items
 """
