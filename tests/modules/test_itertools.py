@@ -13,6 +13,16 @@ class Tools(unittest.TestCase):
             expected = [tuple(range(start, min(start + size, 96))) for start in range(0, 96, size)]
             self.assertEqual(list(it.batched(range(96), size)), expected)
 
+    def test_chain_follows_a_list_that_changes(self):
+        growing, shrinking = [1], [3, 4, 5]
+        items = it.chain(growing, (), shrinking, "a", (6,))
+        self.assertEqual(next(items), 1)
+        growing.append(2)
+        self.assertEqual((next(items), next(items)), (2, 3))
+        growing.append("too late")
+        shrinking.clear()
+        self.assertEqual(list(items), ["a", 6])
+
     def test_arrangements_are_filtered_products(self):
         for size, width in it.product(range(5), range(6)):
             rows = list(it.product(range(size), repeat=width))

@@ -70,6 +70,22 @@ class ThreadTest(unittest.TestCase):
         in_threads(lambda: seen.extend([set(local.items), weakref.ref(local.items)]))
         self.assertEqual((seen[0], seen[1](), vars(local)), ({1}, None, {"items": {1, 2}}))
 
+    def test_many_threads_keep_their_own_values_in_several_locals(self):
+        stores, barrier, seen = [threading.local() for _ in range(3)], threading.Barrier(12), {}
+
+        def work(number):
+            for place, store in enumerate(stores):
+                store.value = number, place
+            barrier.wait()
+            seen[number] = [store.value for store in stores]
+
+        threads = [threading.Thread(target=work, args=[number]) for number in range(12)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        self.assertEqual(seen, {number: [(number, place) for place in range(3)] for number in range(12)})
+
     def test_fork_leaves_one_working_thread(self):
         source = """
             import os, threading

@@ -112,7 +112,8 @@ static PyObject *batched_next(PyObject *iterator)
     return NULL;
 }
 
-/* chain: `source` gives the iterables, and `other` runs through the current one. */
+/* chain: `source` gives the iterables, and `other` runs through the current one. A list or a tuple needs no iterator:
+ * it is `kept`, and read at `position`. */
 
 static const char chain_doc[] = "chain(*iterables)\n--\n\nThe items of each iterable in turn.";
 
@@ -130,14 +131,27 @@ BUILTIN_CLASSMETHOD_O(chain, from_iterable, iterable, "Chain the iterables that 
     return tool_new((PyTypeObject *)self, iterable, NULL, NULL);
 }
 
+ALWAYS_INLINE PyObject *chain_read_kept(tool *self)
+{
+    return self->kept && self->position < Py_SIZE(self->kept)
+               ? Py_NewRef(PySequence_Fast_ITEMS(self->kept)[self->position++])
+               : NULL;
+}
+
 NOINLINE static PyObject *chain_step(tool *self)
 {
     for (;;) {
-        PyObject *item = step_holding(self->other);
+        PyObject *item = chain_read_kept(self) ?: step_holding(self->other);
         if (LIKELY(item) || iterator_ended() < 0 || poll_signals() < 0)
             return item;
         Py_CLEAR(self->other);
+        Py_CLEAR(self->kept);
         OWNED PyObject *iterable = step_holding(self->source);
+        if (iterable && (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable))) {
+            self->position = 0;
+            Py_XSETREF(self->kept, ref_take(&iterable));
+            continue;
+        }
         PyObject *inner = iterable ? PyObject_GetIter(iterable) : NULL;
         if (!inner) {
             Py_CLEAR(self->source);
@@ -150,7 +164,7 @@ NOINLINE static PyObject *chain_step(tool *self)
 static PyObject *chain_next(PyObject *iterator)
 {
     tool *self = as_tool(iterator);
-    return (self->other ? iterator_try_inline(self->other) : NULL) ?: chain_step(self);
+    return (self->other ? iterator_try_inline(self->other) : chain_read_kept(self)) ?: chain_step(self);
 }
 
 /* compress: `other` runs through the selectors. */

@@ -11,6 +11,7 @@ enum { IN_LOCAL, IN_THREAD };
 typedef struct local_entry {
     struct local_entry *next[2], **link[2];
     uint64_t thread_id;
+    const void *local;
     PyObject *dict;
 } local_entry;
 
@@ -63,12 +64,25 @@ static local_entry **thread_entries(void)
     return (local_entry **)PyErr_NoMemory();
 }
 
+/* Walks both lists in step, since there may be many threads or many locals. */
+static local_entry *entry_search(local_object *self)
+{
+    PyObject *capsule = thread_current->base.threading_local_sentinel;
+    local_entry *in_thread = capsule ? *(local_entry **)PyCapsule_GetPointer(capsule, NULL) : NULL;
+    for (local_entry *in_local = self->entries; in_local; in_local = in_local->next[IN_LOCAL]) {
+        if (in_local->thread_id == thread_current->base.id)
+            return in_local;
+        if (in_thread && in_thread->local == self)
+            return in_thread;
+        in_thread = in_thread ? in_thread->next[IN_THREAD] : NULL;
+    }
+    return NULL;
+}
+
 static local_entry *entry_find(local_object *self)
 {
     local_entry *entry = self->entries;
-    while (entry && entry->thread_id != thread_current->base.id)
-        entry = entry->next[IN_LOCAL];
-    if (entry && entry != self->entries) {
+    if (entry && entry->thread_id != thread_current->base.id && (entry = entry_search(self))) {
         entry_remove(entry, IN_LOCAL);
         entry_insert(entry, IN_LOCAL, &self->entries);
     }
@@ -82,7 +96,7 @@ static local_entry *entry_add(local_object *self)
     local_entry *entry = dict ? PyMem_Malloc(sizeof *entry) : NULL;
     if (!entry)
         return (local_entry *)PyErr_NoMemory();
-    *entry = (local_entry){.thread_id = thread_current->base.id, .dict = ref_take(&dict)};
+    *entry = (local_entry){.thread_id = thread_current->base.id, .local = self, .dict = ref_take(&dict)};
     entry_insert(entry, IN_LOCAL, &self->entries);
     entry_insert(entry, IN_THREAD, head);
     return entry;
