@@ -137,6 +137,10 @@ class BadInput(unittest.TestCase):
         for name in ("ZWSQ", "ZZ", "~"):
             self.assertRaises(KeyError, unicodedata.lookup, name)
 
+    def test_diagnosis_that_looks_behind_the_first_token(self):
+        for source in ("not x = 1", "not ms+++coding="):
+            self.assertRaisesRegex(SyntaxError, "cannot assign to expression", compile, source, "", "exec")
+
     def test_too_many_clauses(self):
         self.assertEqual(eval("[x " + "for x in 'a' " * 1000 + "]"), ["a"])
         self.assertRaisesRegex(SyntaxError, "too many 'for'", eval, "[x " + "for x in 'a' " * 1001 + "]")

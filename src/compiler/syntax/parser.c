@@ -50,6 +50,7 @@ static void read_tokens(parser *p)
     lexer *lexer = &p->lexer;
     ARENA_LIST(token) tokens = {.capacity = (lexer->end - lexer->text) / 5 + 8};
     tokens.items = JOB_ARRAY(job, scratch, token, tokens.capacity);
+    tokens.items[tokens.count++] = (token){.kind = TOKEN_NEWLINE}; /* so that every token has one before it */
     bool end_is_newline = false;
     for (;;) {
         token *token = LIST_SLOT(job, scratch, tokens);
@@ -70,7 +71,7 @@ static void read_tokens(parser *p)
         }
         end_is_newline = job->mode == Py_single_input && kind != TOKEN_END;
     }
-    p->next = p->stuck = p->seen = tokens.items;
+    p->next = p->stuck = p->seen = tokens.items + 1;
     p->last = &tokens.items[tokens.count - 1];
     if (p->last->kind != TOKEN_ERROR)
         return;
