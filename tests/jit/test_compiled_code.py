@@ -215,6 +215,23 @@ class Options(unittest.TestCase):
         self.assertNotIn(" rwx", result.stdout)
 
     @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    def test_a_loop_that_prints_stays_compiled_until_the_stream_runs_python_code(self):
+        source = """
+            import io, sys
+            class Spy(io.StringIO):
+                def write(self, text): return super().write(f"{sys._getframe(1).f_locals['turn']}{text}")
+            def report(files):
+                for turn, file in enumerate(files): print("x", file=file, end="")
+            plain, spy = io.StringIO(), Spy()
+            report([plain] * 100_000 + [spy])
+            print(len(plain.getvalue()), spy.getvalue())
+        """
+        result = support.run_source(source, "-X", "jit=on", "-X", "jit_graphs")
+        self.assertEqual(result.stdout, "100000 100000x100000\n")
+        self.assertIn("region report", result.stderr)
+        self.assertNotRegex(result.stderr, "note report")
+
+    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
     def test_perf_is_told_the_names_of_compiled_functions(self):
         source = "import os\ndef spin():\n    for turn in range(100_000): total = turn * 2\nspin()\nprint(os.getpid())"
         names = Path(f"/tmp/perf-{support.run_source(source, '-X', 'jit=on', '-X', 'perf').stdout.strip()}.map")

@@ -1,4 +1,5 @@
 /* modules/builtins/console.c: the built-ins that talk to the user: print, input and breakpoint. */
+#include "model/call.h"
 #include "modules/builtins/builtins.h"
 #include "types/str/str.h"
 
@@ -7,12 +8,22 @@ static PyObject *from_sys(const char *name, const char *caller)
     return Py_XNewRef(PySys_GetObject(name)) ?: PyErr_Format(PyExc_RuntimeError, "%slost sys.%s", caller, name);
 }
 
+/* The `write` of a native stream is called as compiled code would call it, so a loop that prints can stay compiled. */
 static int write_str_of(PyObject *file, PyObject *object)
 {
-    if (!PyUnicode_CheckExact(object) && !PyLong_CheckExact(object) && !PyFloat_CheckExact(object))
-        return PyFile_WriteObject(object, file, Py_PRINT_RAW);
     OWNED PyObject *text = PyObject_Str(object);
-    OWNED PyObject *result = text ? PyObject_CallMethodOneArg(file, NAME(write), text) : NULL;
+    OWNED PyObject *write = NULL;
+    int is_unbound = text ? attribute_get_method(file, NAME(write), &write) : -1;
+    if (is_unbound < 0)
+        return -1;
+    const PyMethodDef *native =
+        is_unbound && Py_IS_TYPE(write, &PyMethodDescr_Type) && PyObject_TypeCheck(file, PyDescr_TYPE(write))
+            ? ((PyMethodDescrObject *)write)->d_method
+            : NULL;
+    PyObject *arguments[] = {file, text};
+    OWNED PyObject *result = native && native->ml_flags == METH_O
+                                 ? native->ml_meth(file, text)
+                                 : PyObject_Vectorcall(write, arguments + !is_unbound, 1 + is_unbound, NULL);
     return result ? 0 : -1;
 }
 
