@@ -21,7 +21,8 @@ SET_ASIDE: dict[int, object] = {}
 CACHES_SET_ASIDE: list[Any] = []
 
 try:
-    MALLOC_COUNTER = _ctypes.dlsym(_ctypes.dlopen(None), "__sanitizer_get_current_allocated_bytes")
+    PROCESS = _ctypes.dlopen(None)  # type: ignore[arg-type]
+    MALLOC_COUNTER = _ctypes.dlsym(PROCESS, "__sanitizer_get_current_allocated_bytes")
 except OSError:
     MALLOC_COUNTER = 0
 
@@ -64,7 +65,8 @@ def measure(counts: array[int]) -> None:
     counts[1] = references()
     counts[2] = len(os.listdir("/proc/self/fd"))
     # The JIT keeps its profiles and code with malloc, and goes on adding to them for dozens of runs.
-    counts[3] = _ctypes.call_function(MALLOC_COUNTER, ()) if MALLOC_COUNTER and not sys._jit.is_enabled() else 0
+    is_compiling = sys._jit.is_enabled()  # type: ignore[attr-defined]
+    counts[3] = _ctypes.call_function(MALLOC_COUNTER, ()) if MALLOC_COUNTER and not is_compiling else 0
 
 
 def leaks_of(run: Callable[[], object]) -> str:

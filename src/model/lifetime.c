@@ -141,9 +141,12 @@ static bool dies_quietly(PyObject *self)
         return true;
     while (type->_tp_traits & TYPE_IS_CLASS)
         type = type->tp_base;
-    return PyDict_Check(self) ? !((PyDictObject *)self)->ma_watch && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) &&
-                                    type->tp_dealloc == PyDict_Type.tp_dealloc
-                              : type->_tp_traits & TYPE_DIES_QUIETLY;
+    if (!PyDict_Check(self))
+        return type->_tp_traits & TYPE_DIES_QUIETLY;
+    /* One with a stamp may be a function's globals, whose values compiled code borrows. */
+    const PyDictObject *dict = (PyDictObject *)self;
+    return !dict->ma_watch && !dict->ma_layout && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) &&
+           type->tp_dealloc == PyDict_Type.tp_dealloc;
 }
 
 ALWAYS_INLINE void dealloc_or_put_off(PyObject *self)

@@ -69,6 +69,17 @@ def set_global(value):
     old = G
     G = value
     return old
+K = (Noisy("first"), 0.5)
+def swap(value):
+    global K
+    old = K
+    K = (Noisy(value), [value])
+    return old
+def swap_for_part(value, part):
+    global K
+    old = K
+    K = (Noisy(value), [value])
+    return old[part]
 def peek(name): return repr(sys._getframe(1).f_locals.get(name))
 def poke(name, value): sys._getframe(1).f_locals[name] = value
 def enclose(value):
@@ -481,7 +492,10 @@ STATEMENTS = forms("""
     | *held, y = items | x, *held, y = x, Noisy(18), {f} | a, *held = (a,) * ({i} & 1)
     | x, y = (item for item in items[:2])
     | held = mixed({i} & 3); next(held); y = next(held) | held = around({i}, {i}); next(held)
-    | log.append(Tall({i}).options)
+    | log.append(Tall({i}).options) | held = swap({n}) | held = swap_for_part({n}, 0) | held = K[{i} & 1]
+    | log.append(repr(swap_for_part({n}, 1))) | held, *_ = swap({n}), 1 | log.append(repr(pair(K[0], swap({n})[1])))
+    | held = [swap({n})]; held = held[0][0] | held = Link(swap({n}), None); held.next = 1; held = held.value
+    | held = K; swap({n}); held = held[0] | held = pick(K, swap({n}))
     | purse.add(Frozen({i} & 3, 1)) | heapq.heappush(coins, Money({i} & 7)); a = heapq.heappop(coins).value
     | words[{i} & 1] = {i} | doubles[{i} % 3] = {n} | items[turn & 1:2] = items[turn & 1:2][::-1]
     | a, b = [a, {i}] if turn & 1 else ({i}, b) | log.append(({c}) == ({c}))

@@ -24,6 +24,58 @@ class Generated(unittest.TestCase):
         self.assertEqual(programs.differing_seeds(37080, 16), [])
 
 
+class Mortal:
+    is_alive = True
+
+    def __del__(self):
+        self.is_alive = False
+
+
+current = (Mortal(),)
+
+
+class ValuesOfGlobals(unittest.TestCase):
+    def test_an_item_outlives_the_global_that_held_its_tuple(self):
+        def replace():
+            global current
+            old = current
+            current = (Mortal(),)
+            return old[0]
+
+        self.assertEqual(sum(replace().is_alive for _ in range(4 * HOT)), 4 * HOT)
+
+    def test_an_old_value_outlives_the_tuple_that_it_passed_through(self):
+        def replace():
+            global current
+            old = current
+            current = (Mortal(),)
+            return old
+
+        def count_living(turns):
+            living = 0
+            for _ in range(turns):
+                old, *_ = replace(), 1, 2
+                living += old[0].is_alive
+            return living
+
+        self.assertEqual(count_living(4 * HOT), 4 * HOT)
+
+    def test_a_value_outlives_the_last_function_of_its_module(self):
+        def lengths(functions):
+            total = 0
+            while functions:
+                items = functions.pop()()
+                other = [7, 8]
+                total += len(items) * len(other)
+            return total
+
+        scope = {"items": [1, 2, 3]}
+        exec("def get(): return items", scope)
+        functions = [scope.pop("get")] * HOT
+        del scope
+        self.assertEqual(lengths(functions), 6 * HOT)
+
+
 class Numbers(unittest.TestCase):
     def test_growth_past_a_word(self):
         def powers(count):

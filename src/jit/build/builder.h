@@ -41,6 +41,7 @@ enum {
     CHANGES_ITERATORS = 1 << MEMORY_ITERATOR | 1 << MEMORY_ITERATED,
     CHANGES_LISTS = CHANGES_ITERATORS | 1 << MEMORY_LIST | 1 << MEMORY_ITEMS,
     CHANGES_SETS = CHANGES_ITERATORS | 1 << MEMORY_SET,
+    CHANGES_GLOBALS = (1 << MEMORY_FIELDS) - (1 << MEMORY_GLOBALS),
     CHANGES_ANYTHING = -(1 << MEMORY_STEADY),
 };
 
@@ -82,6 +83,7 @@ typedef struct path {
     bool is_dead; /* a guard that always fails has ended it, and the rest of the instruction is built for nothing */
     uint64_t fields_used;
     uint16_t changed_at[MEMORY_KINDS]; /* by the builder's clock */
+    ir_ref anchored_from;              /* earlier nodes were made before a global may have changed */
     int fact_count;
     fact facts[MOST_FACTS];
     held slots[MOST_SLOTS];
@@ -241,6 +243,8 @@ ir_ref counted(held object);
 void own_at(int index);
 /* Whether something that cannot change keeps a borrowed object alive. */
 bool is_backed(ir_ref object, bool globals_change);
+/* Whether a global still holds the object on this path. */
+bool is_anchored(ir_ref object);
 /* Counts the borrowed references that only changeable memory keeps alive. */
 void secure(bool globals_change);
 

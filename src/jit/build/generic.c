@@ -15,7 +15,7 @@ static ir_ref emit_call_out(outcall call)
     if (builder.site->calls_back)
         call.changes = CHANGES_ANYTHING;
     if (call.changes)
-        secure(call.changes >> MEMORY_GLOBALS & 1);
+        secure(call.changes & CHANGES_GLOBALS);
     ir_node node = {IR_CALL_OUT,
                     call.gives_status ? AS_INT : AS_WORD,
                     IR_MAY_BE_NULL,

@@ -138,7 +138,8 @@ static ir_ref make_phi(path *list, int index, path *joined)
     {
         switch_to(each);
         ir_ref value = held_at(index)->value;
-        int flags = ir_at(value)->flags | (ir_is_constant(value) || is_immortal(*held_at(index)) ? IR_ANCHORED : 0);
+        bool stays = ir_is_constant(value) || is_immortal(*held_at(index)) || is_anchored(value);
+        int flags = (ir_at(value)->flags & ~IR_ANCHORED) | (stays ? IR_ANCHORED : 0);
         phi.flags = (phi.flags & (flags | IR_MAY_BE_NULL)) | (is_reference && may_be_null(value) ? IR_MAY_BE_NULL : 0);
         phi.magnitude = Py_MAX(phi.magnitude, ir_at(value)->magnitude);
         type = is_reference && (each == list || type == known_type(value)) ? known_type(value) : NULL;
@@ -163,6 +164,7 @@ static void keep_common_facts(path *into, const path *other)
             into->facts[kept++] = known;
     }
     into->fact_count = kept;
+    into->anchored_from = Py_MAX(into->anchored_from, other->anchored_from);
     for (int i = 0; i < MEMORY_KINDS; i++)
         into->changed_at[i] = Py_MAX(into->changed_at[i], other->changed_at[i]);
 }

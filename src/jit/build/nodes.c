@@ -143,7 +143,7 @@ static ir_ref load_with(ir_representation representation, address from, int flag
         return field >= 0 && held_at(field)->value ? held_at(field)->value : word_constant(NULL);
     ir_node node = node_at(IR_LOAD, from);
     node.representation = representation;
-    node.flags = flags | (from.memory >= MEMORY_GLOBALS && from.memory < MEMORY_FIELDS ? IR_ANCHORED : 0);
+    node.flags = flags | (CHANGES_GLOBALS >> from.memory & 1 ? IR_ANCHORED : 0);
     node.magnitude = node.width * 8;
     return from.memory == MEMORY_VOLATILE ? emit(node) : emit_once(node);
 }
@@ -170,6 +170,8 @@ void forget_memories(uint32_t kinds)
             self->facts[kept++] = self->facts[i];
     }
     self->fact_count = kept;
+    if (kinds & CHANGES_GLOBALS)
+        self->anchored_from = graph.node_count;
     builder.clock++;
     for (uint32_t rest = kinds; rest; rest &= rest - 1)
         self->changed_at[__builtin_ctz(rest)] = builder.clock;

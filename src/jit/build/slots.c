@@ -116,11 +116,18 @@ void own_at(int index)
     state_changed();
 }
 
+bool is_anchored(ir_ref object)
+{
+    const ir_node *node = ir_at(object);
+    return (node->flags & IR_ANCHORED) &&
+           (object >= builder.path->anchored_from || (node->op == IR_LOAD && recall(*node) == object));
+}
+
 bool is_backed(ir_ref object, bool globals_change)
 {
     const ir_node *node = ir_at(object);
     if (node->op == IR_CONSTANT || node->op == IR_FRAME || !needs_counting(object) ||
-        (!globals_change && (node->flags & IR_ANCHORED)) || has_owner(object))
+        (!globals_change && is_anchored(object)) || has_owner(object))
         return true;
     /* In a graph that has overflowed, the last node may be its own input. */
     return node->op == IR_LOAD && node->memory == MEMORY_FIXED && !graph.overflowed &&
@@ -412,7 +419,7 @@ bool finish_with_store(address to, int slot, bool is_new)
         set_field(to, slot_pass(slot));
         return finish_without_result();
     }
-    bool changes_globals = to.memory >= MEMORY_GLOBALS && to.memory < MEMORY_FIELDS;
+    bool changes_globals = CHANGES_GLOBALS >> to.memory & 1;
     ir_ref value = slot_value(slot), known_old = is_new ? word_constant(NULL) : recall(node_at(IR_LOAD, to));
     if (slot_at(slot)->hold != HOLD_UNBOXED || !slot_is_consumed(slot) || is_held_twice(value) ||
         is_small_constant(value) || known_old == word_constant(NULL))
