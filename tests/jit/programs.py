@@ -5,7 +5,7 @@
     krait tests/jit/programs.py log SEED       prints what it logs
 
 A program logs results, exceptions with their lines, identities and the order of finalizers, while its hot loops change
-classes, globals, code objects and frames.
+classes, globals, code objects and frames. Every fourth program is one of juggling.py's.
 """
 
 import marshal
@@ -16,6 +16,8 @@ import subprocess
 import sys
 import warnings
 import zlib
+
+import juggling
 
 MODES = ("off", "eager", "stress")
 
@@ -69,7 +71,7 @@ def set_global(value):
     old = G
     G = value
     return old
-K = (Noisy("first"), 0.5)
+K = ("first", [0.5])
 def swap(value):
     global K
     old = K
@@ -630,13 +632,17 @@ class Writer:
         return "\n".join(self.lines)
 
 
+def program(seed):
+    return juggling.program(seed) if seed % 4 == 3 else Writer(seed).program()
+
+
 def run(seed, prelude):
     """Return what the program logs."""
     log = []
     scope = {"log": log}
     exec(prelude, scope)
     try:
-        exec(Writer(seed).program(), scope)  # a few have := where it is not allowed
+        exec(program(seed), scope)  # a few have := where it is not allowed
         scope["main"]()
     except Exception as error:
         log.append(repr(error))
@@ -668,7 +674,7 @@ def differing_seeds(first, count, modes=MODES):
 
 def main(command, *numbers):
     if command == "show":
-        print(Writer(int(numbers[0])).program())
+        print(program(int(numbers[0])))
     elif command == "log":
         print(run(int(numbers[0]), PRELUDE).replace("), (", "),\n("))
     elif command == "digests":
