@@ -27,6 +27,12 @@ class Slotted:
 def name_of(thing): return thing.name
 def left(first, second=None): return first
 def spread(*things, **named): return things[-1]
+def both_mortal(turn, function):
+    return function(turn, Thing()) if turn % 9 < 7 else function(turn, aliased((Mortal(), Thing()), Mortal(), Mortal()))
+def aliased(both, second, third):
+    whole, other, last = both, second, third
+    both, second, third = whole[0], (other,), whole[1]
+    return third
 def each(*things):
     for thing in things: yield thing
 def dig(depth, thing, other): return dig(depth - 1, other, thing) if depth else thing
@@ -58,7 +64,8 @@ FORMS = {
         | (lambda kept={o}: kept)() | {o}.me() | {o}.instead({o}) | ({o} if turn & 2 else {o}) | next(iter({t}))
         | next(each({o}, {o})) | {0: {o}}[0] | max({t}, key=name_of) | table.get("key") | exchange({o}) | spread(*{t})
         | spread({o}, other={o}) | dig(turn & 3, {o}, {o}) | closure({o})({o}) | ({o} or {o}) | left(*{t})
-        | [thing for thing in {t}][1] | (Mortal() if turn % 9 == 8 else {o}) | (v := {o}) | left({o}.me, {o})()""",
+        | [thing for thing in {t}][1] | (Mortal() if turn % 9 == 8 else {o}) | both_mortal(turn, {f})
+        | (v := {o}) | left({o}.me, {o})()""",
     "t": """({o}, {o}) | (Thing(), Thing()) | (Thing(), Thing()) | left({t}, {o}) | {t}[::-1] | tuple(each({o}, {o}))
         | ({t}, {t})[turn & 1] | next(zip({t}, {t})) | ({t} if turn & 1 else {t}) | (s := {t})""",
     "s": """{O} = {o} | {O} = {o} | {O} = Thing() | {T} = {t} | {T} = {t} | {O}, {O} = {t} | {O}, *rest = {t}

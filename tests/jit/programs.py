@@ -622,6 +622,7 @@ class Writer:
         self.lines += [
             "        if type(a) is not int or not -2**70 < a < 2**70: a = 5",
             "        if type(b) is not int or not -2**70 < b < 2**70: b = 6",
+            "        if type(c) is int and not -2**70 < c < 2**70: c = 9",
             "        if not -2**70 < G < 2**70: G = 7",
             "        if not -2**70 < p.x < 2**70: p.x = 8",
             "    log.append((a, b, c, x, y, q, items, table, sorted(seen), data, G, H, x is y))",

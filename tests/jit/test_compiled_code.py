@@ -76,6 +76,36 @@ class ValuesOfGlobals(unittest.TestCase):
         self.assertEqual(lengths(functions), 6 * HOT)
 
 
+class OrderOfFinalizers(unittest.TestCase):
+    def order(self, call):
+        """The order in which call() lets go of three objects, the first time that they have finalizers."""
+        order = []
+
+        class Named:
+            def __init__(self, name):
+                self.name = name
+
+            def __del__(self):
+                order.append(self.name)
+
+        scope = {"waiting": [[Named(name)] for name in "cba"] + [[] for _ in range(3 * HOT)]}
+        exec(f"{call}\ndef run(take):\n    while waiting: call(take(), take(), take())\nrun(waiting.pop)", scope)
+        return "".join(order)
+
+    def test_the_last_variable_goes_first(self):
+        self.assertEqual(self.order("def call(a, b, c): pass"), "cba")
+        self.assertEqual(self.order("def call(a, b, c): yield"), "cba")
+        self.assertEqual(self.order("import sys\ndef call(a, b, c): return sys._getframe()"), "cba")
+
+    def test_a_result_that_is_dropped_goes_after_the_variables(self):
+        self.assertEqual(self.order("def call(*items, more=None): return items[0]"), "cba")
+        self.assertEqual(self.order("def call(a, b, c): return [c][0]"), "bac")
+
+    def test_a_second_name_keeps_an_object_until_its_own_turn(self):
+        self.assertEqual(self.order("def call(a, b, c): first = a; a = c"), "abc")
+        self.assertEqual(self.order("def call(a, b, c): first = a; a = (c,)"), "abc")
+
+
 class Numbers(unittest.TestCase):
     def test_growth_past_a_word(self):
         def powers(count):

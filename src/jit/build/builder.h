@@ -256,6 +256,8 @@ void claim_operands(void);
 /* Drops the operands; those that were owned are released when the instruction ends. */
 void pop_operands(void);
 void mark_dying(held value);
+/* The same for a value that may be borrowed from one that is dying already. */
+void mark_dying_in_turn(held value);
 void put_slot(int slot, held value);
 /* Stores as the instruction's form says. */
 void deliver_result(held result);

@@ -115,8 +115,8 @@ bool build_own_return(void)
     if (!is_constant)
         slot_object(ip->b);
     ir_ref value = counted(is_constant ? borrowed(object_constant(ip->constant)) : take_at(ROOT_BASE + ip->b));
-    for (int i = 0; i < (int)unit->variable_count; i++)
-        mark_dying(take_at(ROOT_BASE + i));
+    for (int i = (int)unit->variable_count; i--;)
+        mark_dying_in_turn(take_at(ROOT_BASE + i));
     release_dying(NULL);
     release_quietly(load(FIELD(builder.frame, vm_frame, function, MEMORY_FIXED)));
     release_quietly(word_constant(unit->code));

@@ -71,8 +71,8 @@ static held take_result(void)
 void drop_variables(void)
 {
     const scope *self = builder.scope;
-    for (uint32_t i = 0; i < self->unit->variable_count; i++)
-        mark_dying(take_at(self->base + (int)i));
+    for (int i = (int)self->unit->variable_count; i--;)
+        mark_dying_in_turn(take_at(self->base + i));
     mark_dying(take_at(self->base - 1));
 }
 

@@ -158,6 +158,41 @@ void mark_dying(held value)
     state_changed();
 }
 
+static const PyTypeObject *leaf_type(ir_ref object)
+{
+    const PyTypeObject *type = known_type(object);
+    return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ? type : NULL;
+}
+
+/* Whether releasing the value could run a finalizer. */
+static bool may_finalize(held value, bool is_field)
+{
+    if (value.hold != HOLD_VIRTUAL)
+        return value.hold == HOLD_OWNED && needs_counting(value.value) && !leaf_type(value.value);
+    const ir_layout *layout = ir_layout_of(value.value);
+    for (int i = 0; i < layout->count; i++) {
+        if (is_field || may_finalize(*held_at(layout->first + i), true))
+            return true;
+    }
+    return false;
+}
+
+/* Finalizers run in the interpreter's order only if what the first `count` of the dying might free is counted. */
+static held outlast_dying(held value, int count)
+{
+    if (value.hold != HOLD_BORROWED || ir_is_constant(value.value) || !may_finalize(owned(value.value), false))
+        return value;
+    bool is_backed_elsewhere = is_backed(value.value, false);
+    for (int i = 0; i < count; i++) {
+        held earlier = builder.dying[i];
+        if ((earlier.hold == HOLD_VIRTUAL || !is_backed_elsewhere) && may_finalize(earlier, false))
+            return owned(counted(value));
+    }
+    return value;
+}
+
+void mark_dying_in_turn(held value) { mark_dying(outlast_dying(value, builder.dying_count)); }
+
 /* A slot that borrows a dying reference takes it over. */
 static bool hand_over(ir_ref object)
 {
@@ -189,7 +224,7 @@ static bool is_still_held(ir_ref object, int among_dying)
 static void sift_dying(void)
 {
     for (int i = 0; i < builder.dying_count;) {
-        held dead = builder.dying[i], fields[MOST_FIELDS];
+        held dead = builder.dying[i] = outlast_dying(builder.dying[i], i), fields[MOST_FIELDS];
         int count = 0, after = builder.dying_count - i - 1;
         if (dead.hold == HOLD_VIRTUAL && !is_still_held(dead.value, i + 1)) {
             count = take_fields(dead.value, fields);
@@ -203,12 +238,6 @@ static void sift_dying(void)
         memcpy(builder.dying + i, fields, count * sizeof(held));
         builder.dying_count = i + count + after;
     }
-}
-
-static const PyTypeObject *leaf_type(ir_ref object)
-{
-    const PyTypeObject *type = known_type(object);
-    return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ? type : NULL;
 }
 
 void release_dying(vm_instruction *next)
@@ -368,7 +397,7 @@ void deliver_result(held result)
 {
     const vm_instruction *ip = builder.ip;
     if (ip->form & FORM_DISCARD)
-        mark_dying(result);
+        mark_dying_in_turn(result);
     else
         put_slot(ip->a, result);
 }

@@ -82,21 +82,6 @@ bool leads_to(ir_ref value, ir_ref target)
     return value == target;
 }
 
-/* Which field goes in the given turn. */
-static int release_order(const ir_layout *layout, int turn)
-{
-    if (layout->is_tuple)
-        return layout->count - 1 - turn;
-    if (layout->kind != LAYOUT_GENERATOR)
-        return turn;
-    /* The temporaries from the top, the variables, and then the function. */
-    int variables = (int)((jit_profile *)layout->detail)->unit->variable_count;
-    int temporaries = layout->count - GENERATOR_FIELD_SLOTS - variables;
-    return turn < temporaries               ? layout->count - 1 - turn
-           : turn < temporaries + variables ? GENERATOR_FIELD_SLOTS + turn - temporaries
-                                            : layout->count - 1 - turn;
-}
-
 int take_fields(ir_ref object, held *fields)
 {
     const ir_layout *layout = ir_layout_of(object);
@@ -105,9 +90,10 @@ int take_fields(ir_ref object, held *fields)
         builder.must_restart = true;
     }
     int count = 0;
+    bool is_last_first = layout->is_tuple || layout->kind == LAYOUT_GENERATOR;
     for (int turn = 0; turn < layout->count; turn++) {
-        held *field = held_at(layout->first + release_order(layout, turn));
-        if (field->hold == HOLD_OWNED || field->hold == HOLD_VIRTUAL)
+        held *field = held_at(layout->first + (is_last_first ? layout->count - 1 - turn : turn));
+        if (field->hold == HOLD_OWNED || field->hold == HOLD_VIRTUAL || field->hold == HOLD_BORROWED)
             fields[count++] = (held){field->value, field->hold};
         *field = (held){0};
     }

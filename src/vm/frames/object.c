@@ -173,7 +173,7 @@ static int frame_object_clear(PyObject *object)
     Py_CLEAR(self->locals_copy);
     if (has_moved_in(self)) {
         Py_CLEAR(self->overwritten);
-        for (int i = 0; i < self->code->co_nlocalsplus; i++)
+        for (int i = self->code->co_nlocalsplus; i--;)
             Py_CLEAR(self->frame->slots[i]);
         Py_CLEAR(self->frame->locals);
     }

@@ -105,7 +105,7 @@ void frame_clear(vm_frame *frame)
         if (outlives)
             return;
     }
-    for (uint32_t i = 0; i < frame->unit->variable_count; i++)
+    for (uint32_t i = frame->unit->variable_count; i--;) /* the last first, as finalizers see on CPython */
         Py_CLEAR(frame->slots[i]);
     Py_CLEAR(frame->locals);
     Py_CLEAR(frame->function);

@@ -581,7 +581,7 @@ OPERATION(return_value)
     PyThreadState *thread = &thread_current->base;
     vm_frame *caller = thread->current_frame = frame->previous;
     thread->py_recursion_remaining++;
-    for (PyObject **slot = frame->slots, **end = frame_temporaries(frame); slot < end; slot++) {
+    for (PyObject **slot = frame_temporaries(frame); slot-- > frame->slots;) {
         if (*slot)
             vm_release(*slot);
     }
