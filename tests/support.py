@@ -13,6 +13,7 @@ from pathlib import Path
 
 IS_KRAIT = hasattr(sys.implementation, "_krait")
 krait_only = unittest.skipUnless(IS_KRAIT, "particular to Krait")
+needs_jit = unittest.skipUnless(sys._jit.is_available(), "built without the JIT")
 
 # An installation of CPython 3.14 with suites/packages.txt in it, which scripts/install-reference makes.
 REFERENCE = Path(os.environ.get("KRAIT_REFERENCE") or Path(sys.base_prefix, "reference"))

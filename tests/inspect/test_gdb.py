@@ -4,7 +4,7 @@ import sysconfig
 from pathlib import Path
 
 from commands import CommandCase, command, needs_x86
-from support import environment, scratch
+from support import needs_jit, environment, scratch
 
 VALUES = """\
 import knob
@@ -79,6 +79,7 @@ class Debugger(CommandCase):
         self.assertIn("Krait is not running.", text)
         self.assertIn('  File "work.py", line 8, in outer\n  File "work.py", line 9, in <module>\n', text)
 
+    @needs_jit
     def test_backtrace_is_the_same_in_compiled_code(self):
         folder = scratch(self, work=RECURSION)
         calls = [(3, "leaf"), (6, "descend"), *[(7, "descend")] * 5, (10, "main"), (15, "<module>")]

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
@@ -26,8 +27,11 @@ class Manual(unittest.TestCase):
         self.assertEqual(len(examples), blocks.count("$ krait"))
         self.assertTrue(examples)
         for line, shown in examples:
+            if "krait profile" in line and not sys._jit.is_available():
+                continue
+            printed = output_of("-X", "jit=on", *shlex.split(line.replace("\n> ", "\n")), cwd=folder)
             # Builds differ in the C calls that they inline, so a trace may have more lines, indented further.
-            rest = iter(map(str.strip, output_of(*shlex.split(line.replace("\n> ", "\n")), cwd=folder).splitlines()))
+            rest = iter(map(str.strip, printed.splitlines()))
             for expected in filter("...".__ne__, map(str.strip, shown.splitlines())):
                 self.assertTrue(
                     any(re.fullmatch(rf"{re.escape(expected)}( \(\d+ times\))?", each) for each in rest), expected

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from commands import needs_x86
-from support import environment, scratch
+from support import needs_jit, environment, scratch
 
 PROGRAM = """\
 import os, time
@@ -26,7 +26,7 @@ RECORD = ("record", "--output=perf.data", "--no-buildid", "--no-buildid-cache", 
 
 @needs_x86
 @unittest.skipUnless(shutil.which("perf"), "needs perf")
-@unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+@needs_jit
 class Perf(unittest.TestCase):
     def setUp(self):
         self.folder = scratch(self, program=PROGRAM)

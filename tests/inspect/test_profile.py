@@ -1,7 +1,7 @@
 import json
 
 from commands import CommandCase, command, needs_x86
-from support import interpreter, output_of, scratch
+from support import needs_jit, interpreter, output_of, scratch
 
 # These run for a span of processor time, so that there are samples however fast the machine is.
 RECURSIVE = """\
@@ -32,6 +32,7 @@ def profile(mode, *arguments):
 
 @needs_x86
 class Profiles(CommandCase):
+    @needs_jit
     def test_hottest_function_and_its_tier(self):
         for mode, tier in ("on", "compiled"), ("off", "interpreted"):
             self.assertRegex(profile(mode, "-c", RECURSIVE + "main()").splitlines()[3], rf"{tier} +fib +<string>:2$")
@@ -49,11 +50,13 @@ class Profiles(CommandCase):
         self.assertEqual(deepest, ["<module>", "main"] + ["fib"] * (len(deepest) - 2))
         self.assertIn(len(deepest) - 2, range(12, 28))
 
+    @needs_jit
     def test_deoptimisation(self):
         self.assertIn(
             "<string>:4 in total: '+' met a new type, and has now seen int, float", profile("on", "-c", CHANGING)
         )
 
+    @needs_jit
     def test_missing_key_is_not_blamed_on_types(self):
         source = "def f(d):\n for i in range(10**5):\n  try: d[i // 50000]\n  except KeyError: pass\nf({0: 1})"
         self.assertIn("<string>:3 in f: '[]' met a rare case", profile("on", "-c", source))

@@ -289,14 +289,14 @@ class Options(unittest.TestCase):
         self.assertEqual(answers, ["False\n"] + [f"{sys._jit.is_available()}\n"] * 2)
         self.assertEqual(support.run_source(ask, env={"KRAIT_JIT": "off"}).stdout, "False\n")
 
-    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    @support.needs_jit
     def test_a_hot_loop_is_compiled_and_no_page_is_writable_and_executable(self):
         source = "for turn in range(100_000): total = turn * 2\nprint(open('/proc/self/maps').read())"
         result = support.run_source(source, "-X", "jit=on", "-X", "jit_graphs")
         self.assertIn("MULTIPLY", result.stderr)
         self.assertNotIn(" rwx", result.stdout)
 
-    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    @support.needs_jit
     def test_a_loop_that_prints_stays_compiled_until_the_stream_runs_python_code(self):
         source = """
             import io, sys
@@ -313,7 +313,7 @@ class Options(unittest.TestCase):
         self.assertIn("region report", result.stderr)
         self.assertNotRegex(result.stderr, "note report")
 
-    @unittest.skipUnless(sys._jit.is_available(), "built without the compiler")
+    @support.needs_jit
     def test_perf_is_told_the_names_of_compiled_functions(self):
         source = "import os\ndef spin():\n    for turn in range(100_000): total = turn * 2\nspin()\nprint(os.getpid())"
         names = Path(f"/tmp/perf-{support.run_source(source, '-X', 'jit=on', '-X', 'perf').stdout.strip()}.map")
