@@ -3,22 +3,24 @@
 
 #include <stdlib.h>
 
-NOINLINE static bool grow(word_map *map)
+enum { LARGE = 4096 }; /* below this a map grows fourfold, and never shrinks */
+
+NOINLINE static bool resize(word_map *map, size_t capacity)
 {
-    word_map larger = {.count = map->count,
-                       .capacity = map->capacity ? (map->capacity < 4096 ? 4 : 2) * map->capacity : 32};
-    if (!(larger.entries = calloc(larger.capacity, sizeof(word_entry))))
+    word_map resized = {calloc(capacity, sizeof(word_entry)), map->count, capacity};
+    if (!resized.entries)
         return false;
     WORD_MAP_EACH(entry, map)
-        *word_map_slot(&larger, entry->key, entry->subkey) = *entry;
+        *word_map_slot(&resized, entry->key, entry->subkey) = *entry;
     free(map->entries);
-    *map = larger;
+    *map = resized;
     return true;
 }
 
 word_entry *word_map_add(word_map *map, uintptr_t key, uintptr_t subkey)
 {
-    if (2 * map->count >= map->capacity && !grow(map))
+    size_t capacity = map->capacity;
+    if (2 * map->count >= capacity && !resize(map, !capacity ? 32 : (capacity < LARGE ? 4 : 2) * capacity))
         return NULL;
     word_entry *entry = word_map_slot(map, key, subkey);
     if (!entry->key) {
@@ -39,7 +41,8 @@ void word_map_remove(word_map *map, word_entry *entry)
         }
     }
     map->entries[gap].key = 0;
-    map->count--;
+    if (--map->count < map->capacity / 16 && map->capacity > LARGE)
+        resize(map, map->capacity / 2);
 }
 
 void word_map_free(word_map *map)

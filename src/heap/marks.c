@@ -1,86 +1,38 @@
 /* heap/marks.c: finds the objects that carry a collector's mark, in the pages and outside them.
  *
- * An object outside the pages has its mark in a linear-probing table. If the table cannot grow, the object goes
- * unmarked, which is safe: the collector then takes it for a holder from outside.
+ * An object outside the pages has its mark in a map. If that cannot grow, the object goes unmarked, which is safe:
+ * the collector then takes it for a holder from outside.
  */
 #include "heap/heap.h"
 
 #include "base/lanes.h"
+#include "base/word_map.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const void *object;
-    uint8_t mark;
-} foreign_entry;
+enum { MARKS_PER_PAGE = HEAP_PAGE_SIZE / HEAP_GRANULE };
 
-enum { FIRST_SIZE = 64, MARKS_PER_PAGE = HEAP_PAGE_SIZE / HEAP_GRANULE };
-
-static foreign_entry first_entries[FIRST_SIZE];
 static struct {
-    foreign_entry *entries;
-    size_t mask, count;
+    word_map marks; /* from an object to its mark, in the first byte of `number` */
     bool may_have_young;
-} foreign = {first_entries, FIRST_SIZE - 1, 0};
+} foreign;
 
-static size_t home_of(const void *object) { return ((uintptr_t)object * 0x9E3779B97F4A7C15u >> 32) & foreign.mask; }
+static uint8_t *mark_in(word_entry *entry) { return (uint8_t *)&entry->number; }
 
-static foreign_entry *find(const void *object)
+uint8_t heap_foreign_mark(const void *object)
 {
-    size_t at = home_of(object);
-    while (foreign.entries[at].object && foreign.entries[at].object != object)
-        at = (at + 1) & foreign.mask;
-    return &foreign.entries[at];
+    word_entry *entry = word_map_find(&foreign.marks, (uintptr_t)object, 0);
+    return entry ? *mark_in(entry) : 0;
 }
-
-static bool resize(size_t size)
-{
-    foreign_entry *old = foreign.entries, *entries = calloc(size, sizeof *entries);
-    if (!entries)
-        return false;
-    size_t old_size = foreign.mask + 1;
-    foreign.entries = entries;
-    foreign.mask = size - 1;
-    for (size_t i = 0; i < old_size; i++) {
-        if (old[i].object)
-            *find(old[i].object) = old[i];
-    }
-    if (old != first_entries)
-        free(old);
-    return true;
-}
-
-/* Closes the gap by moving later entries back, so that lookups need no tombstones. */
-static void remove_entry(foreign_entry *entry)
-{
-    size_t gap = entry - foreign.entries;
-    for (size_t at = (gap + 1) & foreign.mask; foreign.entries[at].object; at = (at + 1) & foreign.mask) {
-        if (((at - home_of(foreign.entries[at].object)) & foreign.mask) >= ((at - gap) & foreign.mask)) {
-            foreign.entries[gap] = foreign.entries[at];
-            gap = at;
-        }
-    }
-    foreign.entries[gap] = (foreign_entry){0};
-    if (--foreign.count < foreign.mask / 16 && foreign.mask > 1024)
-        resize((foreign.mask + 1) / 2);
-}
-
-uint8_t heap_foreign_mark(const void *object) { return find(object)->mark; }
 
 void heap_set_foreign_mark(const void *object, uint8_t mark)
 {
-    foreign_entry *entry = find(object);
+    word_entry *entry = word_map_find(&foreign.marks, (uintptr_t)object, 0);
     foreign.may_have_young |= (mark & MARK_GENERATION) == MARK_YOUNG;
-    if (entry->object) {
-        if (mark)
-            entry->mark = mark;
-        else
-            remove_entry(entry);
-    } else if (mark && (foreign.count < foreign.mask / 2 || resize((foreign.mask + 1) * 2))) {
-        *find(object) = (foreign_entry){object, mark};
-        foreign.count++;
-    }
+    if (entry && !mark)
+        word_map_remove(&foreign.marks, entry);
+    else if (mark && (entry || (entry = word_map_add(&foreign.marks, (uintptr_t)object, 0))))
+        *mark_in(entry) = mark;
 }
 
 void heap_note_young(const void *object)
@@ -116,10 +68,11 @@ void heap_each_marked(int youngest, int oldest, void (*visit)(void *object, uint
     if (oldest == MARK_YOUNG && !foreign.may_have_young)
         return;
     foreign.may_have_young = false;
-    for (foreign_entry *entry = foreign.entries; entry <= foreign.entries + foreign.mask; entry++) {
-        int generation = entry->mark & MARK_GENERATION;
+    WORD_MAP_EACH(entry, &foreign.marks) {
+        uint8_t *mark = mark_in(entry);
+        int generation = *mark & MARK_GENERATION;
         if (generation >= youngest && generation <= oldest)
-            visit((void *)entry->object, &entry->mark, context);
-        foreign.may_have_young |= (entry->mark & MARK_GENERATION) == MARK_YOUNG;
+            visit((void *)entry->key, mark, context);
+        foreign.may_have_young |= (*mark & MARK_GENERATION) == MARK_YOUNG;
     }
 }
