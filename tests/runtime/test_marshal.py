@@ -38,7 +38,7 @@ class Marshal(unittest.TestCase):
 
     def test_a_stream_is_read_no_further_than_the_value(self):
         nested = [(0,) * 6000] + [0] * 5000
-        for value in (None,) * 5000, ["a" * 9000] + [1.5] * 5000, tuple(map(str, range(5000))), nested:
+        for value in (None,) * 5000, ["a" * 9000] + [1.5] * 5000, tuple(map(str, range(5000))), nested, tuple(nested):
             stream = io.BytesIO(marshal.dumps(value) + b"rest")
             self.assertTrue(marshal.load(stream) == value)
             self.assertEqual(stream.read(), b"rest")
@@ -48,6 +48,15 @@ class Marshal(unittest.TestCase):
         tracemalloc.start()
         self.addCleanup(tracemalloc.stop)
         self.assertRaisesRegex(EOFError, "where object expected", marshal.load, io.BytesIO(b"(\0\0\0\2NN"))
+        self.assertLess(tracemalloc.get_traced_memory()[1], 10**7)
+
+    @support.krait_only
+    def test_nested_counts_cannot_claim_the_same_bytes(self):
+        data = b"(\0\0\1\0" * 1000 + b"N" * 70_000
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        self.assertRaises(EOFError, marshal.loads, data)
+        self.assertRaises(EOFError, marshal.load, io.BytesIO(data))
         self.assertLess(tracemalloc.get_traced_memory()[1], 10**7)
 
     def test_the_format(self):

@@ -19,9 +19,12 @@ typedef struct {
     FILE *c_file;
     VECTOR(uint8_t) chunk;     /* what was last read from the stream */
     VECTOR(PyObject *) shared; /* owned; NULL for a value that is not finished */
+    Py_ssize_t awaited;        /* the items that open tuples have room for, and have not begun to read */
     int depth;
     bool allow_code;
 } reader;
+
+enum { TRUSTED_COUNT = 4096 };
 
 static const uint8_t nothing[1];
 
@@ -198,7 +201,6 @@ static inline PyObject *share(reader *r, Py_ssize_t number, PyObject *value)
 /* Each item takes at least a byte, so a stream may be read that far ahead. */
 static COLD bool has_bytes_for(reader *r, Py_ssize_t count)
 {
-    enum { TRUSTED_COUNT = 4096 };
     if ((r->file || r->c_file) && count <= TRUSTED_COUNT)
         return true;
     const uint8_t *ahead = take_slowly(r, count);
@@ -211,6 +213,8 @@ static COLD bool has_bytes_for(reader *r, Py_ssize_t count)
 
 static bool could_hold(reader *r, Py_ssize_t count)
 {
+    if (count > TRUSTED_COUNT) /* or nested containers could each claim the same bytes */
+        count += r->awaited;
     return count <= r->end - r->next ? count >= 0 : has_bytes_for(r, count);
 }
 
@@ -221,7 +225,8 @@ static PyObject *read_tuple(reader *r, Py_ssize_t count, Py_ssize_t number)
         return NULL;
     for (Py_ssize_t i = 0; i < count; i++)
         PyTuple_SET_ITEM(tuple, i, Py_None);
-    for (Py_ssize_t i = 0; i < count; i++) {
+    for (Py_ssize_t i = 0, outer = r->awaited; i < count; i++) {
+        r->awaited = outer + count - i - 1;
         PyObject *item = read_value(r, "tuple");
         if (!item)
             return NULL;
