@@ -1,5 +1,6 @@
 import functools
 import itertools
+import operator
 import os
 import pickle
 import random
@@ -143,6 +144,16 @@ class Iterators(unittest.TestCase):
         self.assertEqual(list(reversed(wide)), [2**62, 0, -(2**62), -(2**63)])
         huge = range(10**30)[5::7]
         self.assertEqual((huge[-1] % 7, huge.index(19), 10**29 * 7 + 5 in huge), (5, 2, True))
+
+    def test_only_the_call_of_a_length_hint_may_decline(self):
+        class Declines:
+            __length_hint__ = staticmethod(lambda: len(5))
+
+        class CannotBind:
+            __length_hint__ = property(len)
+
+        self.assertEqual(operator.length_hint(Declines(), 7), 7)
+        self.assertRaisesRegex(TypeError, "has no len", operator.length_hint, CannotBind())
 
     def test_pickling_keeps_the_place(self):
         makers = [iter, reversed, enumerate, lambda s: zip(s, s), lambda s: map(str, s), lambda s: filter(None, s)]

@@ -65,7 +65,13 @@ Py_ssize_t PyObject_LengthHint(PyObject *self, Py_ssize_t fallback)
             return length;
     }
     PyObject *method = type_lookup(Py_TYPE(self), NAME(__length_hint__));
-    OWNED PyObject *hint = method ? special_call(method, &self, 1) : Py_NotImplemented;
+    OWNED PyObject *bound = NULL; /* a TypeError from the call means no hint, but one from binding is an error */
+    if (method && !(Py_TYPE(method)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR) &&
+        !(bound = descriptor_bind(method, self, Py_TYPE(self))))
+        return -1;
+    OWNED PyObject *hint = bound    ? PyObject_CallNoArgs(bound)
+                           : method ? special_call(method, &self, 1)
+                                    : Py_NotImplemented;
     if (!hint || hint == Py_NotImplemented)
         return hint || error_discard(PyExc_TypeError) ? fallback : -1;
     if (!PyLong_Check(hint))
