@@ -208,6 +208,7 @@ void Py_InitializeEx(int install_signal_handlers)
     require(normalise_encoding(&config.filesystem_encoding),
             "failed to get the Python codec of the filesystem encoding");
     require(normalise_encoding(&config.stdio_encoding), "failed to get the Python codec name of the stdio encoding");
+    config.install_signal_handlers = install_signal_handlers;
     if (install_signal_handlers)
         signals_install_defaults();
     exit_on(start_main_module());

@@ -12,7 +12,7 @@ typedef struct {
     int optimize, verbose, quiet, bytes_warning, parser_debug, inspect, interactive, import_time;
     bool isolated, ignore_environment, safe_path, no_site, no_user_site, dont_write_bytecode, unbuffered;
     bool dev_mode, faulthandler, warn_default_encoding, no_debug_ranges, no_frozen_modules, skip_first_line;
-    bool thread_inherit_context, context_aware_warnings;
+    bool thread_inherit_context, context_aware_warnings, install_signal_handlers;
     int utf8_mode; /* -1 until decided */
     bool use_hash_seed;
     bool has_hash_seed; /* an embedding program has chosen hash_seed */

@@ -12,9 +12,10 @@ tooling = support.load_extension(SOURCE) if support.IS_KRAIT else None
 
 
 class OptionsTest(unittest.TestCase):
-    def test_tracemalloc(self):
+    def test_values_are_those_in_force(self):
         source = "import ctypes; get = ctypes.pythonapi.PyConfig_Get; get.restype = ctypes.py_object"
-        self.assertEqual(support.output_of("-Xtracemalloc=3", "-c", source + "; print(get(b'tracemalloc'))"), "3\n")
+        source += "; print(get(b'tracemalloc'), get(b'install_signal_handlers'))"
+        self.assertEqual(support.output_of("-Xtracemalloc=3", "-c", source), "3 True\n")
 
     def test_old_calls_add_after_start_up(self):
         source = """
