@@ -24,3 +24,10 @@
 #define LINKER_LIST_DECLARE(list) extern const void *const __start_##list[], *const __stop_##list[]
 #define LINKER_LIST_BEGIN(list) __start_##list
 #define LINKER_LIST_END(list) __stop_##list
+
+/* Whether something lies in the file that holds Krait, as its static types and functions do. */
+ALWAYS_INLINE bool is_built_in(const void *address)
+{
+    extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
+    return (const char *)address >= __ehdr_start && (const char *)address < _end;
+}

@@ -56,6 +56,15 @@ static void tell_caller(void)
     }
 }
 
+void callback_widen_caller(void)
+{
+    caller_is_narrow = false;
+    if (is_called_by_region() && machine_callback_depth(compiled_caller) < 0) {
+        tell_caller();
+        frames_settle();
+    }
+}
+
 NOINLINE static PyObject *call_before_compiling(PyObject *function, PyObject *const *args, size_t count)
 {
     vm_unit *unit = ((function_object *)function)->unit;

@@ -12,7 +12,8 @@ typedef struct {
 /* Lets calls of a warm function from C become callbacks, if they can. */
 void callback_allow(jit_profile *profile);
 
-/* The VM's hook. */
+/* The VM's hooks. */
+void callback_widen_caller(void);
 PyObject *callback_run(PyObject *function, PyObject *const *args, size_t count);
 
 /* Rebuilds the frames of the regions under the callbacks that are running. It comes before those of the callbacks. */

@@ -313,7 +313,8 @@ static vm_handler observe(vm_instruction *ip, vm_frame *frame)
     return site->region && !site->countdown ? site->region->code : own;
 }
 
-static const vm_compiler hooks = {warm, forget, observe, region_resume, region_settle, callback_run};
+static const vm_compiler hooks = {warm,        forget, observe, region_resume, region_settle, callback_widen_caller,
+                                  callback_run};
 
 void jit_start(jit_mode mode, int reports)
 {

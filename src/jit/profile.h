@@ -160,7 +160,7 @@ typedef struct {
     bool is_stale : 1; /* what it has met is forgotten when it is next observed */
     bool has_overflowed : 1;
     bool has_unsampled : 1; /* it has met operands that have no special method in Python */
-    bool calls_back : 1;    /* its C calls Python functions that need no frame */
+    bool calls_back : 1;    /* its C calls objects, such as functions that need no frame */
     bool is_varied : 1;     /* it has met more than the samples can tell */
     jit_sample *samples;
     jit_region *region;

@@ -172,7 +172,7 @@ static void record_operator(jit_site *site, vm_instruction *ip, PyObject *left, 
 {
     special_method method = special_for_operator(ip->operation, left, right);
     if (!method.function && !is_instance_of_class(left) &&
-        (!vm_is_built_in(Py_TYPE(left)) || !vm_is_built_in(Py_TYPE(right))))
+        (!is_built_in(Py_TYPE(left)) || !is_built_in(Py_TYPE(right))))
         add_sample(site, (jit_sample){.kind = TARGET_PYTHON}); /* numpy looks at who has called it */
     else
         note_operator(site, left, right, method);

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "model/type.h"
+#include "state/settle.h"
 
+/* Every call of an object from C starts here. */
 ALWAYS_INLINE vectorcallfunc call_vector_function(PyObject *callable)
 {
+    frames_allow_changes();
     PyTypeObject *type = Py_TYPE(callable);
     if (UNLIKELY(!(type->tp_flags & Py_TPFLAGS_HAVE_VECTORCALL)))
         return NULL;

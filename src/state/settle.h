@@ -8,8 +8,9 @@
 
 #include "base/compiler.h"
 
-/* An upcall to vm/. */
+/* Upcalls to vm/. */
 void vm_settle_frames(void);
+void vm_widen_caller(void);
 
 /* Not NULL while there is something to settle. */
 extern void *compiled_caller;
@@ -29,4 +30,15 @@ ALWAYS_INLINE void frames_settle_for_builtin(void)
 {
     if (UNLIKELY((uintptr_t)compiled_caller > (uintptr_t)CALLER_IS_OBSERVED))
         vm_settle_frames();
+}
+
+/* Set by compiled code when it calls C that it expects to change only some kinds of object. It may stay set after. */
+extern bool caller_is_narrow;
+
+/* Comes before C calls whatever it was given, which may change any container though it runs no Python code. The frames
+ * are settled if compiled code does not allow for that, and it learns to. */
+ALWAYS_INLINE void frames_allow_changes(void)
+{
+    if (UNLIKELY(caller_is_narrow))
+        vm_widen_caller();
 }

@@ -7,7 +7,7 @@
  *   waiting     PyErr_CheckSignals, PyEval_SaveThread, PyEval_RestoreThread
  *   the frame   PyEval_GetFrame, PyEval_GetFrameLocals, PyEval_GetGlobals, PyEval_GetBuiltins
  *   types       PyGen_Type, PyTraceBack_Type
- *   slow paths  _Py_Dealloc, error_stack_overflow, vm_settle_frames
+ *   slow paths  _Py_Dealloc, error_stack_overflow, vm_settle_frames, vm_widen_caller
  */
 #pragma once
 

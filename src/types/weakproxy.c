@@ -1,6 +1,7 @@
 /* types/weakproxy.c: weak proxies, which pass every operation on to their referent while it lives. */
 #include "model/signature.h"
 #include "types/exception/exception.h"
+#include "types/iterator/iterator.h"
 #include "types/weakref.h"
 
 /* A new reference to what a proxy stands for; anything else stands for itself. */
@@ -75,7 +76,7 @@ static int proxy_assign(PyObject *self, PyObject *key, PyObject *value)
 static PyObject *proxy_next(PyObject *self)
 {
     WITH_TARGET(NULL, PyIter_Check(target)
-                          ? Py_TYPE(target)->tp_iternext(target)
+                          ? iterator_step(target)
                           : PyErr_Format(PyExc_TypeError, "Weakref proxy referenced a non-iterator '%.200s' object",
                                          Py_TYPE(target)->tp_name));
 }

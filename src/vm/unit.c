@@ -19,6 +19,7 @@ const vm_compiler *vm_jit;
 int32_t vm_first_heat = INT32_MAX;
 
 void vm_settle_frames(void) { vm_jit->settle(); }
+void vm_widen_caller(void) { vm_jit->widen(); }
 
 void vm_unit_warm(vm_unit *unit)
 {

@@ -203,6 +203,7 @@ typedef struct {
     vm_handler (*observe)(vm_instruction *ip, vm_frame *frame); /* for op_observed: what to run the instruction with */
     vm_handler (*resume)(vm_frame *frame);                      /* for vm_detour: what to run frame->ip with */
     void (*settle)(void);                                       /* see state/settle.h */
+    void (*widen)(void);                                        /* likewise */
     PyObject *(*call_back)(PyObject *function, PyObject *const *args, size_t count); /* makes a call from C */
 } vm_compiler;
 

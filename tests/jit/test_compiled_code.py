@@ -130,6 +130,15 @@ class Numbers(unittest.TestCase):
         self.assertEqual([value**2 for value in values], [math.pow(value, 2) for value in values])
         self.assertEqual([value**0.5 for value in values], [math.pow(value, 0.5) for value in values])
 
+    def test_an_int_is_not_looked_for_in_an_empty_str(self):
+        def is_refused(number):
+            try:
+                return number in ""
+            except TypeError:
+                return True
+
+        self.assertTrue(all(map(is_refused, range(HOT))))
+
     def test_negative_zero_and_nan(self):
         def run(pairs):
             return [(-a, a * b, a < b, a >= b, a != b, abs(a), min(a, b), max(b, a, b)) for a, b in pairs][-2:]

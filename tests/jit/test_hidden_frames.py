@@ -7,6 +7,10 @@ import types
 import unittest
 import weakref
 from collections import defaultdict
+from operator import itemgetter
+from pathlib import Path
+
+import support
 
 HOT = 12_000
 LAST = HOT - 1
@@ -95,6 +99,52 @@ class CallsOfC(unittest.TestCase):
                 table.default_factory = lambda: table.clear() or ["late"]
             table[turn].append(turn)
         self.assertEqual(table, {LAST: ["late", LAST]})
+
+
+class ChangesUnderC(unittest.TestCase):
+    """C that mostly changes nothing may change a container through what it is given, with no Python code running."""
+
+    def outcomes(self, before, call, after, **names):
+        """The results of a hot function that makes the call between two uses of `item`, which is new each time."""
+        exec(f"def use(item, given):\n    {before}\n    {call}\n    {after}", names)
+        made = names["make"]
+        return {(names["use"](item, given), repr(item)) for item, given in (made() for _ in range(HOT))}
+
+    def test_a_table_grows_by_its_factory(self):
+        def make():
+            table = defaultdict(int, dict.fromkeys("abcde", 1))
+            return table, map(itemgetter("z"), [table])
+
+        whole = "defaultdict(<class 'int'>, {'a': 2, 'b': 1, 'c': 1, 'd': 1, 'e': 1, 'z': 0})"
+        for call in "max([item], key=get)", "[item].sort(key=get)", "'%(z)s' % item", "sum(given)", "5 in given":
+            found = self.outcomes("a = item['a']", call, "item['a'] = a + 1", make=make, get=itemgetter("z"))
+            self.assertEqual(found, {(None, whole)}, call)
+
+    def test_a_view_uses_up_an_iterator(self):
+        def count_rounds(items, keys):
+            rounds = 0
+            for item in items:
+                rounds += 1
+                keys | items
+            return rounds
+
+        numbers = [1, 2, 3]
+        holders = [numbers] * HOT
+        before = sys.getrefcount(numbers)
+        self.assertEqual({count_rounds(iter(each), {}.keys()) for each in holders}, {1})
+        self.assertEqual(sys.getrefcount(numbers), before)
+
+    def test_an_extension_grows_a_list(self):
+        meddler = support.load_extension(Path(__file__).with_name("meddler.c")).Meddler()
+
+        def make():
+            meddler.list = []
+            return meddler.list, meddler
+
+        for call in "any(given)", "next(given)", "max((1,), key=given)":
+            found = self.outcomes("item.append(0)", call, "item.append(2)", make=make)
+            self.assertEqual(found, {(None, "[0, None, 2]")}, call)
+        del meddler.list
 
 
 class Recursion(unittest.TestCase):

@@ -71,7 +71,8 @@ static bool build_operator(ir_ref left, ir_ref right)
     const void *function = !concatenates ? vm_protocol_function(operation)
                            : in_place    ? type->tp_as_sequence->sq_inplace_concat
                                          : type->tp_as_sequence->sq_concat;
-    uint32_t changes = in_place ? changes_to(type) : type && other ? CHANGES_NOTHING : CHANGES_ITERATORS;
+    bool may_iterate = !type || !other || ((sorts_of_type(type) | sorts_of_type(other)) & (SEEN_KEYS | SEEN_ITEMS));
+    uint32_t changes = in_place ? changes_to(type) : may_iterate ? CHANGES_ITERATORS : CHANGES_NOTHING;
     ir_ref result = call_out((outcall){function, changes, .arguments = {left, right}});
     if (concatenates)
         remember_type(result, type);

@@ -115,7 +115,8 @@ void call_native(const jit_sample *sample)
     if (sample->kind == TARGET_BUILTIN_TYPE) {
         argument_list list = arguments_from(FIRST_ARGUMENT);
         vectorcallfunc direct = ((PyTypeObject *)sample->site.value)->tp_vectorcall;
-        call_by_vector(direct ? direct : protocol_call, changes, constant_callable(sample), &list);
+        call_by_vector(direct ? direct : protocol_call, direct ? changes : (uint32_t)CHANGES_ANYTHING,
+                       constant_callable(sample), &list);
     } else {
         call_definition(definition_of(sample), changes);
     }

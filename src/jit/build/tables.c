@@ -193,7 +193,8 @@ enum { MASK_BITS = 64 };
 static bool members_as_mask(PyObject *constant, bool as_characters, uint64_t mask[2])
 {
     if (!constant ||
-        !(PyTuple_CheckExact(constant) || PyFrozenSet_CheckExact(constant) || PyUnicode_CheckExact(constant)) ||
+        !(PyTuple_CheckExact(constant) || PyFrozenSet_CheckExact(constant) ||
+          (as_characters && PyUnicode_CheckExact(constant))) ||
         PyObject_Size(constant) > 2 * MASK_BITS)
         return false;
     OWNED PyObject *members = PySequence_Tuple(constant);

@@ -25,9 +25,9 @@ static uint32_t default_count(PyObject *function)
 bool keep_if_built_in(PyObject *descriptor)
 {
     PyTypeObject *owner = PyDescr_TYPE(descriptor);
-    if (vm_is_built_in(owner))
+    if (is_built_in(owner))
         _Py_SetImmortal(descriptor);
-    return vm_is_built_in(owner);
+    return is_built_in(owner);
 }
 
 bool is_method_of_object(PyObject *callable, PyObject *name)
@@ -182,18 +182,18 @@ static uint32_t row_for(const jit_site *site, PyObject *callable, const char *ow
 
 static jit_sample sample_native(const jit_site *site, PyObject *callable, PyObject *self)
 {
-    if (PyCFunction_CheckExact(callable) && !self && vm_is_built_in(((PyCFunctionObject *)callable)->m_ml))
+    if (PyCFunction_CheckExact(callable) && !self && is_built_in(((PyCFunctionObject *)callable)->m_ml))
         return sample_builtin(site, (PyCFunctionObject *)callable);
-    if (PyType_Check(callable) && !self && vm_is_built_in(callable))
+    if (PyType_Check(callable) && !self && is_built_in(callable))
         return (jit_sample){{0, row_for(site, callable, "", ((PyTypeObject *)callable)->tp_name), {callable}},
                             TARGET_BUILTIN_TYPE};
     if (self && Py_IS_TYPE(callable, &PyMethodDescr_Type) && PyObject_TypeCheck(self, PyDescr_TYPE(callable)) &&
         keep_if_built_in(callable)) {
         PyTypeObject *type = Py_TYPE(self);
-        uint32_t version = vm_is_built_in(type) ? 0 : type_assign_version(type);
+        uint32_t version = is_built_in(type) ? 0 : type_assign_version(type);
         uint32_t row = row_for(site, callable, PyDescr_TYPE(callable)->tp_name,
                                ((PyMethodDescrObject *)callable)->d_method->ml_name);
-        if (version || vm_is_built_in(type))
+        if (version || is_built_in(type))
             return (jit_sample){{version, row, {callable}}, TARGET_BUILTIN_METHOD, .has_self = true, .type = type};
     }
     /* The interpreter knows what an extension's method expects of the count of its object. */

@@ -568,6 +568,8 @@ static void write_call(const ir_node *node)
     } else {
         if (node->op == IR_CALL_OUT)
             x64_move(x64_absolute(&compiled_caller, R11), x64_in(RSP));
+        if (node->op == IR_CALL_OUT && graph.snapshots[node->before].kind != EXIT_CALLS_BACK)
+            x64_op_immediate(X64_STORE, 1, x64_absolute(&caller_is_narrow, R11), true);
         x64_call((void *)node->bits);
     }
     if (node->before) {

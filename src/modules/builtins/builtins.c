@@ -197,7 +197,7 @@ BUILTIN_FUNCTION(builtins, next, "Return the next item, or the default if one is
     iternextfunc step = Py_TYPE(args.iterator)->tp_iternext;
     if (UNLIKELY(!step || step == iterator_next_missing))
         return PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(args.iterator)->tp_name);
-    PyObject *item = step(args.iterator);
+    PyObject *item = iterator_step(args.iterator);
     if (!item && args.fallback)
         return iterator_ended() < 0 ? NULL : Py_NewRef(args.fallback);
     if (!item && !error_occurred())

@@ -43,8 +43,7 @@ ALWAYS_INLINE PyObject *pop(PyObject *self, bool at_front)
 /* A deque that holds nothing is the usual way to run an iterator to its end. */
 static int exhaust(PyObject *iterator)
 {
-    iternextfunc step = Py_TYPE(iterator)->tp_iternext;
-    for (PyObject *item; (item = step(iterator));) {
+    for (PyObject *item; (item = iterator_step(iterator));) {
         Py_DECREF(item);
         if (poll_signals() < 0)
             return -1;

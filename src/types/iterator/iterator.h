@@ -51,7 +51,13 @@ typedef struct {
 } zip_object;
 
 /* The next item, or NULL: at the end there may be a StopIteration set or nothing. */
-ALWAYS_INLINE PyObject *iterator_step(PyObject *iterator) { return Py_TYPE(iterator)->tp_iternext(iterator); }
+ALWAYS_INLINE PyObject *iterator_step(PyObject *iterator)
+{
+    iternextfunc next = Py_TYPE(iterator)->tp_iternext;
+    if (UNLIKELY(caller_is_narrow) && !is_built_in(next))
+        frames_allow_changes();
+    return next(iterator);
+}
 
 /* After iterator_step gave NULL: returns 0, with no exception left, if that was the end, and -1 otherwise. */
 ALWAYS_INLINE int iterator_ended(void)

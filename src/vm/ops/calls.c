@@ -285,7 +285,7 @@ static HANDLER(call_class)
 
 static bool is_from_extension(const PyTypeObject *type)
 {
-    return !(type->_tp_traits & TYPE_IS_CLASS) && !vm_is_built_in(type);
+    return !(type->_tp_traits & TYPE_IS_CLASS) && !is_built_in(type);
 }
 
 /* An extension's method may ask whether its object has only one holder, as numpy's resize() does, and expects a
@@ -326,7 +326,7 @@ static HANDLER(call_by_vector)
 
 ALWAYS_INLINE bool inherits_built_in(PyObject *self, PyTypeObject *base)
 {
-    return vm_is_built_in(base) && type_is_subtype(Py_TYPE(self), base);
+    return is_built_in(base) && type_is_subtype(Py_TYPE(self), base);
 }
 
 enum { VECTOR_CONVENTION = METH_FASTCALL | METH_KEYWORDS };

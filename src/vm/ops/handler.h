@@ -35,13 +35,6 @@ binaryfunc vm_int_function(int operation);
 /* What it does for any two objects. */
 binaryfunc vm_protocol_function(int operation);
 
-/* Whether something lies in the file that holds Krait, as its static types and functions do. */
-ALWAYS_INLINE bool vm_is_built_in(const void *address)
-{
-    extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
-    return (const char *)address >= __ehdr_start && (const char *)address < _end;
-}
-
 /* A CALL of next(), for a generator that is ready to run. */
 bool vm_can_step(PyObject *object);
 HANDLER(vm_call_next);
