@@ -25,6 +25,15 @@ class SocketTest(unittest.TestCase):
         self.assertEqual(peer.recv(len(data), socket.MSG_WAITALL), data)
         sender.join()
 
+    def test_a_timeout_holds_when_the_socket_only_looks_ready(self):
+        path = os.path.join(scratch(self), "full")
+        receiver, sender = (self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)) for _ in range(2))
+        receiver.bind(path)
+        sender.settimeout(0.001)
+        with self.assertRaises(TimeoutError):
+            while True:
+                sender.sendto(b"x", path)
+
     def test_a_timeout_holds_when_a_duplicate_blocks(self):
         left, _ = self.pair()
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))

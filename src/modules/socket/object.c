@@ -20,16 +20,19 @@ int socket_read_timeout(PyObject *seconds, PyTime_t *timeout)
     return 0;
 }
 
-int socket_await(socket_object *self, short event, PyTime_t deadline)
+int socket_await(socket_object *self, short event, PyTime_t *deadline)
 {
     struct pollfd file = {self->fd, event};
-    for (;;) {
-        int ready = WAITING(poll(&file, 1, time_to_milliseconds(time_left(deadline))));
+    while (*deadline) {
+        int ready = WAITING(poll(&file, 1, time_to_milliseconds(time_left(*deadline))));
+        if (ready < 0)
+            return os_error(), -1;
+        if (time_left(*deadline) == 0)
+            *deadline = 0;
         if (ready)
-            return ready < 0 ? (os_error(), -1) : 0;
-        if (time_left(deadline) == 0)
-            return error_format(PyExc_TimeoutError, "timed out");
+            return 0;
     }
+    return error_format(PyExc_TimeoutError, "timed out");
 }
 
 /* Tries the call first, and waits only if it would block. Follow a negative result with os_error(). */
@@ -37,7 +40,7 @@ int socket_await(socket_object *self, short event, PyTime_t deadline)
     ({                                                                                               \
         ssize_t ready_result;                                                                        \
         while ((ready_result = WAITING(call)) < 0 && errno == EAGAIN && SOCKET(self)->timeout > 0 && \
-               !error_occurred() && socket_await(SOCKET(self), event, deadline) == 0)                \
+               !error_occurred() && socket_await(SOCKET(self), event, &(deadline)) == 0)             \
             continue;                                                                                \
         ready_result;                                                                                \
     })
@@ -273,7 +276,7 @@ BUILTIN_METHOD_NOARGS(socket, _accept, "Wait for a connection, and return its (d
     socket_address peer = EMPTY_ADDRESS;
     PyTime_t deadline = deadline_of(self);
     /* No flag keeps accept() from blocking; see timed_flags(). */
-    if (SOCKET(self)->timeout > 0 && SOCKET(self)->fd >= 0 && socket_await(SOCKET(self), POLLIN, deadline) < 0)
+    if (SOCKET(self)->timeout > 0 && SOCKET(self)->fd >= 0 && socket_await(SOCKET(self), POLLIN, &deadline) < 0)
         return NULL;
     int fd =
         (int)WHEN_READY_BY(deadline, self, POLLIN, accept4(SOCKET(self)->fd, &peer.any, &peer.length, SOCK_CLOEXEC));
@@ -288,14 +291,14 @@ BUILTIN_METHOD_NOARGS(socket, _accept, "Wait for a connection, and return its (d
 static int connect_to(PyObject *self, PyObject *address, const char *caller)
 {
     socket_address peer;
-    if (read_address(self, address, caller, "socket.connect", &peer) < 0)
+    if (read_address(self, address, caller, "socket.connect", &peer) < 0 || poll_signals() < 0)
         return -1;
     int error = BLOCKING(connect(SOCKET(self)->fd, &peer.any, peer.length)) < 0 ? errno : 0;
     if (error == EINTR && PyErr_CheckSignals() < 0)
         return -1;
     if (!(error == EINTR && SOCKET(self)->timeout != 0) && !(error == EINPROGRESS && SOCKET(self)->timeout > 0))
         return error;
-    if (socket_await(SOCKET(self), POLLOUT, deadline_of(self)) < 0)
+    if (socket_await(SOCKET(self), POLLOUT, &(PyTime_t){deadline_of(self)}) < 0)
         return -1;
     return get_int_option(SOCKET(self)->fd, SOL_SOCKET, SO_ERROR, &error) < 0 ? errno : error;
 }

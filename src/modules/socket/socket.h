@@ -51,8 +51,9 @@ extern PyMethodDef socket_name_functions[];
 
 /* Takes over the descriptor, even on failure. */
 PyObject *socket_wrap(int fd, int family, int type, int protocol);
-/* Returns -1 with TimeoutError or OSError set unless the socket becomes ready in time. */
-int socket_await(socket_object *self, short event, PyTime_t deadline);
+/* Returns -1 with TimeoutError or OSError set unless the socket becomes ready in time. A socket can look ready for ever
+ * to a call that would still block, so a wait that ends past the deadline zeroes it, and the next one fails. */
+int socket_await(socket_object *self, short event, PyTime_t *deadline);
 int socket_read_timeout(PyObject *seconds, PyTime_t *timeout);
 
 /* `caller` names the method in messages. */

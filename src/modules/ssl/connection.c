@@ -181,7 +181,7 @@ static PyObject *perform(tls_connection *self, operation *what)
             return NULL;
         if (socket->fd < 0)
             return PyErr_Format(tls_errors[TLS_ERROR], "Underlying socket has been closed.");
-        if (socket_await(socket, outcome == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline) < 0)
+        if (socket_await(socket, outcome == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, &deadline) < 0)
             return error_discard(PyExc_TimeoutError)
                        ? PyErr_Format(PyExc_TimeoutError, "The %s operation timed out", names[what->kind])
                        : NULL;
