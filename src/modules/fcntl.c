@@ -9,7 +9,7 @@ enum { ARGUMENT_ROOM = 1024 };
 
 static int control(bool is_ioctl, int fd, unsigned long request, void *argument)
 {
-    return RETRYING(is_ioctl ? ioctl(fd, request, argument) : fcntl(fd, (int)request, argument));
+    return WAITING(is_ioctl ? ioctl(fd, request, argument) : fcntl(fd, (int)request, argument));
 }
 
 /* The kernel works on a copy with room to spare, since nothing says how much a request writes. */

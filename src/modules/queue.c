@@ -1,6 +1,7 @@
 /* modules/queue.c: _queue, an unbounded queue between threads. The GIL guards it, so put() never waits. */
 #include "modules/collections/ring.h"
 #include "modules/define.h"
+#include "runtime/os.h"
 #include "runtime/threads/threads.h"
 #include "types/exception/exception.h"
 
@@ -14,18 +15,14 @@ typedef struct {
 
 static PyObject *empty_error;
 
-static void wake_a_reader(simple_queue *self)
+static PyObject *put(PyObject *object, PyObject *item)
 {
+    simple_queue *self = (simple_queue *)object;
+    if (ring_push(&self->items, item, false) < 0)
+        return NULL;
     __atomic_fetch_add(&self->arrivals, 1, __ATOMIC_RELEASE);
     if (self->waiting)
         futex_wake(&self->arrivals, 1);
-}
-
-static PyObject *put(PyObject *self, PyObject *item)
-{
-    if (ring_push(&((simple_queue *)self)->items, item, false) < 0)
-        return NULL;
-    wake_a_reader((simple_queue *)self);
     return Py_None;
 }
 
@@ -38,16 +35,12 @@ static PyObject *get(PyObject *object, PyTime_t timeout)
             PyErr_SetNone(empty_error);
             return NULL;
         }
-        uint32_t seen = self->arrivals;
-        self->waiting++;
-        Py_BEGIN_ALLOW_THREADS
-        outcome = futex_wait(&self->arrivals, seen, deadline);
-        Py_END_ALLOW_THREADS
-        self->waiting--;
-        if (poll_signals() < 0) {
-            wake_a_reader(self); /* in case this wake-up was for an item */
+        uint32_t seen = self->arrivals; /* first, since a signal's handler may put an item */
+        if (poll_signals() < 0)
             return NULL;
-        }
+        self->waiting++;
+        outcome = BLOCKING(futex_wait(&self->arrivals, seen, deadline));
+        self->waiting--;
     }
     return ring_pop(&self->items, true);
 }

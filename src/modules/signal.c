@@ -208,8 +208,7 @@ BUILTIN_FUNCTION_NOARGS(signal, valid_signals, "Return the signal numbers that p
 #define signal_sigwait_signature SET_SIGNATURE
 BUILTIN_FUNCTION(signal, sigwait, "Wait for one of the signals, and return its number.")
 {
-    int number, error = BLOCKING(sigwait(&args.sigset, &number));
-    return error ? os_error_code(error) : PyLong_FromLong(number);
+    return os_int(WAITING(sigwaitinfo(&args.sigset, NULL))); /* sigwait() itself would wait through Ctrl-C */
 }
 
 static PyObject *wait_for_info(const sigset_t *mask, PyTime_t timeout)

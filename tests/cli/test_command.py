@@ -101,13 +101,23 @@ class StatusTest(unittest.TestCase):
             self.assertEqual(child.returncode, -signal.SIGINT)
 
     def test_a_signal_that_is_due_is_handled_before_a_wait(self):
-        for wait in ("time.sleep(1000)", "select.select([], [], [])", "os.read(os.pipe()[0], 1)"):
-            source = (
-                "import _thread, os, select, signal, time\n"
-                "signal.signal(signal.SIGUSR1, lambda *_: os._exit(7))\n"
-                f"_thread.interrupt_main(signal.SIGUSR1); {wait}"
-            )
-            self.assertEqual(run_source(source).returncode, 7)
+        waits = [
+            "time.sleep(1000)",
+            "select.select([], [], [])",
+            "os.read(reader, 1)",
+            "os.readv(reader, [bytearray(1)])",
+            "os.write(writer, bytes(1 << 22))",
+            "queue.SimpleQueue().get()",
+            "signal.sigwait([signal.SIGUSR2])",
+        ]
+        source = (
+            "import ctypes, os, queue, select, signal, time\n"
+            "signal.signal(signal.SIGUSR1, signal.default_int_handler)\n"
+            "make_due, (reader, writer) = ctypes.CDLL(None)['raise'], os.pipe()\n"
+        )
+        for wait in waits:
+            source += f"try: make_due({signal.SIGUSR1:d}); {wait}\nexcept KeyboardInterrupt: print({wait!r})\n"
+        self.assertEqual(run_source(source).stdout.splitlines(), waits)
 
     def test_output_that_cannot_be_flushed(self):
         self.assertEqual(run_source("import os; print(1); os.close(1)").returncode, 120)

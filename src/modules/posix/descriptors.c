@@ -29,7 +29,7 @@ BUILTIN_FUNCTION(posix, open, "Open a file, and return its descriptor.")
 {
     if (AUDIT("open", "OOi", args.path.object, Py_None, args.flags | O_CLOEXEC) < 0)
         return NULL;
-    int fd = RETRYING(openat(args.dir_fd, args.path.text, args.flags | O_CLOEXEC, args.mode));
+    int fd = WAITING(openat(args.dir_fd, args.path.text, args.flags | O_CLOEXEC, args.mode));
     return fd < 0 ? path_error(&args.path) : PyLong_FromLong(fd);
 }
 
@@ -118,7 +118,7 @@ BUILTIN_FUNCTION(posix, readinto, "Read into a buffer, and return the number of 
 #define posix_write_signature(PARAM, MARK) PARAM(int, fd) PARAM(buffer, data) MARK(/)
 BUILTIN_FUNCTION(posix, write, "Write bytes, and return how many were taken.")
 {
-    ssize_t count = RETRYING(write(args.fd, args.data.buf, (size_t)args.data.len));
+    ssize_t count = WAITING(write(args.fd, args.data.buf, (size_t)args.data.len));
     /* A signal cuts a write short, and its handler belongs to this call. */
     return count >= 0 && count < args.data.len && poll_signals() < 0 ? NULL : os_int(count);
 }
@@ -136,7 +136,7 @@ static PyObject *transfer_many(const char *function, int fd, PyObject *buffers, 
     IO_VECTORS vectors = {0};
     if (io_vectors_from(&vectors, buffers, reads) < 0)
         return NULL;
-    return os_int(RETRYING((reads ? preadv2 : pwritev2)(fd, vectors.parts, vectors.count, offset, flags)));
+    return os_int(WAITING((reads ? preadv2 : pwritev2)(fd, vectors.parts, vectors.count, offset, flags)));
 }
 
 #define BUFFERS_SIGNATURE(PARAM, MARK) PARAM(int, fd) PARAM(object, buffers) MARK(/)
@@ -188,7 +188,7 @@ static off_t *offset_pointer(optional_offset *offset) { return offset->is_given 
     PARAM(ssize, count)
 BUILTIN_FUNCTION(posix, sendfile, "Copy bytes from one descriptor to another inside the kernel.")
 {
-    return os_int(RETRYING(sendfile(args.out_fd, args.in_fd, offset_pointer(&args.offset), (size_t)args.count)));
+    return os_int(WAITING(sendfile(args.out_fd, args.in_fd, offset_pointer(&args.offset), (size_t)args.count)));
 }
 
 #define posix_copy_file_range_signature(PARAM, MARK) \
@@ -211,8 +211,8 @@ BUILTIN_FUNCTION(posix, splice, "Move bytes to or from a pipe inside the kernel.
 {
     if (args.count < 0)
         return PyErr_Format(PyExc_ValueError, "negative value for 'count' parameter");
-    return os_int(RETRYING(splice(args.src, offset_pointer(&args.offset_src), args.dst,
-                                  offset_pointer(&args.offset_dst), (size_t)args.count, (unsigned)args.flags)));
+    return os_int(WAITING(splice(args.src, offset_pointer(&args.offset_src), args.dst, offset_pointer(&args.offset_dst),
+                                 (size_t)args.count, (unsigned)args.flags)));
 }
 
 #define posix_lseek_signature(PARAM, MARK) PARAM(int, fd) PARAM(long, position) PARAM(int, whence) MARK(/)
@@ -224,7 +224,7 @@ BUILTIN_FUNCTION(posix, lseek, "Move a file's position, and return it.")
 #define posix_lockf_signature(PARAM, MARK) PARAM(int, fd) PARAM(int, command) PARAM(long, length) MARK(/)
 BUILTIN_FUNCTION(posix, lockf, "Take, test or release a lock on part of a file.")
 {
-    return AUDIT("os.lockf", "iil", args.fd, args.command, args.length) < 0
+    return AUDIT("os.lockf", "iil", args.fd, args.command, args.length) < 0 || poll_signals() < 0
                ? NULL
                : os_none(BLOCKING(lockf(args.fd, args.command, args.length)));
 }
@@ -358,7 +358,7 @@ BUILTIN_FUNCTION(posix, eventfd_read, "Take from an eventfd's counter.")
 BUILTIN_FUNCTION(posix, eventfd_write, "Add to an eventfd's counter.")
 {
     uint64_t value;
-    return PyLong_AsUInt64(args.value, &value) < 0 ? NULL : os_none(RETRYING(eventfd_write(args.fd, value)));
+    return PyLong_AsUInt64(args.value, &value) < 0 ? NULL : os_none(WAITING(eventfd_write(args.fd, value)));
 }
 
 #define posix_timerfd_create_signature(PARAM, MARK) PARAM(int, clockid) MARK(/) MARK(*) PARAM(int, flags, 0)
