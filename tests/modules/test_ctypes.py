@@ -4,7 +4,10 @@ import ctypes
 import errno
 import os
 import unittest
+import weakref
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_double, c_int, c_long, c_uint8, c_uint16, sizeof
+
+from support import krait_only
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -49,6 +52,42 @@ class DataTest(unittest.TestCase):
         self.assertEqual((memory[4:5], memoryview(numbers).format), (b"A", "<i"))
         self.assertRaises(BufferError, memory.clear)
         self.assertRaises(ValueError, (c_int * 3).from_buffer, memory)
+
+    def test_wide_text_in_a_packed_structure(self):
+        class Packed(Structure):
+            _pack_, _layout_ = 1, "ms"
+            _fields_ = [("tag", c_uint8), ("name", ctypes.c_wchar * 100)]
+
+        packed = Packed()
+        for name in ("Ā" * 100, "Ā" * 70, "a", ""):
+            packed.name = name
+            self.assertEqual(packed.name, name)
+
+    @krait_only
+    def test_resizing_leaves_views_on_live_memory(self):
+        text = ctypes.create_string_buffer(b"a" * 99)
+        view = memoryview(text)
+        for size in (5000, 200, 6000):
+            ctypes.resize(text, size)
+            self.assertEqual(text.raw, b"a" * 99 + bytes(size - 99))
+        self.assertEqual(bytes(view), b"a" * 99 + b"\0")
+
+    @krait_only
+    def test_one_store_does_not_release_what_another_points_to(self):
+        class Inner(Structure):
+            _fields_ = [("first", ctypes.py_object), ("second", ctypes.py_object)]
+
+        class Outer(Structure):
+            _anonymous_ = ["inner"]
+            _fields_ = [("inner", Inner), ("last", ctypes.py_object)]
+
+        outer, value, memory = Outer(), set(), (c_long * 1)()
+        borrower = c_char_p.from_buffer(memory)
+        outer.second = value
+        needed = [weakref.ref(each) for each in (value, memory)]
+        del value, memory
+        outer.last = borrower.value = b"new"
+        self.assertEqual([each() is not None for each in needed], [True, True])
 
     def test_null_pointer(self):
         with self.assertRaisesRegex(ValueError, "NULL pointer access"):

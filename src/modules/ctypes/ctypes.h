@@ -50,6 +50,13 @@ typedef union {
     long double parts[2];
 } scalar;
 
+/* Memory that an instance owns. What resize() outgrows stays, since parts, views and pointers may still be on it. */
+typedef struct cdata_block {
+    struct cdata_block *outgrown;
+    size_t capacity;
+    scalar data[];
+} cdata_block;
+
 typedef struct cdata {
     PyObject_HEAD
     char *data;
@@ -57,6 +64,8 @@ typedef struct cdata {
     Py_ssize_t index; /* among the parts of `base` */
     struct cdata *base;
     PyObject *objects;
+    PyObject *lender;   /* the memoryview that from_buffer() took `data` from, or NULL */
+    cdata_block *block; /* NULL if `room` is enough, or the memory is another's */
     int owns_data;
     scalar room;
 } cdata;
@@ -105,6 +114,14 @@ static inline char element_code(const ctype *type)
     return type->element && type->element->kind == CTYPE_SIMPLE ? type->element->code : 0;
 }
 
+/* What a pointer or function pointer holds. */
+static inline void *address_in(PyObject *self)
+{
+    void *address;
+    memcpy(&address, CDATA(self)->data, sizeof address);
+    return address;
+}
+
 /* scalars.c */
 
 /* NULL if there is no such code. */
@@ -132,6 +149,8 @@ PyObject *array_type_of(PyObject *element, Py_ssize_t length);
 
 /* An instance on `data`, or on zeroed memory of its own if that is NULL. */
 cdata *cdata_new(ctype *type, void *data);
+/* For an instance that owns its memory. New bytes are zero. */
+int cdata_resize(cdata *self, Py_ssize_t size);
 PyObject *cdata_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs);
 /* Reads or writes part `index` of `owner`, which is a `type` at `place`. */
 PyObject *cdata_load(cdata *owner, Py_ssize_t index, ctype *type, char *place);

@@ -9,13 +9,30 @@ cdata *cdata_new(ctype *type, void *data)
     OWNED cdata *self = CDATA(type->base.ht_type.tp_alloc(&type->base.ht_type, 0));
     if (!self)
         return NULL;
-    self->size = type->size;
     self->owns_data = !data;
-    if (!(self->data = data
-                           ?: (size_t)type->size <= sizeof self->room ? &self->room
-                                                                      : PyMem_Calloc(1, (size_t)type->size)))
-        return CDATA(PyErr_NoMemory());
+    self->data = data ?: &self->room;
+    if (!data && (size_t)type->size > sizeof self->room && cdata_resize(self, type->size) < 0)
+        return NULL;
+    self->size = type->size;
     return CDATA(ref_take(&self));
+}
+
+int cdata_resize(cdata *self, Py_ssize_t size)
+{
+    size_t capacity = self->block ? self->block->capacity : sizeof self->room;
+    if ((size_t)size > capacity) {
+        capacity = Py_MAX((size_t)size, self->block ? 2 * capacity : 0); /* which bounds the sum of the outgrown */
+        cdata_block *block = PyMem_Calloc(1, sizeof *block + capacity);
+        if (!block)
+            return PyErr_NoMemory(), -1;
+        *block = (cdata_block){self->block, capacity};
+        self->block = block;
+        self->data = memcpy(block->data, self->data, (size_t)self->size);
+    } else if (size > self->size) {
+        memset(self->data + self->size, 0, (size_t)(size - self->size));
+    }
+    self->size = size;
+    return 0;
 }
 
 PyObject *cdata_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
@@ -27,12 +44,14 @@ static int cdata_traverse(PyObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(CDATA(self)->base);
     Py_VISIT(CDATA(self)->objects);
+    Py_VISIT(CDATA(self)->lender);
     return 0;
 }
 
 static int cdata_clear(PyObject *self)
 {
     Py_CLEAR(CDATA(self)->objects);
+    Py_CLEAR(CDATA(self)->lender);
     Py_CLEAR(CDATA(self)->base);
     return 0;
 }
@@ -41,8 +60,10 @@ static void cdata_dealloc(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
     cdata_clear(self);
-    if (CDATA(self)->owns_data && CDATA(self)->data != (char *)&CDATA(self)->room)
-        PyMem_Free(CDATA(self)->data);
+    for (cdata_block *block = CDATA(self)->block, *next; block; block = next) {
+        next = block->outgrown;
+        PyMem_Free(block);
+    }
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -176,13 +176,6 @@ static PyObject *collect_outputs(PyObject *parameters, PyObject *bound, PyObject
 
 /* The instances. */
 
-static void *address_in(PyObject *self)
-{
-    void *address;
-    memcpy(&address, CDATA(self)->data, sizeof address);
-    return address;
-}
-
 static PyObject *function_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
     OWNED PyObject *argtypes = Py_XNewRef(prototype_of(self).argtypes);

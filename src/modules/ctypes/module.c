@@ -159,17 +159,7 @@ BUILTIN_FUNCTION(ctypes, resize, "Give an instance more memory than its type nee
         return PyErr_Format(PyExc_ValueError, "minimum size is %zd", CTYPE_OF(object)->size);
     if (!object->owns_data)
         return PyErr_Format(PyExc_ValueError, "Memory cannot be resized because this object doesn't own it");
-    bool is_inline = object->data == (char *)&object->room;
-    if (!is_inline || (size_t)args.size > sizeof object->room) {
-        char *data = PyMem_Calloc(1, (size_t)args.size);
-        if (!data)
-            return PyErr_NoMemory();
-        memcpy(data, object->data, (size_t)Py_MIN(args.size, object->size));
-        PyMem_Free(is_inline ? NULL : object->data);
-        object->data = data;
-    }
-    object->size = args.size;
-    return Py_None;
+    return cdata_resize(object, args.size) < 0 ? NULL : Py_None;
 }
 
 #define ctypes__unpickle_signature(PARAM, MARK) PARAM(object, type) PARAM(tuple, state) MARK(/)

@@ -181,9 +181,11 @@ PyTypeObject field_type = {
 
 /* The types. */
 
-/* Gives `type` the fields of an anonymous member, and those of the anonymous members of that. */
-static int lift_fields(PyObject *type, const ctype *member, Py_ssize_t offset, Py_ssize_t index)
+/* Gives `type` the fields of an anonymous member, and those of the anonymous members of that. Each gets an index
+ * that no other field has, or else storing to one would release what the other points to. */
+static int lift_fields(PyObject *type, const ctype *member, Py_ssize_t offset)
 {
+    static Py_ssize_t last_index = -1;
     if (!member->fields || stack_check("") < 0)
         return member->fields ? -1
                               : error_format(PyExc_AttributeError, "type object '%s' has no attribute '_fields_'",
@@ -191,9 +193,9 @@ static int lift_fields(PyObject *type, const ctype *member, Py_ssize_t offset, P
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(member->fields); i++) {
         field_object inner = *FIELD(PyTuple_GET_ITEM(member->fields, i));
         inner.offset += offset;
-        inner.index += index;
+        inner.index = --last_index;
         OWNED PyObject *lifted = inner.is_anonymous ? NULL : field_copy(&inner);
-        if (inner.is_anonymous ? lift_fields(type, inner.type, inner.offset, inner.index) < 0
+        if (inner.is_anonymous ? lift_fields(type, inner.type, inner.offset) < 0
                                : !lifted || PyObject_SetAttr(type, inner.name, lifted) < 0)
             return -1;
     }
@@ -212,7 +214,7 @@ static int lift_anonymous(PyObject *type)
         if (field && !Py_IS_TYPE(field, &field_type))
             return error_format(PyExc_AttributeError, "'%U' is specified in _anonymous_ but not in _fields_",
                                 PyTuple_GET_ITEM(names, i));
-        if (!field || lift_fields(type, FIELD(field)->type, FIELD(field)->offset, FIELD(field)->index) < 0)
+        if (!field || lift_fields(type, FIELD(field)->type, FIELD(field)->offset) < 0)
             return -1;
         FIELD(field)->is_anonymous = true;
     }

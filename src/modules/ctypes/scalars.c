@@ -168,6 +168,10 @@ PyObject *text_load(char code, const void *from, Py_ssize_t size)
 {
     if (code == 'c')
         return PyBytes_FromStringAndSize(from, (Py_ssize_t)strnlen(from, (size_t)size));
+    if ((uintptr_t)from % _Alignof(wchar_t)) { /* in a packed structure */
+        OWNED PyObject *aligned = PyBytes_FromStringAndSize(from, size);
+        return aligned ? text_load(code, PyBytes_AS_STRING(aligned), size) : NULL;
+    }
     return PyUnicode_FromWideChar(from, (Py_ssize_t)wcsnlen(from, (size_t)size / sizeof(wchar_t)));
 }
 
@@ -189,8 +193,13 @@ int text_store(char code, void *to, Py_ssize_t size, PyObject *value, bool is_fi
                             : is_field  ? "bytes"
                                         : "byte string",
                             length, room);
-    if (code == 'u')
-        return PyUnicode_AsWideChar(value, to, room) < 0 ? -1 : 0;
-    memcpy(to, PyBytes_AS_STRING(value), (size_t)(length + (length < room)));
+    size_t count = (size_t)(length + (length < room));
+    if (code == 'c')
+        return memcpy(to, PyBytes_AS_STRING(value), count), 0;
+    wchar_t *wide = PyUnicode_AsWideCharString(value, &length);
+    if (!wide)
+        return -1;
+    memcpy(to, wide, count * sizeof *wide);
+    PyMem_Free(wide);
     return 0;
 }

@@ -225,18 +225,11 @@ BUILTIN_METHOD_O(PointerType, set_type, type, "Complete a pointer type that was 
 PyTypeObject pointer_metatype = {METATYPE_HEAD("PyCPointerType"), .tp_init = pointer_type_init,
                                  .tp_methods = (PyMethodDef[]){BUILTIN_ROW(PointerType, set_type), {0}}};
 
-static char *address_in(PyObject *self)
-{
-    char *address;
-    memcpy(&address, CDATA(self)->data, sizeof address);
-    return address;
-}
-
 static char *pointer_place(PyObject *self, Py_ssize_t index)
 {
     if (!CTYPE_OF(self)->element)
         return (char *)PyErr_Format(PyExc_TypeError, "the pointer has no _type_");
-    return address_in(self) ? address_in(self) + index * CTYPE_OF(self)->element->size
+    return address_in(self) ? (char *)address_in(self) + index * CTYPE_OF(self)->element->size
                             : (char *)PyErr_Format(PyExc_ValueError, "NULL pointer access");
 }
 

@@ -144,6 +144,8 @@ BUILTIN_METHOD(CType, from_buffer, "Return an instance that shares the memory of
                             view->readonly ? "writable" : "C contiguous");
     OWNED cdata *instance =
         check_room(self, view, args.offset) < 0 ? NULL : cdata_new(CTYPE(self), (char *)view->buf + args.offset);
+    if (instance) /* a simple type keeps only one object, and a new value takes its place */
+        instance->lender = Py_NewRef(memory);
     return instance && cdata_keep(instance, -1, ref_take(&memory)) == 0 ? ref_take(&instance) : NULL;
 }
 
