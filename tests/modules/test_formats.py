@@ -10,11 +10,14 @@ import io
 import json
 import lzma
 import pickle
+import types
 import unittest
 import zlib
 from compression import zstd
 from xml.etree import ElementTree
 from xml.parsers import expat
+
+from support import krait_only
 
 
 class Json(unittest.TestCase):
@@ -121,6 +124,20 @@ class Xml(unittest.TestCase):
     def test_a_declared_encoding(self):
         document = '<?xml version="1.0" encoding="koi8-r"?><a>порт</a>'.encode("koi8-r")
         self.assertEqual(ElementTree.fromstring(document).text, "порт")
+
+    @krait_only
+    def test_a_handler_removes_itself_in_the_middle_of_long_text(self):
+        for name in ("CharacterDataHandler", "DefaultHandler", "DefaultHandlerExpand"):
+            parser, seen = expat.ParserCreate("iso-8859-1"), []
+            parser.Parse(b"<a>")
+            setattr(parser, name, lambda text, name=name, to=parser, seen=seen: seen.append(setattr(to, name, None)))
+            self.assertEqual((parser.Parse(b"x" * 5000 + b"</a>", True), len(seen)), (1, 1))
+
+    def test_text_before_a_mistake_reaches_the_target(self):
+        seen = []
+        parser = ElementTree.XMLParser(target=types.SimpleNamespace(data=seen.append))
+        self.assertRaises(ElementTree.ParseError, parser.feed, "<a>so far&unknown;</a>")
+        self.assertEqual(seen, ["so far"])
 
     def test_a_handler_that_raises_stops_the_parser(self):
         parser, seen = expat.ParserCreate(), []

@@ -191,10 +191,11 @@ static void on_CharacterDataHandler(void *self, string text, int size)
         EMIT(CharacterDataHandler, sized(text, size));
 }
 
-/* Expat does not look again whether it has a handler for characters in the middle of a run of them. */
+/* Expat hands over long text in pieces, and does not look again between them whether it has a handler. */
 static void install(expat_parser *self, int which)
 {
-    bool is_wanted = self->handlers[which] || (which == CharacterDataHandler && self->in_callback);
+    bool takes_text = which == CharacterDataHandler || which == DefaultHandler || which == DefaultHandlerExpand;
+    bool is_wanted = self->handlers[which] || (takes_text && self->is_parsing);
 #define INSTALL(name) \
     case name: XML_Set##name(self->parser, is_wanted ? on_##name : NULL); break;
     switch (which) {

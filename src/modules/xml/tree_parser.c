@@ -231,7 +231,12 @@ static PyObject *feed(tree_parser *self, PyObject *data, bool is_final)
     self->is_parsing = true;
     expat_parse(self->parser, data, is_final, tree_parse_error);
     self->is_parsing = false;
-    return flush_text(self) ? Py_None : NULL;
+    /* The target still gets the text that came before a mistake in the document. */
+    bool is_malformed = PyErr_ExceptionMatches(tree_parse_error) && XML_GetErrorCode(self->parser) != XML_ERROR_ABORTED;
+    OWNED PyObject *mistake = is_malformed ? PyErr_GetRaisedException() : NULL;
+    if (flush_text(self) && mistake)
+        PyErr_SetRaisedException(ref_take(&mistake));
+    return error_occurred() ? NULL : Py_None;
 }
 
 BUILTIN_METHOD_O(XMLParser, feed, data, "Parse the next part of the document.") { return feed(SELF, data, false); }
