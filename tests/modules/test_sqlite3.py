@@ -118,6 +118,27 @@ class DatabaseTest(unittest.TestCase):
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(ask, range(4))), [{0}, {1}, {2}, {3}])
 
+    @krait_only
+    def test_a_cursor_is_not_used_while_it_stops(self):
+        refused = []
+
+        class Window(Total):
+            def finalize(self):
+                try:
+                    cursor.__init__(cursor.connection)
+                except sqlite3.ProgrammingError as error:
+                    refused.append(str(error))
+
+            def value(self):
+                return 1
+
+            step = inverse = staticmethod(int)
+
+        self.db.create_window_function("w", 1, Window)
+        cursor = self.db.execute("select w(n) over (rows 1 preceding) from t")
+        cursor.close()
+        self.assertEqual(refused, ["Recursive use of cursors not allowed."])
+
     def test_closed(self):
         cursor = self.db.execute("select n from t")
         self.db.close()

@@ -23,10 +23,13 @@ static void drop_statement(cursor_object *self)
     OWNED statement_object *statement = (void *)ref_take(&self->statement);
     if (!statement)
         return;
+    bool was_busy = self->is_busy;
+    self->is_busy = true; /* stopping midway finalizes aggregates */
     if (sqlite3_stmt_busy(statement->handle))
         SQL_CALL(self->connection, sqlite3_reset(statement->handle));
     else
         sqlite3_reset(statement->handle);
+    self->is_busy = was_busy;
     statement->is_in_use = false;
 }
 
