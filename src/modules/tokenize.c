@@ -139,7 +139,7 @@ static PyObject *describe_token(tokenizer *self, token *token)
     if (lexer->verbatim && kind > TOKEN_DEDENT && kind < TOKEN_OP)
         kind = TOKEN_OP;
     if (lexer->verbatim && self->added_newline && (kind == TOKEN_NEWLINE || kind == TOKEN_NL))
-        token->end = token->start;
+        token->end = kind == TOKEN_NL ? token->start : Py_MAX(token->start, token->end - 1);
     PyObject *items[] = {PyLong_FromLong(kind),
                          PyUnicode_DecodeUTF8(lexer->text + token->start, token->end - token->start, NULL),
                          pair(at.line, at.column), pair(at.end_line, at.end_column),

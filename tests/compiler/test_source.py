@@ -113,6 +113,10 @@ class Tokenize(unittest.TestCase):
         self.assertEqual([next(tokens).string, next(tokens).string], ["a", "\n"])
         self.assertEqual(list(lines), ["b\n"])
 
+    def test_a_lone_carriage_return_is_kept(self):
+        tokens = tokenize.generate_tokens(iter(["a\r", "b"]).__next__)
+        self.assertEqual([token.string for token in tokens], ["a", "\r", "b", "", ""])
+
     def test_an_open_bracket_is_a_token_error(self):
         with self.assertRaisesRegex(tokenize.TokenError, "EOF in multi-line statement"):
             self.tokens("(1,\n")
