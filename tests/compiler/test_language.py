@@ -43,6 +43,20 @@ class Scopes(unittest.TestCase):
 
         self.assertEqual(inner(), (1, "outer", ["outer"]))
 
+    @krait_only
+    def test_the_same_goes_for_neighbours_inside_a_comprehension(self):
+        def read(x):
+            return [([x for x in (1,)], [x for _ in (1,)]) for _ in (1,)]
+
+        def capture(x):
+            return [([x for x in (1,)], (lambda: x)()) for _ in (1,)]
+
+        self.assertEqual((read(5), capture(5)), ([([1], [5])], [([1], 5)]))
+
+    def test_an_annotation_may_capture_a_variable_named_format(self):
+        function = run("def f(x: [lambda: format for format in (7,)]): pass")["f"]
+        self.assertEqual(function.__annotations__["x"][0](), 7)
+
     def test_class_variables_are_seen_by_annotations_but_not_by_comprehensions(self):
         namespace = run("""
             x = "global"

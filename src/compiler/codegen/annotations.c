@@ -27,7 +27,8 @@ static void close_annotate(unit *u, span at)
 {
     unit *outer = u->outer;
     emit0(u, at, OP_RETURN_VALUE);
-    u->flow.locals.items[0].key = NAME(format);
+    if (cell_index(u, NAME(format)) < 0) /* a comprehension's cell of that name would take the parameter's slot */
+        u->flow.locals.items[0].key = NAME(format);
     emit_function(outer, at, unit_close(u, true), 0);
 }
 

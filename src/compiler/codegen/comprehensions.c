@@ -125,7 +125,8 @@ static void isolate(unit *u, span at, scope *inner, isolation *undo)
             LIST_PUSH(job, scratch, undo->symbols, ((table_entry){name, *outer}));
             *outer = symbol;
         }
-        if (!(symbol & SYMBOL_ASSIGNED) || symbol & SYMBOL_NONLOCAL)
+        /* A name can be free here and yet be assigned, by `:=` or as the variable of a comprehension further in. */
+        if (!(symbol & SYMBOL_ASSIGNED) || storage == STORAGE_FREE)
             continue;
         if (!scope_is_function_like(u->scope) && !table_get(&u->hidden, name)) {
             *table_value(job, &job->scratch, &u->hidden, name) = true;
