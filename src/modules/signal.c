@@ -138,7 +138,8 @@ BUILTIN_FUNCTION_NOARGS(signal, pause, "Sleep until a signal arrives.")
 #define signal_alarm_signature(PARAM, MARK) PARAM(int, seconds) MARK(/)
 BUILTIN_FUNCTION(signal, alarm, "Have SIGALRM sent later, and return what was left of the previous alarm.")
 {
-    return PyLong_FromLong(alarm((unsigned)args.seconds));
+    unsigned left = alarm((unsigned)args.seconds);
+    return poll_signals() < 0 ? NULL : PyLong_FromLong(left); /* so that none comes after the timer is cancelled */
 }
 
 static PyObject *timer_result(int result, const struct itimerval *timer)
@@ -159,7 +160,8 @@ BUILTIN_FUNCTION(signal, setitimer, "Set an interval timer, and return its previ
         (args.interval && time_from_object(args.interval, NS_PER_SECOND, &interval) < 0))
         return NULL;
     struct itimerval timer = {time_to_timeval(interval), time_to_timeval(delay)}, previous;
-    return timer_result(setitimer(args.which, &timer, &previous), &previous);
+    int result = setitimer(args.which, &timer, &previous);
+    return result == 0 && poll_signals() < 0 ? NULL : timer_result(result, &previous); /* as in alarm() */
 }
 
 #define signal_getitimer_signature(PARAM, MARK) PARAM(int, which) MARK(/)

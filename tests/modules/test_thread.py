@@ -1,6 +1,7 @@
 """Threads, locks and signals."""
 
 import _thread
+import ctypes
 import os
 import signal
 import threading
@@ -124,6 +125,15 @@ class SignalTest(unittest.TestCase):
         self.handle(signal.SIGALRM, lambda *_: os.write(writer, b"late"))
         signal.setitimer(signal.ITIMER_REAL, 0.01)
         self.assertEqual(os.read(reader, 10), b"late")
+
+    def test_no_signal_comes_after_its_timer_is_cancelled(self):
+        seen, make_due = [], ctypes.CDLL(None)["raise"]
+        self.handle(signal.SIGALRM, lambda *_: seen.append("signal"))
+        for cancel, *arguments in (signal.alarm, 0), (signal.setitimer, signal.ITIMER_REAL, 0):
+            make_due(signal.SIGALRM)
+            cancel(*arguments)
+            seen.append("cancelled")
+        self.assertEqual(seen, ["signal", "cancelled"] * 2)
 
     def test_mask_and_wait(self):
         self.addCleanup(
