@@ -14,7 +14,27 @@ def decode_bytewise(data, encoding):
     return "".join(decoder.decode(bytes([byte])) for byte in data) + decoder.decode(b"", True)
 
 
+SHARED_MEMORY = """
+import mmap, os, time
+size = 1 << 16
+shared = mmap.mmap(-1, size)
+texts = b"\\xc3\\xa9" * (size // 2), b"\\xc3\\xa9" + b"a" * (size - 2)
+if not (writer := os.fork()):
+    for text in texts * 200:
+        shared[:] = text
+        time.sleep(0.0002)
+    os._exit(0)
+longest = 0
+while not os.waitpid(writer, os.WNOHANG)[0]:
+    longest = max(longest, len(str(shared, "utf-8", "ignore")))
+print(longest <= size)
+"""
+
+
 class Unicode(unittest.TestCase):
+    def test_decoding_memory_that_another_process_writes(self):
+        self.assertEqual(support.output_of("-c", SHARED_MEMORY).strip(), "True")
+
     def test_long_texts_agree_with_their_characters(self):
         for odd in "", "\xe9", "\u6d77", "\U0001f40d", "\ud800":
             for place in 0, 15, 255, 256, 600:

@@ -59,6 +59,16 @@ class Cutting(unittest.TestCase):
         self.assertIs(b"a-b".partition(separator)[1], separator)
         self.assertIsNot(bytearray(b"a-b").rpartition(separator)[1], separator)
 
+    def test_a_bytearray_is_partitioned_at_a_strided_view(self):
+        self.assertEqual(bytearray(b"abcd").partition(memoryview(b"b-c")[::2]), (b"a", b"bc", b"d"))
+
+    def test_a_str_that_is_a_buffer_replaces_bytes_with_bytes(self):
+        class Both(str):
+            def __buffer__(self, flags):
+                return memoryview(b"x")
+
+        self.assertEqual(b"ab".replace(b"a", Both("y")), b"xb")
+
     def test_bytes_are_not_latin1(self):
         self.assertEqual("a\xa0b\x1cc".split(), ["a", "b", "c"])
         self.assertEqual(b"a\xa0b\x1cc".split(), [b"a\xa0b\x1cc"])

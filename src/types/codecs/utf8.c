@@ -31,11 +31,12 @@ static Py_ssize_t measure_encoded(const uint8_t *in, Py_ssize_t size, Py_UCS4 *c
     return size - continuations;
 }
 
-/* Each character written uses up a byte that measure_encoded counted, so invalid input cannot overrun. */
+/* The bytes may no longer be those that were measured: another process or a system call can write to a buffer. */
 TEXT_GENERIC bool decode_valid(text_kind kind, text_view out, const uint8_t *in, const uint8_t *end)
 {
     void *data = (void *)out.data;
-    for (Py_ssize_t at = 0; in < end;) {
+    Py_ssize_t at = 0;
+    while (in < end && at < out.length) {
         Py_UCS4 c = *in;
         if (c >= 0x80) {
             int length = utf8_get(in, end, &c);
@@ -55,7 +56,7 @@ TEXT_GENERIC bool decode_valid(text_kind kind, text_view out, const uint8_t *in,
             text_write(kind, data, at++, c);
         }
     }
-    return true;
+    return in == end && at == out.length;
 }
 
 /* The length of a sequence at the end that more input could complete, a surrogate's included. */

@@ -155,6 +155,8 @@ ALWAYS_INLINE void substitute(text_view out, text_view text, text_view old, text
     Py_ssize_t at = 0;
     for (Py_ssize_t i = 0; i < matches->count; i++) {
         Py_ssize_t gap = i < matches->known ? matches->gaps[i] : old.length ? text_find(text, old) : i > 0;
+        /* A system call may have written to a buffer since its matches were counted. */
+        gap = (Py_ssize_t)Py_MIN((size_t)gap, (size_t)(text.length - (matches->count - i) * old.length));
         text_copy(out.kind, data, at, text_slice(text, 0, gap));
         text_copy(out.kind, data, at + gap, new);
         at += gap + new.length;
@@ -194,7 +196,8 @@ NOINLINE static PyObject *replace(PyObject *self, PyObject *old_value, PyObject 
         replace_every_byte((uint8_t *)out.data, text, (uint8_t)text_at(old.view, 0), (uint8_t)text_at(new.view, 0));
     else
         substitute(out, text, old.view, new.view, &matches);
-    bool lost_widest = added < own && text_object_ceiling(old_value) == own && text_ceiling(out) < own;
+    bool lost_widest =
+        text.kind != TEXT_BYTES && added < own && text_object_ceiling(old_value) == own && text_ceiling(out) < own;
     return lost_widest ? str_from_view(out) : ref_take(&result);
 }
 

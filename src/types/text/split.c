@@ -163,8 +163,11 @@ PyObject *text_split_lines(PyObject *self, bool keep_ends)
 
 PyObject *text_partition(PyObject *self, PyObject *value, text_side from)
 {
+    /* A bytearray takes a buffer of any shape here. */
+    OWNED PyObject *packed =
+        PyByteArray_Check(self) && PyMemoryView_Check(value) ? PyBytes_FromObject(value) : Py_NewRef(value);
     TEXT_OPERAND(separator);
-    if (get_separator(&separator, self, value) < 0)
+    if (!packed || get_separator(&separator, self, packed) < 0)
         return NULL;
     text_view text = text_of(self);
     Py_ssize_t start = (from == TEXT_LEFT ? text_find : text_rfind)(text, separator.view);
