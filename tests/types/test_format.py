@@ -38,7 +38,27 @@ class Specifications(unittest.TestCase):
                 self.assertRaisesRegex(ValueError, message, format, value, spec)
 
 
+class Safe(str):
+    def __str__(self):
+        return self
+
+
 class Templates(unittest.TestCase):
+    def test_a_result_of_one_piece_keeps_its_class(self):
+        text = Safe("ab")
+        for template in ("{}", "{0!s}", "{1}{0}", "{0:{1}}"):
+            self.assertIs(template.format(text, ""), text)
+        self.assertIs(text.format(), text)
+        for template, expected in (("{}c", "abc"), ("c{}", "cab"), (Safe("{{"), "{"), (Safe(""), "")):
+            result = template.format(text)
+            self.assertEqual((type(result), result), (str, expected))
+
+    def test_many_keywords(self):
+        values = {f"k{n}": n for n in range(100)}
+        template = "".join(f"{{{name}}}," for name in values)
+        self.assertEqual((template + "{0}").format("end", **values), "".join(f"{n}," for n in range(100)) + "end")
+        self.assertRaisesRegex(KeyError, "other", (template + "{other}").format, **values)
+
     def test_fields(self):
         template = "{{{0.imag}}} {rows[1][k]!r:>{width}}"
         self.assertEqual(template.format(2j, rows=[0, {"k": "v"}], width=5), "{2.0}   'v'")
@@ -55,6 +75,14 @@ class Percent(unittest.TestCase):
         expected = "  007|0xff  |+0003.14|  A|'\\xe9'|%"
         self.assertEqual(template % values, expected)
         self.assertEqual(template.encode() % values, expected.encode())
+
+    def test_a_result_of_one_piece_keeps_its_class(self):
+        text = Safe("ab")
+        for template, values in (("%s", text), ("%2.2s", (text,)), ("%(a)s", {"a": text}), (text, ())):
+            self.assertIs(template % values, text)
+        for template, expected in (("%sc", "abc"), ("c%s", "cab"), ("%3s", " ab"), ("%.1s", "a")):
+            result = template % text
+            self.assertEqual((type(result), result), (str, expected))
 
     def test_keys(self):
         template = bytearray(b"%(a(b))s")

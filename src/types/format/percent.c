@@ -13,6 +13,7 @@ typedef struct {
     Py_ssize_t count;
     PyObject *mapping;   /* the right operand, if it can be indexed by key */
     PyObject *looked_up; /* owned: the value for the latest key */
+    PyObject *whole;     /* owned: a str that is all of the result, or NULL */
     text_builder *out;
 } percent_state;
 
@@ -24,6 +25,13 @@ ALWAYS_INLINE Py_UCS4 peek(percent_state *self)
 }
 
 ALWAYS_INLINE bool for_bytes(percent_state *self) { return self->template.kind == TEXT_BYTES; }
+
+/* Whether a directive that ends at `end` is all that the result has. Its text is then given as it is, so that the class
+ * of what a __str__ returns is kept. */
+ALWAYS_INLINE bool stands_alone(percent_state *self, Py_ssize_t end)
+{
+    return !self->out->length && end == self->template.length && !for_bytes(self) && !self->out->failed;
+}
 
 ALWAYS_INLINE PyObject *next_value(percent_state *self)
 {
@@ -166,14 +174,17 @@ static PyObject *bytes_for(PyObject *value)
 }
 
 /* Consumes the reference to `object`, which is NULL if making it failed. */
-static int add_text(text_builder *out, PyObject *object, const format_spec *spec)
+static int add_text(percent_state *self, PyObject *object, const format_spec *spec)
 {
     if (!object)
         return -1;
     text_view text = text_of(object);
     if (spec->precision >= 0)
         text.length = Py_MIN(text.length, spec->precision);
-    format_add_padded(out, text, spec);
+    if (stands_alone(self, self->at) && text.length == text_length(object) && text.length >= Py_MAX(spec->width, 1))
+        self->whole = Py_NewRef(object);
+    else
+        format_add_padded(self->out, text, spec);
     Py_DECREF(object);
     return 0;
 }
@@ -189,9 +200,9 @@ static int add_directive(percent_state *self)
         if (!for_bytes(self))
             break;
         FALLTHROUGH;
-    case 's': return add_text(self->out, for_bytes(self) ? bytes_for(value) : PyObject_Str(value), &spec);
-    case 'r': return add_text(self->out, for_bytes(self) ? PyObject_ASCII(value) : PyObject_Repr(value), &spec);
-    case 'a': return add_text(self->out, PyObject_ASCII(value), &spec);
+    case 's': return add_text(self, for_bytes(self) ? bytes_for(value) : PyObject_Str(value), &spec);
+    case 'r': return add_text(self, for_bytes(self) ? PyObject_ASCII(value) : PyObject_Repr(value), &spec);
+    case 'a': return add_text(self, PyObject_ASCII(value), &spec);
     case 'd':
     case 'i':
     case 'u':
@@ -248,7 +259,8 @@ static int add_all(percent_state *self)
             self->at++;
             PyObject *bytes = next_value(self);
             builder_add_bytes(self->out, PyBytes_AS_STRING(bytes), Py_SIZE(bytes));
-        } else if (self->count && (c == 's' ? !for_bytes(self) : c == 'd' && PyLong_CheckExact(*self->values))) {
+        } else if (self->count && (c == 's' ? !for_bytes(self) && !stands_alone(self, self->at + 1)
+                                            : c == 'd' && PyLong_CheckExact(*self->values))) {
             self->at++;
             if (builder_add_str_of(self->out, next_value(self)) < 0)
                 return -1;
@@ -272,6 +284,7 @@ PyObject *format_percent(PyObject *template, PyObject *arguments)
         .out = &out,
     };
     int outcome = add_all(&state);
+    OWNED PyObject *whole = state.whole;
     Py_XDECREF(state.looked_up);
     if (outcome < 0)
         return NULL;
@@ -280,11 +293,7 @@ PyObject *format_percent(PyObject *template, PyObject *arguments)
                             is_bytes ? "bytes" : "string");
     if (is_bytes && !PyBytes_Check(template) && !out.failed)
         return text_like(template, builder_view(&out));
-    /* A template without directives, and "%s" of a str, give that very object. */
-    if (!is_bytes && !out.failed && !state.at)
-        return str_exact(template);
-    PyObject *only = is_tuple ? (Py_SIZE(arguments) ? PyTuple_GET_ITEM(arguments, 0) : Py_None) : arguments;
-    if (!is_bytes && PyUnicode_CheckExact(only) && str_equals_ascii(template, "%s"))
-        return Py_NewRef(only);
-    return builder_finish(&out);
+    if (!is_bytes && out.length && !state.at) /* there were no directives */
+        return Py_NewRef(template);
+    return whole ? ref_take(&whole) : builder_finish(&out);
 }

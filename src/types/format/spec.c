@@ -153,14 +153,16 @@ PyObject *format_value(PyObject *value, PyObject *spec)
     return add ? format_with(add, value, spec) : PyObject_Format(value, spec);
 }
 
-int format_add_value(text_builder *out, PyObject *value, text_view spec)
+int format_add_value(text_builder *out, PyObject *value, text_view spec, PyObject **whole)
 {
     formatter add = formatter_for(value);
     if (add)
         return spec.length ? add(out, value, spec) : builder_add_str_of(out, value);
     OWNED PyObject *spec_str = str_from_view(spec);
     OWNED PyObject *text = spec_str ? PyObject_Format(value, spec_str) : NULL;
-    if (text)
+    if (text && whole && PyUnicode_GET_LENGTH(text))
+        *whole = Py_NewRef(text);
+    else if (text)
         builder_add_str(out, text);
     return text ? 0 : -1;
 }

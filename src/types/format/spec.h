@@ -27,8 +27,8 @@ PyObject *format_complex(PyObject *self, PyObject *spec);
 
 /* format(value, spec) for a str `spec`, without the method look-up for an exact str, int or float. */
 PyObject *format_value(PyObject *value, PyObject *spec);
-/* The same, added to a builder. */
-int format_add_value(text_builder *out, PyObject *value, text_view spec);
+/* The same, added to a builder. If `whole` is not NULL, a str that a __format__ method returns is put there instead. */
+int format_add_value(text_builder *out, PyObject *value, text_view spec, PyObject **whole);
 
 /* template % arguments, for a str, a bytes or a bytearray. */
 PyObject *format_percent(PyObject *template, PyObject *arguments);

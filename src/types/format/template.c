@@ -121,18 +121,28 @@ int template_next_step(text_view *rest, template_step *step)
 typedef struct {
     const format_arguments *arguments;
     Py_ssize_t next_number; /* for fields that give none; -1 once one has given its own */
+    Py_ssize_t scans;       /* of the names of the keywords */
+    PyObject *keywords;     /* owned: a dict of them, once scanning costs too much */
+    PyObject *whole;        /* owned: a str that is all of the result, or NULL. It keeps its class */
 } filler;
 
-static PyObject *keyword_argument(const format_arguments *arguments, text_view name)
+static PyObject *keyword_argument(filler *self, text_view name)
 {
-    for (Py_ssize_t i = 0; arguments->names && i < PyTuple_GET_SIZE(arguments->names); i++) {
+    enum { MANY = 32 };
+    const format_arguments *arguments = self->arguments;
+    Py_ssize_t count = arguments->names ? PyTuple_GET_SIZE(arguments->names) : 0;
+    if (count > MANY && ++self->scans == MANY &&
+        !(self->keywords = _PyStack_AsDict(arguments->values + arguments->count, arguments->names)))
+        return NULL;
+    PyObject *mapping = arguments->mapping ?: self->keywords;
+    for (Py_ssize_t i = 0; !mapping && i < count; i++) {
         text_view candidate = str_view(PyTuple_GET_ITEM(arguments->names, i));
         if (candidate.length == name.length && text_matches_at(candidate, 0, name))
             return Py_NewRef(arguments->values[arguments->count + i]);
     }
     OWNED PyObject *key = str_from_view(name);
-    if (key && arguments->mapping)
-        return PyObject_GetItem(arguments->mapping, key);
+    if (key && mapping)
+        return PyObject_GetItem(mapping, key);
     if (key)
         _PyErr_SetKeyError(key);
     return NULL;
@@ -142,7 +152,7 @@ static PyObject *argument_for(filler *self, const template_step *step)
 {
     bool is_automatic = !step->text.length;
     if (!is_automatic && step->number < 0)
-        return keyword_argument(self->arguments, step->text);
+        return keyword_argument(self, step->text);
     if (is_automatic ? self->next_number < 0 : self->next_number > 0) {
         const char *ways[] = {"automatic field numbering", "manual field specification"};
         return PyErr_Format(PyExc_ValueError, "cannot switch from %s to %s", ways[is_automatic], ways[!is_automatic]);
@@ -188,14 +198,15 @@ static PyObject *convert(PyObject *value, Py_UCS4 conversion)
 
 static int fill(filler *self, text_builder *out, text_view rest, int depth);
 
-NOINLINE static int add_with_nested_spec(filler *self, text_builder *out, PyObject *value, text_view spec, int depth)
+NOINLINE static int add_with_nested_spec(filler *self, text_builder *out, PyObject *value, text_view spec, int depth,
+                                         PyObject **whole)
 {
     if (depth > 0)
         return refuse("Max string recursion exceeded");
     STR_BUILDER(filled);
     if (fill(self, &filled, spec, depth + 1) < 0)
         return -1;
-    return filled.failed ? (PyErr_NoMemory(), -1) : format_add_value(out, value, builder_view(&filled));
+    return filled.failed ? (PyErr_NoMemory(), -1) : format_add_value(out, value, builder_view(&filled), whole);
 }
 
 static int fill(filler *self, text_builder *out, text_view rest, int depth)
@@ -209,8 +220,9 @@ static int fill(filler *self, text_builder *out, text_view rest, int depth)
         OWNED PyObject *value = field_value(self, piece.name);
         if (value && piece.conversion)
             Py_SETREF(value, convert(value, piece.conversion));
-        if (!value || (piece.spec_has_fields ? add_with_nested_spec(self, out, value, piece.spec, depth)
-                                             : format_add_value(out, value, piece.spec)) < 0)
+        PyObject **whole = !out->length && !rest.length && !depth && !out->failed ? &self->whole : NULL;
+        if (!value || (piece.spec_has_fields ? add_with_nested_spec(self, out, value, piece.spec, depth, whole)
+                                             : format_add_value(out, value, piece.spec, whole)) < 0)
             return -1;
     }
     return status;
@@ -220,6 +232,13 @@ PyObject *format_template(PyObject *template, const format_arguments *arguments)
 {
     if (arguments->count && PyUnicode_CheckExact(arguments->values[0]) && str_equals_ascii(template, "{}"))
         return Py_NewRef(arguments->values[0]);
+    text_view text = str_view(template);
+    if (!PyUnicode_CheckExact(template) && text.length && text_find_character(text, '{') < 0 &&
+        text_find_character(text, '}') < 0)
+        return Py_NewRef(template);
     STR_BUILDER(out);
-    return fill(&(filler){arguments}, &out, str_view(template), 0) < 0 ? NULL : builder_finish(&out);
+    filler state = {arguments};
+    int status = fill(&state, &out, text, 0);
+    Py_XDECREF(state.keywords);
+    return status < 0 ? NULL : state.whole ?: builder_finish(&out);
 }
