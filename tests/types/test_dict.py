@@ -133,6 +133,22 @@ class OrderedDictTest(unittest.TestCase):
             for key in table:
                 table.move_to_end(key)
 
+    def test_its_methods_come_before_those_of_a_later_base(self):
+        class Frozen(dict):
+            __setitem__ = __delitem__ = clear = None
+
+        class Table(collections.OrderedDict, Frozen):
+            pass
+
+        table = Table(a=1)
+        table["b"] = 2
+        del table["a"]
+        table.__setitem__("c", 3)
+        table.__delitem__("b")
+        self.assertEqual(table, {"c": 3})
+        table.clear()
+        self.assertEqual(table, {})
+
     def test_subclass_sees_every_assignment(self):
         class Doubling(collections.OrderedDict):
             def __setitem__(self, key, value):

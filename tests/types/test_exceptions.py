@@ -4,6 +4,33 @@ import unittest
 
 
 class ExceptionTest(unittest.TestCase):
+    def test_a_built_in_base_hides_the_constructor_of_a_later_one(self):
+        class Made(Exception):
+            __new__ = None
+
+        class Initialised(Exception):
+            __init__ = None
+
+        self.assertEqual(type("Error", (ValueError, Made), {})(1).args, (1,))
+        self.assertEqual(type("Error", (UnicodeTranslateError, Made), {})("a", 0, 1, "no").reason, "no")
+        self.assertEqual(type("Group", (ExceptionGroup, Initialised), {})("all", [KeyError()]).message, "all")
+        self.assertEqual(type("Error", (ValueError, OSError), {})(2, "gone").errno, 2)
+
+    def test_fields_change_while_the_state_is_copied(self):
+        class Vandal(dict):
+            def __iter__(self):
+                return iter(())
+
+            def keys(self):
+                error.name, error.__dict__ = "new", {}
+                return ["extra"]
+
+        for kind in (AttributeError, ImportError):
+            error = kind(name=["old"])
+            error.__dict__ = Vandal(extra=1)
+            state = error.__reduce__()[2]
+            self.assertEqual((state["name"], state["extra"]), ("new", 1))
+
     def test_text(self):
         cases = {
             ValueError(): "",

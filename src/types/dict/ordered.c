@@ -337,7 +337,30 @@ BUILTIN_METHOD_NOARGS(OrderedDict, __reversed__, "Iterate over the keys, last fi
     return iterate(self, GIVES_KEYS | IN_REVERSE);
 }
 
+/* These do what dict's do, but in a class with several bases they come before those of a later subclass of dict. */
+
+#define OrderedDict___setitem___signature(PARAM, MARK) PARAM(object, key) PARAM(object, value) MARK(/)
+BUILTIN_METHOD(OrderedDict, __setitem__, "Do self[key] = value.")
+{
+    return PyDict_SetItem(self, args.key, args.value) < 0 ? NULL : Py_None;
+}
+
+BUILTIN_METHOD_O(OrderedDict, __delitem__, key, "Do del self[key].")
+{
+    return PyDict_DelItem(self, key) < 0 ? NULL : Py_None;
+}
+
+BUILTIN_METHOD_NOARGS(OrderedDict, clear, "Remove every item.")
+{
+    PyDict_Clear(self);
+    return Py_None;
+}
+
 static PyMethodDef ordered_methods[] = {
+    {"__setitem__", _PyCFunction_CAST(builtin_OrderedDict___setitem___entry),
+     METH_FASTCALL | METH_KEYWORDS | METH_COEXIST, builtin_OrderedDict___setitem___doc},
+    {"__delitem__", builtin_OrderedDict___delitem___entry, METH_O | METH_COEXIST, builtin_OrderedDict___delitem___doc},
+    BUILTIN_ROW(OrderedDict, clear),
     BUILTIN_ROW(OrderedDict, fromkeys),
     BUILTIN_ROW(OrderedDict, __reduce__),
     BUILTIN_ROW(OrderedDict, setdefault),

@@ -191,9 +191,10 @@ EXCEPTION_WITH(BaseException, NULL, exception_object, "The root of all exception
                .tp_vectorcall = exception_vectorcall, .tp_repr = exception_repr, .tp_str = exception_str,
                .tp_methods = exception_methods, .tp_members = exception_members, .tp_getset = exception_getsets);
 
-#define PLAIN(name, base, doc, ...)                                                                 \
+/* Each has a __new__ of its own, which comes before that of a later base in a class with several. */
+#define PLAIN(name, base, doc)                                                                      \
     EXCEPTION_WITH(name, &exception_type_##base, exception_object, doc, REFERENCE_SLOTS(exception), \
-                   .tp_vectorcall = exception_vectorcall, __VA_ARGS__)
+                   .tp_new = exception_new, .tp_vectorcall = exception_vectorcall)
 
 /* A lone key is shown by its repr, or an empty string would be invisible. */
 static PyObject *key_error_str(PyObject *self)
@@ -214,7 +215,8 @@ PLAIN(BufferError, Exception, "A buffer cannot be shared or changed as asked.");
 PLAIN(EOFError, Exception, "The input has ended.");
 PLAIN(LookupError, Exception, "A key or index was not found.");
 PLAIN(IndexError, LookupError, "An index is out of range.");
-PLAIN(KeyError, LookupError, "A mapping lacks the key.", .tp_str = key_error_str);
+EXCEPTION_WITH(KeyError, &exception_type_LookupError, exception_object, "A mapping lacks the key.",
+               REFERENCE_SLOTS(exception), .tp_vectorcall = exception_vectorcall, .tp_str = key_error_str);
 PLAIN(MemoryError, Exception, "Memory has run out.");
 PLAIN(ReferenceError, Exception, "The object behind a weak proxy is gone.");
 PLAIN(RuntimeError, Exception, "Something went wrong that no other class describes.");

@@ -53,12 +53,12 @@ static int init_with_keywords(PyObject *self, PyObject *args, PyObject *kwargs, 
     return 0;
 }
 
-/* A copy of the exception's dict, with those of `values` that are not NULL. */
-static PyObject *state_with(PyObject *self, char **names, PyObject *const *values)
+/* A copy of the exception's dict, with those fields that are not NULL. Copying can run code that changes them. */
+static PyObject *state_with(PyObject *self, char **names, PyObject **fields[])
 {
-    OWNED PyObject *state = as_exception(self)->dict ? PyDict_Copy(as_exception(self)->dict) : PyDict_New();
+    OWNED PyObject *dict = Py_XNewRef(as_exception(self)->dict), *state = dict ? PyDict_Copy(dict) : PyDict_New();
     for (int i = 0; state && names[i]; i++) {
-        if (values[i] && PyDict_SetItemString(state, names[i], values[i]) < 0)
+        if (*fields[i] && PyDict_SetItemString(state, names[i], *fields[i]) < 0)
             return NULL;
     }
     return ref_take(&state);
@@ -91,7 +91,7 @@ static int attribute_error_init(PyObject *object, PyObject *args, PyObject *kwar
 BUILTIN_METHOD_NOARGS(AttributeError, __getstate__, "Give the state that pickle saves.")
 {
     return state_with(self, (char *[]){"name", "args", NULL},
-                      (PyObject *[]){((PyAttributeErrorObject *)self)->name, as_exception(self)->args});
+                      (PyObject * *[]){&((PyAttributeErrorObject *)self)->name, &as_exception(self)->args});
 }
 
 BUILTIN_METHOD_NOARGS(AttributeError, __reduce__, "Describe the exception for pickle.")
@@ -135,7 +135,7 @@ BUILTIN_METHOD_NOARGS(ImportError, __reduce__, "Describe the exception for pickl
 {
     PyImportErrorObject *error = (PyImportErrorObject *)self;
     OWNED PyObject *state =
-        state_with(self, import_error_details, (PyObject *[]){error->name, error->path, error->name_from});
+        state_with(self, import_error_details, (PyObject * *[]){&error->name, &error->path, &error->name_from});
     return state ? exception_reduction(self, error->args, error->dict || PyDict_GET_SIZE(state) ? state : NULL) : NULL;
 }
 

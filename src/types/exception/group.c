@@ -59,6 +59,9 @@ static PyObject *group_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     return (PyObject *)self;
 }
 
+/* A function apart gives the class an __init__ of its own, which comes before that of a later base. */
+static int group_init(PyObject *self, PyObject *args, PyObject *kwargs) { return exception_init(self, args, kwargs); }
+
 static PyObject *group_of(PyObject *message, PyObject *members)
 {
     return PyObject_CallFunctionObjArgs(PyExc_BaseExceptionGroup, message, members, NULL);
@@ -207,7 +210,8 @@ static PyMemberDef group_members[] = {
 
 EXCEPTION_WITH(BaseExceptionGroup, &exception_type_BaseException, group_object,
                "Several exceptions that are raised together.", REFERENCE_SLOTS(group), .tp_new = group_new,
-               .tp_str = group_str, .tp_repr = group_repr, .tp_methods = group_methods, .tp_members = group_members);
+               .tp_init = group_init, .tp_str = group_str, .tp_repr = group_repr, .tp_methods = group_methods,
+               .tp_members = group_members);
 
 /* `except*`. */
 

@@ -145,7 +145,7 @@ static int set_reason(PyUnicodeErrorObject *self, const char *text)
     int Py##name##_SetEnd(PyObject *self, Py_ssize_t at) { return set_position(require_error(self, #name), true, at); } \
     int Py##name##_SetReason(PyObject *self, const char *text) { return set_reason(require_error(self, #name), text); } \
     EXCEPTION_WITH(name, &exception_type_UnicodeError, PyUnicodeErrorObject, doc, REFERENCE_SLOTS(unicode_error),      \
-                   .tp_init = name##_init, .tp_str = name##_str, .tp_members = unicode_error_members)
+                   .tp_new = exception_new, .tp_init = name##_init, .tp_str = name##_str, .tp_members = unicode_error_members)
 
 UNICODE_ERROR(UnicodeEncodeError, ENCODING, "Text cannot be encoded.");
 UNICODE_ERROR(UnicodeDecodeError, DECODING, "Bytes cannot be decoded.");
