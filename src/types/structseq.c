@@ -43,8 +43,12 @@ PyObject *PyStructSequence_New(PyTypeObject *type)
 {
     Py_ssize_t visible = visible_count(type);
     PyTupleObject *self = visible < 0 ? NULL : (PyTupleObject *)PyType_GenericAlloc(type, visible);
-    if (self)
-        self->ob_hash = -1;
+    if (!self)
+        return NULL;
+    self->ob_hash = -1;
+    /* If n_sequence_fields has been raised, there are items that the caller does not know to fill. */
+    for (Py_ssize_t at = 0, count = field_count((PyObject *)self); at < count; at++)
+        PyTuple_SET_ITEM(self, at, Py_None);
     return (PyObject *)self;
 }
 
@@ -93,8 +97,8 @@ BUILTIN_NEW(structseq, "")
     Py_ssize_t given = Py_SIZE(values), found = 0;
     if (given < Py_SIZE(self) || given > field_count(self))
         return refuse_length(self, given);
-    for (Py_ssize_t at = 0; at < field_count(self); at++)
-        PyTuple_SET_ITEM(self, at, at < given ? Py_NewRef(PySequence_Fast_GET_ITEM(values, at)) : Py_None);
+    for (Py_ssize_t at = 0; at < given; at++)
+        PyTuple_SET_ITEM(self, at, Py_NewRef(PySequence_Fast_GET_ITEM(values, at)));
     for (const PyMemberDef *member = type->tp_members; args.dict && member->name; member++) {
         PyObject *value = NULL;
         if (member_index(member) >= given && PyDict_GetItemStringRef(args.dict, member->name, &value) < 0)

@@ -1,3 +1,4 @@
+import ctypes
 import functools
 import itertools
 import operator
@@ -94,6 +95,15 @@ class Sets(unittest.TestCase):
                 self.assertEqual(left.issubset(other), all(n in b for n in a))
                 self.assertEqual(left.isdisjoint(other), not any(n in b for n in a))
 
+    def test_isdisjoint_iterates_over_a_subclass(self):
+        class Masked(set):
+            def __iter__(self):
+                return iter([9])
+
+        masked = Masked([1])
+        self.assertEqual([keys.isdisjoint(masked) for keys in ({1}, {9}, masked)], [True, False, False])
+        self.assertFalse(masked.isdisjoint({1, 2}))
+
     def test_keys_with_one_hash_stay_apart(self):
         self.assertEqual(len({-1, -2, 2**61 - 1, 0}), 4)
 
@@ -188,6 +198,12 @@ class Records(unittest.TestCase):
         status = os.stat_result(range(10), {"st_mtime": 1.5})
         self.assertEqual((len(status), status[8], pickle.loads(pickle.dumps(status)).st_mtime), (10, 8, 1.5))
 
+    @krait_only
+    def test_struct_sequence_told_that_it_is_longer(self):
+        self.addCleanup(setattr, os.times_result, "n_sequence_fields", 5)
+        os.times_result.n_sequence_fields = 7
+        self.assertEqual(os.times()[5:], (None, None))
+
     def test_namespace(self):
         space = types.SimpleNamespace({"a": 1}, b=[])
         space.b.append(space)
@@ -207,6 +223,13 @@ class Views(unittest.TestCase):
         view = memoryview(bytearray(8))
         start, later = (ctypes.addressof((ctypes.c_char * 0).from_buffer(part)) for part in (view, view[3:3]))
         self.assertEqual(later - start, 3)
+
+    @krait_only
+    def test_items_of_no_size_and_no_shape(self):
+        class Empty(ctypes.Structure):
+            _fields_ = []
+
+        self.assertEqual(memoryview._from_flags(pickle.PickleBuffer(memoryview((Empty * 3)())), 0).shape, (0,))
 
     def test_casting_to_a_grid(self):
         grid = memoryview(bytearray(range(6))).cast("B", [2, 3])

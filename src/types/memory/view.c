@@ -98,7 +98,7 @@ static PyObject *view_new(lease *owner, const Py_buffer *source)
     view->shape = (Py_ssize_t *)((char *)self + header);
     view->strides = view->shape + ndim;
     for (int at = 0; at < ndim; at++) {
-        view->shape[at] = source->shape ? source->shape[at] : at ? 1 : source->len / source->itemsize;
+        view->shape[at] = source->shape ? source->shape[at] : at ? 1 : source->len / (source->itemsize ?: 1);
         view->strides[at] = source->strides ? source->strides[at] : 0;
     }
     if (!source->strides)

@@ -30,11 +30,13 @@ ALWAYS_INLINE void key_walk_release(key_walk *walk)
     Py_XDECREF(walk->iterator);
 }
 
-#define KEY_WALK(name, iterable) key_walk name __attribute__((cleanup(key_walk_release))) = key_walk_start(iterable)
+#define KEY_WALK_HASHED(name, iterable, hashed) \
+    key_walk name __attribute__((cleanup(key_walk_release))) = key_walk_start(iterable, hashed)
+#define KEY_WALK(name, iterable) \
+    KEY_WALK_HASHED(name, iterable, PyDict_CheckExact(iterable) || PyAnySet_Check(iterable))
 
-ALWAYS_INLINE key_walk key_walk_start(PyObject *iterable)
+ALWAYS_INLINE key_walk key_walk_start(PyObject *iterable, bool hashed)
 {
-    bool hashed = PyDict_CheckExact(iterable) || PyAnySet_Check(iterable);
     PyObject *iterator = hashed ? NULL : PyObject_GetIter(iterable);
     return (key_walk){.source = iterable, .iterator = iterator, .status = hashed || iterator ? 1 : -1};
 }
@@ -173,12 +175,10 @@ static PyObject *symmetric_difference_of(PyObject *self, PyObject *other)
     return result && symmetric_difference_update(result, self) == 0 ? ref_take(&result) : NULL;
 }
 
-/* Whether every key of `iterable` is in `self`, or with `present` false, whether none is. */
+/* Whether every key that `iterable` yields is in `self`, or with `present` false, whether none is. */
 static int all_keys_are(bool present, PyObject *self, PyObject *iterable)
 {
-    if (PyAnySet_CheckExact(iterable))
-        return set_all_keys_are(present, self, iterable);
-    KEY_WALK(walk, iterable);
+    KEY_WALK_HASHED(walk, iterable, PyDict_CheckExact(iterable));
     while (key_walk_next(&walk)) {
         int found = set_has_hashed(self, walk.key, walk.hash);
         if (found != present)
@@ -290,8 +290,10 @@ BUILTIN_METHOD_O(set, issuperset, other, "Say whether every key of other is here
 
 BUILTIN_METHOD_O(set, isdisjoint, other, "Say whether the two have no key in common.")
 {
-    bool walk_self = PyAnySet_CheckExact(other) && set_length(other) > set_length(self);
-    return bool_unless_failed(walk_self ? all_keys_are(false, other, self) : all_keys_are(false, self, other));
+    if (self != other && !PyAnySet_CheckExact(other))
+        return bool_unless_failed(all_keys_are(false, self, other));
+    bool walk_self = set_length(other) > set_length(self);
+    return bool_unless_failed(set_all_keys_are(false, walk_self ? other : self, walk_self ? self : other));
 }
 
 static int discard(PyObject *self, PyObject *key, Py_hash_t hash)
