@@ -31,8 +31,5 @@ PyObject *compile_bytes(const char *source, Py_ssize_t length, PyObject *filenam
 PyObject *compile_script(const char *source, Py_ssize_t length, PyObject *filename, int mode, PyCompilerFlags *flags,
                          int optimize);
 
-/* Returns a new reference to name as it is spelled inside the class named class_name, which may be NULL. */
-PyObject *compile_mangle(PyObject *class_name, PyObject *name);
-
 /* Returns the tables of scopes behind the symtable module. */
 PyObject *compile_symbol_table(PyObject *source, PyObject *filename, int mode);

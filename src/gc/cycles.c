@@ -11,7 +11,7 @@
  */
 #include "gc/cycles.h"
 
-#include "model/type.h"
+#include "model/type/internal.h"
 #include "state/upcalls.h"
 #include "types/dict/dict.h"
 #include "types/weakref.h"
@@ -245,6 +245,8 @@ static void detach_weak_references(const object_vector *garbage, object_vector *
     VECTOR_EACH(each, garbage) {
         if (PyWeakref_Check(*each) && (!callbacks || ((PyWeakReference *)*each)->wr_callback))
             weakref_detach((PyWeakReference *)*each);
+        if (!callbacks && PyType_Check(*each))
+            ((PyTypeObject *)*each)->_tp_traits |= TYPE_IS_GARBAGE;
         PyWeakReference **list = weakref_list_of(*each);
         for (PyWeakReference *reference = list ? *list : NULL, *next; reference; reference = next) {
             next = reference->wr_next;

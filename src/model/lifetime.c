@@ -208,7 +208,9 @@ static NOINLINE void dealloc_deeply(PyObject *self)
 
 static NOINLINE void dealloc_below_floor(PyObject *self)
 {
-    if (quiet.floor)
+    if (PyUnicode_CheckExact(self)) /* it must not wait, since interning would find it and bring it back */
+        Py_TYPE(self)->tp_dealloc(self);
+    else if (quiet.floor)
         dealloc_or_put_off(self);
     else
         dealloc_deeply(self);

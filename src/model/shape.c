@@ -306,6 +306,9 @@ int instance_replace_dict(PyObject *self, PyObject *dict)
     PyObject **cell = dict_cell_of(self);
     if (!cell)
         return error_format(PyExc_AttributeError, "This object has no __dict__");
+    /* They can inherit a setter from a native base that adds no fields, such as ast.AST. */
+    if (PyType_Check(self) || PyModule_Check(self))
+        return error_format(PyExc_AttributeError, "attribute '__dict__' of '%T' objects is not writable", self);
     if (dict && !PyDict_Check(dict))
         return error_format(PyExc_TypeError, "__dict__ must be set to a dictionary, not a '%.200s'",
                             Py_TYPE(dict)->tp_name);

@@ -133,12 +133,15 @@ static void print_plainly(PyObject *file, PyObject *exception, int chain_left)
     }
 }
 
-static PyObject *traceback_or_none(PyObject *exception) { return PyException_GetTraceback(exception) ?: Py_None; }
+static PyObject *traceback_or_none(PyObject *exception)
+{
+    return exception == Py_None ? Py_None : PyException_GetTraceback(exception) ?: Py_None;
+}
 
 void report_exception(PyObject *file, PyObject *exception)
 {
     OWNED PyObject *result = NULL;
-    if (file && runtime.initialized && PyExceptionInstance_Check(exception)) {
+    if (file && runtime.initialized && (PyExceptionInstance_Check(exception) || exception == Py_None)) {
         OWNED PyObject *module = PyImport_Import(NAME(traceback));
         if (module && file == sys_get(STRING("stderr")))
             result = PyObject_CallMethodOneArg(module, NAME(_print_exception_bltin), exception);

@@ -84,6 +84,21 @@ class Collection(unittest.TestCase):
         gc.collect()
         self.assertEqual((alive, link()), (True, None))
 
+    def test_a_class_that_is_being_taken_apart_is_no_subclass(self):
+        seen = []
+
+        class Base:
+            def __del__(self):
+                seen.append(Base.__subclasses__())
+
+        self.addCleanup(gc.enable)
+        gc.disable()
+        older = [Base()]
+        gc.collect()
+        type("Garbage", (Base,), {"held": older.pop()})
+        gc.collect(0)
+        self.assertEqual(seen, [[]])
+
     def test_deep_structures_are_traversed_and_freed(self):
         chain = None
         for _ in range(200_000):

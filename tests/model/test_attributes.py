@@ -1,6 +1,7 @@
 import copy
 import gc
 import pickle
+import types
 import unittest
 import weakref
 
@@ -159,6 +160,17 @@ class ClassAttributeTest(unittest.TestCase):
         del Base.count
         self.assertFalse(hasattr(item, "count"))
 
+    def test_value_becomes_a_plain_module(self):
+        class Holder:
+            count = 0
+
+        for _ in range(100):
+            Holder.count += 1
+        Holder.module = type("Lazy", (types.ModuleType,), {})("lazy")
+        Holder.module.__class__ = types.ModuleType
+        Holder.module = 5
+        self.assertEqual(Holder.module, 5)
+
     def test_value_becomes_a_data_descriptor(self):
         class Value:
             pass
@@ -214,6 +226,20 @@ class LifetimeTest(unittest.TestCase):
             chain = Link(chain, number)
         del chain
         self.assertEqual(order, [(number, None) for number in reversed(range(5000))])
+
+    def test_a_finalizer_deep_in_a_chain_interns_a_dying_string(self):
+        source = """
+            import sys
+            kept = set()
+            class Link(int):
+                def __del__(self): kept.add(sys.intern(f"name{self}"))
+            chain = None
+            for number in range(10_000):
+                chain = Link(number), sys.intern(f"name{number}"), chain
+            del chain
+            print(kept == {f"name{number}" for number in range(10_000)})
+        """
+        self.assertEqual(support.run_source(source).stdout, "True\n")
 
     def test_resurrected_object_is_whole_and_is_finalized_once(self):
         saved = []

@@ -1,6 +1,10 @@
+import abc
+import ast
 import inspect
 import binascii
+import gc
 import operator
+import os
 import types
 import sys
 import unittest
@@ -53,6 +57,52 @@ class HierarchyTest(unittest.TestCase):
         type("Sub", (base,), {"first": named(), "second": named()}, colour="red")
         self.assertEqual(steps, ["first", "second", {"colour": "red"}])
 
+    def test_an_mro_without_object_makes_instances_unhashable(self):
+        base = make(__init_subclass__=lambda cls: None)
+        item = base()
+        item.__class__ = make(type, mro=lambda cls: [cls, base])("Rootless", (base,), {})
+        self.assertRaisesRegex(TypeError, "unhashable", hash, item)
+
+    def test_an_unfinished_class_gets_no_instances_and_no_subclasses(self):
+        item = make(__slots__=())()
+
+        def mro(cls):
+            self.assertRaises(TypeError, setattr, item, "__class__", cls)
+            if cls.__name__ == "Unfinished":
+                self.assertRaises(TypeError, make, cls)
+            return type.mro(cls)
+
+        make(type, mro=mro)("Unfinished", (), {})
+
+    @support.krait_only
+    def test_a_class_that_could_not_be_made_has_its_names(self):
+        seen = []
+        meta = make(type, __del__=lambda cls: seen.append((cls.__name__, cls.__qualname__)))
+        self.assertRaises(TypeError, meta, "Failed", (), {"__qualname__": 1})
+        self.assertRaises(UnicodeEncodeError, meta, "\ud800", (), {})
+        self.assertEqual(seen, [("Failed", "Failed")])
+
+    @support.krait_only
+    def test_a_struct_sequence_keeps_its_class(self):
+        size = os.terminal_size((1, 2))
+        self.assertRaisesRegex(TypeError, "layout differs", setattr, size, "__class__", os.times_result)
+
+    @support.krait_only
+    def test_the_dict_of_a_class_cannot_be_replaced(self):
+        kind = make(ast.AST, type, __init__=type.__init__)("Kind", (), {"x": 1})
+        self.assertRaisesRegex(AttributeError, "not writable", setattr, kind, "__dict__", {})
+        self.assertEqual(kind.x, 1)
+
+    def test_a_class_outlives_a_lookup_in_it(self):
+        item = make()()
+
+        def abandon(name):
+            item.__class__ = make()
+            gc.collect()
+            return 1
+
+        self.assertFalse(hasattr(item, make(str, __hash__=abandon)("x")))
+
     def test_most_derived_metaclass_wins(self):
         meta = make(type)
         self.assertIs(type(make(make(), meta("Base", (), {}))), meta)
@@ -83,6 +133,23 @@ class SlotTest(unittest.TestCase):
         self.assertEqual((kind([1]) + [2], kind([1])[0]), ("custom", "custom"))
         del kind.__add__, kind.__getitem__
         self.assertEqual((kind([1]) + [2], kind([1])[0], kind([1]) * 2), ([1, 2], 1, [1, 1]))
+
+    def test_a_later_metaclass_base_provides_the_call(self):
+        kind = make(abc.ABCMeta, make(type, __call__=lambda cls, value: value))("Kind", (), {})
+        self.assertEqual(list(map(kind, [1])), [1])
+
+    def test_a_sequence_extends_in_place_whatever_either_operand_adds(self):
+        for base in list, bytearray:
+            self.assertEqual(list(operator.iadd(make(base, __add__=lambda *_: "sum")(), b"a")), [97])
+            self.assertEqual(list(operator.iadd(make(base)(), make(bytes, __radd__=lambda *_: "sum")(b"a"))), [97])
+
+    def test_a_second_base_does_not_bring_back_an_overridden_slot(self):
+        kind = make(make(list, __add__=lambda *_: NotImplemented), make())
+        self.assertRaises(TypeError, operator.add, kind(), [1])
+
+    def test_a_conversion_may_rename_the_class(self):
+        kind = type("x" * len(__file__), (), {"__float__": lambda self: setattr(kind, "__name__", "Renamed")})
+        self.assertRaisesRegex(TypeError, "^Renamed.__float__ returned non-float", float, kind())
 
     def test_equality_without_a_hash(self):
         kind = make(__eq__=lambda *_: True)
@@ -131,6 +198,10 @@ class SlotTest(unittest.TestCase):
 
 
 class DescriptorTest(unittest.TestCase):
+    @support.krait_only
+    def test_super_that_asks_itself_for_the_class(self):
+        self.assertRaises(RecursionError, getattr, make(__class__=super(make()))(), "__class__")
+
     def test_property(self):
         class Box:
             @property

@@ -84,6 +84,9 @@ class ReportTest(unittest.TestCase):
         result = run_source("import sys; sys.excepthook = lambda *_: [][0]; 1 / 0")
         self.assertRegex(result.stderr, r"(?s)^Error in sys.excepthook:.*IndexError.*Original.*ZeroDivisionError")
 
+    def test_hook_with_no_exception(self):
+        self.assertEqual(run_source("import sys; sys.excepthook(*sys.exc_info())").stderr, "NoneType: None\n")
+
     def test_without_the_traceback_module(self):
         result = run_source("import sys; sys.modules['traceback'] = None\nraise KeyError(1) from OSError('why')")
         self.assertRegex(result.stderr, r"(?s)^OSError: why\n.*direct cause.*line 2, in <module>\nKeyError: 1\n$")

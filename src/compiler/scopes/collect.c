@@ -2,8 +2,8 @@
  *
  * Being the one walk that knows where it is, it also refuses what is not allowed there, such as `await` in a class.
  */
-#include "compiler/compiler.h"
 #include "compiler/scopes/scopes.h"
+#include "model/type/internal.h"
 
 /* What depends on where the walk is within the current scope. */
 typedef struct {
@@ -25,28 +25,11 @@ static void visit_statements(collector *c, node_list body);
 
 /* Names */
 
-PyObject *compile_mangle(PyObject *class_name, PyObject *name)
-{
-    Py_ssize_t length = PyUnicode_GET_LENGTH(name);
-    if (!class_name || !PyUnicode_Check(class_name) || length < 3 || PyUnicode_READ_CHAR(name, 0) != '_' ||
-        PyUnicode_READ_CHAR(name, 1) != '_' ||
-        (PyUnicode_READ_CHAR(name, length - 1) == '_' && PyUnicode_READ_CHAR(name, length - 2) == '_') ||
-        PyUnicode_FindChar(name, '.', 0, length, 1) >= 0)
-        return Py_NewRef(name);
-    Py_ssize_t start = 0, end = PyUnicode_GET_LENGTH(class_name);
-    while (start < end && PyUnicode_READ_CHAR(class_name, start) == '_')
-        start++;
-    if (start == end)
-        return Py_NewRef(name);
-    OWNED PyObject *stem = PyUnicode_Substring(class_name, start, end);
-    return stem ? PyUnicode_FromFormat("_%U%U", stem, name) : NULL;
-}
-
 PyObject *scope_mangle_private(job *job, const scope *self, PyObject *name)
 {
     if (self->only_mangled && table_find(self->only_mangled, name) < 0)
         return name;
-    return job_intern(job, compile_mangle(self->class_name, name));
+    return job_intern(job, type_mangle(self->class_name, name));
 }
 
 static void check_assignable(collector *c, PyObject *name, span at, ast_kind context)

@@ -16,7 +16,7 @@ PyTypeObject *super_self_type(PyTypeObject *type, PyObject *self)
         return (PyTypeObject *)Py_NewRef(Py_TYPE(self));
     /* A proxy may claim another class. */
     OWNED PyObject *claimed = NULL;
-    if (PyObject_GetOptionalAttr(self, NAME(__class__), &claimed) < 0)
+    if (stack_check(" while getting an attribute") < 0 || PyObject_GetOptionalAttr(self, NAME(__class__), &claimed) < 0)
         return NULL;
     if (claimed && PyType_Check(claimed) && type_is_subtype((PyTypeObject *)claimed, type))
         return (PyTypeObject *)ref_take(&claimed);

@@ -205,13 +205,14 @@ int PyNumber_Check(PyObject *object)
 }
 
 /* Consumes what the conversion `method` returned, and passes it on if it is a `wanted`. `owner` may be NULL. */
-static PyObject *check_conversion(PyObject *given, PyTypeObject *wanted, const char *owner, const char *method)
+static PyObject *check_conversion(PyObject *given, PyTypeObject *wanted, PyObject *owner, const char *method)
 {
     OWNED PyObject *result = given;
     if (!result || Py_IS_TYPE(result, wanted))
         return ref_take(&result);
-    OWNED PyObject *fault = PyUnicode_FromFormat("%.50s%s%s returned non-%s (type %.200s)", owner ? owner : "",
-                                                 owner ? "." : "", method, wanted->tp_name, Py_TYPE(result)->tp_name);
+    OWNED PyObject *fault =
+        PyUnicode_FromFormat("%.50s%s%s returned non-%s (type %.200s)", owner ? Py_TYPE(owner)->tp_name : "",
+                             owner ? "." : "", method, wanted->tp_name, Py_TYPE(result)->tp_name);
     if (!fault || !PyObject_TypeCheck(result, wanted))
         return fault ? PyErr_Format(PyExc_TypeError, "%U", fault) : NULL;
     if (PyErr_WarnFormat(PyExc_DeprecationWarning, 1,
@@ -285,8 +286,8 @@ PyObject *PyNumber_Float(PyObject *object)
     unaryfunc slot = NUMBER_SLOT(object, float);
     if (!slot && !PyIndex_Check(object))
         return PyFloat_FromString(object);
-    OWNED PyObject *number = slot ? check_conversion(slot(object), &PyFloat_Type, Py_TYPE(object)->tp_name, "__float__")
-                                  : _PyNumber_Index(object);
+    OWNED PyObject *number =
+        slot ? check_conversion(slot(object), &PyFloat_Type, object, "__float__") : _PyNumber_Index(object);
     if (!number || PyFloat_CheckExact(number))
         return ref_take(&number);
     double value = slot ? PyFloat_AS_DOUBLE(number) : PyLong_AsDouble(number);

@@ -158,8 +158,9 @@ static bool native_function(PyTypeObject *type, const slot_row *row, PyObject *m
         !PyType_IsSubtype(type, PyDescr_TYPE(method)))
         return false;
     PyWrapperDescrObject *wrapper = (PyWrapperDescrObject *)method;
-    *function = is_wrapper && wrapper->d_base->offset == row->offset ? wrapper->d_wrapped
-                                                                     : slot_value(PyDescr_TYPE(method), row->offset);
+    /* A sequence's += serves the number slot too, or a subclass's __add__ would be asked before it. */
+    bool fits = is_wrapper && (wrapper->d_base->offset == row->offset || row->offset == AT(as_number.nb_inplace_add));
+    *function = fits ? wrapper->d_wrapped : slot_value(PyDescr_TYPE(method), row->offset);
     return is_wrapper || *function;
 }
 
@@ -194,8 +195,12 @@ static void refresh_slot(PyTypeObject *type, const slot_row *first)
     }
     if (first->offset == AT(ht_type.tp_iternext) && !chosen)
         chosen = iterator_next_missing;
+    else if (first->offset == AT(ht_type.tp_hash) && !chosen) /* a custom MRO may leave out `object` */
+        chosen = PyObject_HashNotImplemented;
     else if (chosen == dispatch_getattribute && has_generic_getattribute(type))
         chosen = dispatch_getattr_hook;
+    if (chosen == dispatch_call) /* the flag may have come from one base and the slot from another */
+        type->tp_flags &= ~Py_TPFLAGS_HAVE_VECTORCALL;
     void **slot = slot_address(type, first->offset);
     if (!slot || *slot == chosen)
         return;
@@ -243,14 +248,14 @@ static bool has_regular_bases(PyTypeObject *type)
     return is_regular;
 }
 
-/* With several bases, only the MRO can settle a slot that any of them has changed from that of `object`. */
+/* With several bases, only the MRO can settle a slot that any ancestor has changed from that of `object`. */
 static void refresh_contested(PyTypeObject *type)
 {
     for (const slot_row *row = rows; row->name; row++) {
         if (row != first_row_of_slot(row))
             continue;
         void *plain = slot_value(&PyBaseObject_Type, row->offset);
-        bool is_contested = false;
+        bool is_contested = slot_value(type, row->offset) != plain;
         for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(type->tp_bases); i++)
             is_contested |= slot_value(type_at(type->tp_bases, i), row->offset) != plain;
         if (is_contested)
@@ -271,6 +276,8 @@ NOINLINE void slots_fill_class(PyTypeObject *type)
         refresh(type, NULL);
     else if (PyTuple_GET_SIZE(type->tp_bases) > 1)
         refresh_contested(type);
+    if (type->tp_as_sequence->sq_inplace_concat)
+        refresh(type, NAME(__iadd__));
     if (!type->tp_iternext)
         type->tp_iternext = iterator_next_missing;
 }

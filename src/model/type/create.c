@@ -42,16 +42,18 @@ typedef struct {
     bool has_dict, has_weak_list;
 } additions;
 
-/* Applies the rule for private names: in class C, __x stands for _C__x. */
-static PyObject *mangle(PyObject *class_name, PyObject *name)
+PyObject *type_mangle(PyObject *class_name, PyObject *name)
 {
-    Py_ssize_t length = PyUnicode_GET_LENGTH(name), class_length = PyUnicode_GET_LENGTH(class_name), start = 0;
-    while (start < class_length && PyUnicode_READ_CHAR(class_name, start) == '_')
-        start++;
-    if (start == class_length || PyUnicode_Tailmatch(name, STRING("__"), 0, length, -1) <= 0 ||
-        PyUnicode_Tailmatch(name, STRING("__"), 0, length, 1) > 0)
+    Py_ssize_t length = PyUnicode_GET_LENGTH(name), start = 0, end = PyUnicode_GET_LENGTH(class_name);
+    if (length < 3 || PyUnicode_READ_CHAR(name, 0) != '_' || PyUnicode_READ_CHAR(name, 1) != '_' ||
+        (PyUnicode_READ_CHAR(name, length - 1) == '_' && PyUnicode_READ_CHAR(name, length - 2) == '_') ||
+        PyUnicode_FindChar(name, '.', 0, length, 1) >= 0)
         return str_exact(name);
-    OWNED PyObject *stem = str_slice(class_name, start, class_length);
+    while (start < end && PyUnicode_READ_CHAR(class_name, start) == '_')
+        start++;
+    if (start == end)
+        return str_exact(name);
+    OWNED PyObject *stem = str_slice(class_name, start, end);
     return stem ? PyUnicode_FromFormat("_%U%U", stem, name) : NULL;
 }
 
@@ -73,7 +75,7 @@ static int read_slot(PyObject *slot, PyObject *class_name, PyTypeObject *base, P
         return request_feature(&added->has_dict, base->tp_dictoffset, slot);
     if (str_equal(slot, NAME(__weakref__)))
         return request_feature(&added->has_weak_list, base->tp_weaklistoffset, slot);
-    PyObject *name = mangle(class_name, slot);
+    PyObject *name = type_mangle(class_name, slot);
     return name ? list_append_steal(names, name) : -1;
 }
 
@@ -174,17 +176,13 @@ static int plant_shape(PyTypeObject *type)
 static int take_names(PyHeapTypeObject *self)
 {
     PyTypeObject *type = &self->ht_type;
-    Py_ssize_t size;
-    if (!(type->tp_name = PyUnicode_AsUTF8AndSize(self->ht_name, &size)))
-        return -1;
-    if (strlen(type->tp_name) != (size_t)size)
-        return error_format(PyExc_ValueError, "type name must not contain null characters");
     OWNED PyObject *qualname = NULL, *doc = NULL;
     if (PyDict_Pop(type->tp_dict, NAME(__qualname__), &qualname) < 0)
         return -1;
     if (qualname && !PyUnicode_Check(qualname))
         return error_format(PyExc_TypeError, "type __qualname__ must be a str, not %s", Py_TYPE(qualname)->tp_name);
-    self->ht_qualname = Py_NewRef(qualname ? qualname : self->ht_name);
+    if (qualname)
+        Py_SETREF(self->ht_qualname, ref_take(&qualname));
     PyObject *globals = PyEval_GetGlobals(), *module = globals ? PyDict_GetItem(globals, NAME(__name__)) : NULL;
     if ((module && PyDict_SetDefaultRef(type->tp_dict, NAME(__module__), module, NULL) < 0) ||
         PyDict_GetItemRef(type->tp_dict, NAME(__doc__), &doc) < 0)
@@ -284,11 +282,16 @@ static PyObject *build_class(PyTypeObject *metatype, PyObject *name, PyObject *b
     if (!dict || plan_additions(name, bases, base, dict, &added) < 0)
         return NULL;
     OWNED PyObject *slot_names = added.slot_names;
-    OWNED PyHeapTypeObject *self = heap_type_alloc(metatype, slot_names ? PyTuple_GET_SIZE(slot_names) : 0);
+    const char *text = type_name_text(name);
+    OWNED PyHeapTypeObject *self =
+        text ? heap_type_alloc(metatype, slot_names ? PyTuple_GET_SIZE(slot_names) : 0) : NULL;
     if (!self)
         return NULL;
     PyTypeObject *type = &self->ht_type;
+    /* A metaclass's __del__ sees even a class that could not be finished. */
+    type->tp_name = text;
     self->ht_name = Py_NewRef(name);
+    self->ht_qualname = Py_NewRef(name);
     self->ht_slots = ref_take(&slot_names);
     type->tp_flags |= Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC;
     type->_tp_traits = TYPE_IS_CLASS | (base == &PyBaseObject_Type ? TYPE_IS_PLAIN : base->_tp_traits & TYPE_IS_PLAIN);
@@ -323,7 +326,7 @@ PyObject *type_new(PyTypeObject *metatype, PyObject *args, PyObject *kwargs)
                                    : PyErr_Format(PyExc_TypeError,
                                                   "type() doesn't support MRO entry resolution; use types.new_class()");
     }
-    PyTypeObject *winner = type_calculate_metaclass(metatype, given_bases);
+    OWNED PyTypeObject *winner = (PyTypeObject *)Py_XNewRef(type_calculate_metaclass(metatype, given_bases));
     if (!winner)
         return NULL;
     if (winner != metatype && winner->tp_new != type_new) {

@@ -88,7 +88,8 @@ PyObject *type_subclasses(PyTypeObject *type)
 {
     OWNED PyObject *list = PyList_New(0);
     EACH_SUBCLASS(link, type) {
-        if (list && Py_REFCNT(link->type) && PyList_Append(list, (PyObject *)link->type) < 0)
+        bool is_alive = Py_REFCNT(link->type) && !(link->type->_tp_traits & TYPE_IS_GARBAGE);
+        if (list && is_alive && PyList_Append(list, (PyObject *)link->type) < 0)
             return NULL;
     }
     return ref_take(&list);

@@ -24,6 +24,9 @@ NOINLINE PyTypeObject *type_best_base(PyObject *bases)
             return (PyTypeObject *)PyErr_Format(PyExc_TypeError, "bases must be types");
         if (!(base->tp_flags & Py_TPFLAGS_READY) && PyType_Ready(base) < 0)
             return NULL;
+        if (!(base->tp_flags & Py_TPFLAGS_READY))
+            return (PyTypeObject *)PyErr_Format(PyExc_TypeError, "Cannot extend an incomplete type '%.100s'",
+                                                base->tp_name);
         if (!(base->tp_flags & Py_TPFLAGS_BASETYPE))
             return (PyTypeObject *)PyErr_Format(PyExc_TypeError, "type '%.100s' is not an acceptable base type",
                                                 base->tp_name);
@@ -56,7 +59,8 @@ static PyTypeObject *storage_origin(PyTypeObject *type)
 /* Whether two types add the same __slots__, and nothing else, to one base. */
 static int add_same_slots(PyTypeObject *left, PyTypeObject *right)
 {
-    if (left->tp_base != right->tp_base || !type_is_heap(left) || !type_is_heap(right) || !same_size(left, right))
+    if (left->tp_base != right->tp_base || left->tp_dealloc != instance_dealloc ||
+        right->tp_dealloc != instance_dealloc || !type_is_heap(left) || !type_is_heap(right) || !same_size(left, right))
         return 0;
     PyObject *left_slots = ((PyHeapTypeObject *)left)->ht_slots, *right_slots = ((PyHeapTypeObject *)right)->ht_slots;
     if (left_slots && right_slots)
@@ -70,9 +74,10 @@ int type_check_interchangeable(PyTypeObject *old, PyTypeObject *replacement, con
         return error_format(PyExc_TypeError, "%s assignment: '%s' deallocator differs from '%s'", attribute,
                             replacement->tp_name, old->tp_name);
     PyTypeObject *old_origin = storage_origin(old), *new_origin = storage_origin(replacement);
-    int same = !same_storage(old, replacement) ? 0
-               : old_origin == new_origin      ? 1
-                                               : add_same_slots(old_origin, new_origin);
+    /* A custom mro() sees a class whose layout is not settled yet. */
+    int same = !(replacement->tp_flags & Py_TPFLAGS_READY) || !same_storage(old, replacement) ? 0
+               : old_origin == new_origin                                                     ? 1
+                                          : add_same_slots(old_origin, new_origin);
     if (same)
         return same < 0 ? -1 : 0;
     return error_format(PyExc_TypeError, "%s assignment: '%s' object layout differs from '%s'", attribute,

@@ -49,7 +49,8 @@ void PyType_Modified(PyTypeObject *type)
 static bool could_be_variable(PyObject *name, PyObject *value)
 {
     PyTypeObject *type = Py_TYPE(value);
-    return type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE && !type->tp_descr_get && !type->tp_descr_set &&
+    bool keeps_its_class = type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE && !PyModule_Check(value);
+    return keeps_its_class && !type->tp_descr_get && !type->tp_descr_set &&
            (PyUnicode_GET_LENGTH(name) < 2 || PyUnicode_READ_CHAR(name, 0) != '_' ||
             PyUnicode_READ_CHAR(name, 1) != '_');
 }
@@ -74,9 +75,9 @@ bool type_assign_variable(PyTypeObject *type, PyObject *name, PyObject *value)
 
 static PyObject *search_mro(PyTypeObject *type, PyObject *name, bool *is_variable)
 {
-    Py_hash_t hash = dict_hash(name);
-    /* Comparing with a key that is not a str can run code that replaces the MRO. */
+    /* Hashing and comparing can run code that replaces the MRO, or drops all that else keeps the type alive. */
     OWNED PyObject *mro = Py_XNewRef(type->tp_mro);
+    Py_hash_t hash = dict_hash(name);
     Py_ssize_t position = hash == -1 ? DICT_FAILED : DICT_ABSENT;
     for (Py_ssize_t i = 0; mro && position == DICT_ABSENT && i < PyTuple_GET_SIZE(mro); i++) {
         PyDictObject *dict = (PyDictObject *)type_at(mro, i)->tp_dict;

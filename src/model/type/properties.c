@@ -101,15 +101,21 @@ GETTER(name) { return PyType_GetName(type); }
 GETTER(qualname) { return PyType_GetQualName(type); }
 GETTER(module) { return PyType_GetModuleName(type); }
 
-SETTER(name)
+const char *type_name_text(PyObject *name)
 {
     Py_ssize_t size;
-    const char *text =
-        check_text_assignment(type, value, "__name__") < 0 ? NULL : PyUnicode_AsUTF8AndSize(value, &size);
+    const char *text = PyUnicode_AsUTF8AndSize(name, &size);
+    if (!text || strlen(text) == (size_t)size)
+        return text;
+    PyErr_SetString(PyExc_ValueError, "type name must not contain null characters");
+    return NULL;
+}
+
+SETTER(name)
+{
+    const char *text = check_text_assignment(type, value, "__name__") < 0 ? NULL : type_name_text(value);
     if (!text)
         return -1;
-    if (strlen(text) != (size_t)size)
-        return error_format(PyExc_ValueError, "type name must not contain null characters");
     PyType_Modified(type);
     type->tp_name = text;
     Py_SETREF(((PyHeapTypeObject *)type)->ht_name, Py_NewRef(value));

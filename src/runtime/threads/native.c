@@ -4,7 +4,8 @@
 
 #include <gnu/libc-version.h>
 
-enum { SMALLEST_STACK = 32 * 1024 };
+/* Half of it is the margin below the stack limit, which must hold the nesting that deallocators are allowed. */
+enum { SMALLEST_STACK = 52 << 10 };
 
 static size_t stack_size; /* 0 for the system's default */
 
