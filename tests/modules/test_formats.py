@@ -89,6 +89,28 @@ class Pickle(unittest.TestCase):
         self.assertIs(ring[0].ring, ring)
         self.assertIs(ring[1], ring[2])
 
+    def test_items_go_into_a_set_without_its_own_add(self):
+        class Sealed(set):
+            add = None
+
+        unpickler = pickle.Unpickler(io.BytesIO(b"NQ(K\x01\x90."))
+        unpickler.persistent_load = lambda _: Sealed()
+        self.assertEqual(unpickler.load(), {1})
+
+    @krait_only
+    def test_a_lookup_may_drop_the_dispatch_table(self):
+        class Dropping(type):
+            def __hash__(cls):
+                pickler.dispatch_table = {}
+                return 1
+
+        file = io.BytesIO()
+        pickler = pickle.Pickler(file)
+        kind = Dropping("Kind", (), {})
+        pickler.dispatch_table = {kind: lambda _: (int, ("7",))}
+        pickler.dump(kind())
+        self.assertEqual(pickle.loads(file.getvalue()), 7)
+
     def test_a_file_is_left_just_past_the_pickle(self):
         for protocol in (0, 5):
             file = io.BufferedReader(io.BytesIO(pickle.dumps([b"x" * 70_000, "y"], protocol) + b"rest"))

@@ -5,6 +5,7 @@ import ast
 import collections
 import contextvars
 import copy
+import csv
 import functools
 import gc
 import io
@@ -150,6 +151,7 @@ VALUES = {
             "filter(None, x)",
             "zip(x)",
             "enumerate(x)",
+            "csv.reader(x)",
             "itertools.chain(x)",
             "itertools.chain.from_iterable(x)",
             "itertools.accumulate(x)",

@@ -189,6 +189,8 @@ static PyObject *read_row(row_parser *self)
 
 static PyObject *reader_next(PyObject *self)
 {
+    if (stack_check(" while iterating") < 0)
+        return NULL;
     row_parser parser;
     parser.reader = (csv_reader *)self;
     parser.dialect = (csv_dialect *)parser.reader->dialect;

@@ -617,7 +617,8 @@ static int save_reduction(pickler *self, PyObject *reduction, PyObject *object)
 static PyObject *reduce(pickler *self, PyObject *object)
 {
     OWNED PyObject *reducer = NULL;
-    if (PyMapping_GetOptionalItem(self->dispatch_table ?: pickle.dispatch_table, (PyObject *)Py_TYPE(object), &reducer))
+    OWNED PyObject *table = Py_NewRef(self->dispatch_table ?: pickle.dispatch_table);
+    if (PyMapping_GetOptionalItem(table, (PyObject *)Py_TYPE(object), &reducer))
         return reducer ? call_vector(reducer, &object, 1, NULL) : NULL;
     if (PyType_Check(object))
         return Py_NotImplemented;

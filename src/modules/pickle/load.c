@@ -349,7 +349,7 @@ static int add_to_dict(PyObject *dict, PyObject *const *items, Py_ssize_t count)
 
 static int add_to_set(PyObject *set, PyObject *const *items, Py_ssize_t count)
 {
-    if (!PySet_CheckExact(set))
+    if (!PySet_Check(set))
         return add_each(set, NAME(add), items, count);
     for (Py_ssize_t i = 0; i < count; i++) {
         if (PySet_Add(set, items[i]) < 0)
