@@ -1,5 +1,6 @@
 """Streams: files, buffers, text layers and their positions."""
 
+import codecs
 import io
 import os
 import unittest
@@ -85,6 +86,17 @@ class Buffers(unittest.TestCase):
             self.assertRaises(ZeroDivisionError, reader.__sizeof__)
             del Undecided.closed
 
+    @support.krait_only
+    def test_telling_during_a_raw_read_does_not_mislead_a_seek(self):
+        class Reporting(io.BytesIO):
+            def readinto(self, view):
+                count = super().readinto(view)
+                stream.tell()
+                return count
+
+        stream = io.BufferedReader(Reporting(bytes(range(64))), 8)
+        self.assertEqual((stream.read(1), stream.seek(9), stream.read(1)), (b"\0", 9, b"\x09"))
+
     def test_bytes_are_copied_before_a_write(self):
         initial = b"abc" * 2
         stream = io.BytesIO(initial)
@@ -121,6 +133,73 @@ class Text(unittest.TestCase):
             for index, place in reversed(list(enumerate(places))):
                 stream.seek(place)
                 self.assertEqual(stream.read(), self.TEXT[index:])
+
+    def test_an_error_handler_may_reconfigure_the_stream(self):
+        def handler(error):
+            stream.reconfigure(errors="ignore")
+            return "?", error.end
+
+        codecs.register_error("test-reconfiguring", handler)
+        stream = io.TextIOWrapper(io.BytesIO(b"\xffa\xff"), "utf-8", "test-reconfiguring")
+        self.assertEqual(stream.read(), "?a?")
+
+    @support.krait_only
+    def test_the_buffer_may_initialise_the_stream_that_questions_it(self):
+        class Meddling(io.BytesIO):
+            def writable(self):
+                stream.__init__(io.BufferedReader(io.BytesIO()), "utf-16")
+                return True
+
+            def seekable(self):
+                stream.write("a")
+
+        stream = io.TextIOWrapper(io.BytesIO(), "utf-8")
+        self.assertRaises(io.UnsupportedOperation, stream.__init__, Meddling(), "utf-8")
+
+    def with_decoder(self, decoder, data):
+        def search(name):
+            if name == "custom":
+                return codecs.CodecInfo(
+                    None, None, incrementalencoder=codecs.IncrementalEncoder, incrementaldecoder=decoder
+                )
+
+        codecs.register(search)
+        self.addCleanup(codecs.unregister, search)
+        return io.TextIOWrapper(io.BytesIO(data), "custom", newline="\n")
+
+    @support.krait_only
+    def test_the_finalizer_of_a_chunk_may_read_on(self):
+        class Chunk(str):
+            def __del__(self):
+                taken.append(stream.read(1))
+
+        class Decoder(codecs.IncrementalDecoder):
+            def decode(self, data, final=False):
+                return (Chunk if data == b"ab" else str)(data, "ascii")
+
+        taken, stream = [], self.with_decoder(Decoder, b"abcdef")
+        stream._CHUNK_SIZE = 2
+        self.assertEqual((stream.read(2), stream.read(1), taken, stream.read()), ("ab", "d", ["c"], "ef"))
+
+    @support.krait_only
+    def test_a_decoder_may_replace_itself_during_tell(self):
+        class Held(bytes):
+            __add__ = None
+
+        class Decoder(codecs.IncrementalDecoder):
+            def decode(self, data, final=False):
+                if held:
+                    stream.__init__(io.BytesIO(b"new"), "utf-8")
+                return str(data, "ascii")
+
+            def getstate(self):
+                return Held(held), 0
+
+        held, stream = b"", self.with_decoder(Decoder, b"abcdef")
+        self.assertEqual(stream.read(2), "ab")
+        held = b"x" * 250
+        stream.tell()
+        self.assertEqual(stream.read(), "new")
 
     def test_string_io_widens_and_pads(self):
         stream = io.StringIO("abc")

@@ -1,4 +1,5 @@
 /* modules/io/base.c: the abstract base classes of streams, and the helpers that all streams use. */
+#include "model/result.h"
 #include "modules/io/io.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
@@ -183,7 +184,6 @@ int io_closing_turn(PyTypeObject *type)
     return PyType_IsSubtype(type, &io_text_base_type) ? 1 : 2;
 }
 
-static PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_None; }
 static PyObject *true_unless_failed(int status) { return status < 0 ? NULL : Py_True; }
 
 // clang-format off

@@ -49,7 +49,8 @@ PyObject *newline_for_writing(PyObject *text, newline_mode mode)
 static PyObject *decode_builtin(line_decoder *self, PyObject *input, bool final)
 {
     TEXT_OPERAND(data);
-    const char *errors = PyUnicode_AsUTF8(self->errors);
+    OWNED PyObject *handler = Py_NewRef(self->errors); /* which may reconfigure the stream */
+    const char *errors = PyUnicode_AsUTF8(handler);
     if (!errors || text_operand_from_buffer(&data, input) < 0)
         return NULL;
     text_view bytes = data.view;
@@ -152,7 +153,8 @@ int line_decoder_set_state(line_decoder *self, PyObject *held, uint64_t flags)
     }
     if (self->codec)
         return io_status(PyObject_CallMethod(self->codec, "setstate", "((OK))", held, flags));
-    if (self->builtin)
+    /* The state may be that of a codec which has been replaced since. */
+    if (self->builtin && PyBytes_Check(held) && (size_t)Py_SIZE(held) < sizeof self->held)
         memcpy(self->held, PyBytes_AS_STRING(held), self->held_count = (uint8_t)Py_SIZE(held));
     return 0;
 }

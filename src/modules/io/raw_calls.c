@@ -63,12 +63,13 @@ Py_ssize_t io_raw_transfer(io_buffered *self, io_span span, bool writes)
 {
     OWNED PyObject *raw = Py_NewRef(self->raw);
     OWNED PyObject *owner = Py_XNewRef(span.owner);
+    off_t start = self->raw_position; /* which a tell() may move meanwhile, since that takes no lock */
     Py_ssize_t count = !io_is_plain_file(raw) ? transfer_by_method(raw, span, writes)
                        : writes               ? io_file_write(raw, span.data, span.size)
                                               : io_file_read(raw, span.data, span.size);
     /* Where a write lands is not known: the file may be in append mode. */
-    if (count > 0 && self->raw_position >= 0)
-        self->raw_position = writes ? -1 : self->raw_position + count;
+    if (count > 0)
+        self->raw_position = writes || start < 0 ? -1 : start + count;
     return count;
 }
 

@@ -38,11 +38,12 @@ static PyObject *call_buffer(io_text *self, PyObject *name, PyObject *argument)
     return !buffer ? NULL : argument ? PyObject_CallMethodOneArg(buffer, name, argument) : io_call(buffer, name);
 }
 
-void io_text_forget_decoded(io_text *self)
+void io_text_set_decoded(io_text *self, PyObject *decoded, Py_ssize_t used, PyObject *input)
 {
-    self->decoded_used = 0;
-    Py_CLEAR(self->decoded);
-    Py_CLEAR(self->chunk_input);
+    OWNED PyObject *old_decoded = self->decoded, *old_input = self->chunk_input;
+    self->decoded = decoded;
+    self->decoded_used = used;
+    self->chunk_input = input;
 }
 
 /* Setting up. */
@@ -62,8 +63,9 @@ static PyObject *encoding_named(const char *encoding)
     return PyUnicode_FromString(!encoding && config.utf8_mode > 0 ? "utf-8" : nl_langinfo(CODESET));
 }
 
-/* Changes nothing unless it succeeds. */
-static int set_codec(io_text *self, PyObject *encoding, PyObject *errors, newline_mode newline)
+/* Changes nothing unless it succeeds. A stream becomes writable only together with its encoder. */
+static int set_codec(io_text *self, PyObject *encoding, PyObject *errors, newline_mode newline, bool readable,
+                     bool writable)
 {
     const char *name = PyUnicode_AsUTF8(encoding), *handler = name ? PyUnicode_AsUTF8(errors) : NULL;
     if (!handler)
@@ -73,18 +75,21 @@ static int set_codec(io_text *self, PyObject *encoding, PyObject *errors, newlin
     OWNED PyObject *encoder = NULL;
     if (!builtin) {
         OWNED PyObject *info = codec_lookup_text(name, NULL);
-        if (!info || (self->readable && !(decoder = codec_make_incremental(info, NAME(incrementaldecoder), handler))) ||
-            (self->writable && !(encoder = codec_make_incremental(info, NAME(incrementalencoder), handler))))
+        if (!info || (readable && !(decoder = codec_make_incremental(info, NAME(incrementaldecoder), handler))) ||
+            (writable && !(encoder = codec_make_incremental(info, NAME(incrementalencoder), handler))))
             return -1;
     }
     line_decoder old = self->decoder;
+    OWNED PyObject *old_encoder = self->encoder;
     self->decoder = (line_decoder){ref_take(&decoder), builtin, Py_NewRef(errors), .universal = newline <= NEWLINE_ANY,
                                    .translates = newline == NEWLINE_TRANSLATE};
+    self->encoder = ref_take(&encoder);
     self->builtin = builtin;
+    self->readable = readable;
+    self->writable = writable;
     self->newline = newline;
     Py_XSETREF(self->encoding, Py_NewRef(encoding));
     Py_XSETREF(self->errors, Py_NewRef(errors));
-    Py_XSETREF(self->encoder, ref_take(&encoder));
     line_decoder_clear(&old);
     if (!self->encoder || !self->seekable)
         return 0;
@@ -126,10 +131,11 @@ static int set_up(io_text *self, PyObject *buffer, const char *encoding_name, co
     self->chunk_size = DEFAULT_CHUNK_SIZE;
     Py_XSETREF(self->buffer, Py_NewRef(buffer));
     int has_read1;
-    if (ask(buffer, NAME(readable), &self->readable) < 0 || ask(buffer, NAME(writable), &self->writable) < 0 ||
+    bool readable, writable;
+    if (ask(buffer, NAME(readable), &readable) < 0 || ask(buffer, NAME(writable), &writable) < 0 ||
         ask(buffer, NAME(seekable), &self->seekable) < 0 ||
         (has_read1 = PyObject_HasAttrWithError(buffer, NAME(read1))) < 0 ||
-        set_codec(self, encoding, errors, newline) < 0)
+        set_codec(self, encoding, errors, newline, readable, writable) < 0)
         return -1;
     self->has_read1 = has_read1;
     self->tracks_position = self->seekable;
@@ -205,7 +211,7 @@ BUILTIN_METHOD(TextIOWrapper, reconfigure, "Flush, and change the settings that 
         OWNED PyObject *encoding = args.encoding ? encoding_named(args.encoding) : Py_NewRef(this->encoding);
         OWNED PyObject *errors =
             args.errors ? PyUnicode_FromString(args.errors) : Py_NewRef(args.encoding ? NAME(strict) : this->errors);
-        if (!encoding || !errors || set_codec(this, encoding, errors, newline) < 0)
+        if (!encoding || !errors || set_codec(this, encoding, errors, newline, this->readable, this->writable) < 0)
             return NULL;
     }
     this->line_buffering = line_buffering;
@@ -323,12 +329,13 @@ static int read_chunk(io_text *self, Py_ssize_t wanted)
     if (!decoded)
         return -1;
     bool has_more = Py_SIZE(input) || PyUnicode_GET_LENGTH(decoded);
-    io_text_forget_decoded(self);
-    self->decoded = decoded;
-    if (held && !(self->chunk_input = PySequence_Concat(held, input)))
-        return -1;
+    bool is_tracked = held;
+    if (is_tracked)
+        PyBytes_Concat(&held, input);
+    bool failed = is_tracked && !held;
     self->chunk_flags = flags;
-    return has_more;
+    io_text_set_decoded(self, decoded, 0, ref_take(&held));
+    return failed ? -1 : has_more;
 }
 
 static PyObject *read_rest(io_text *self)

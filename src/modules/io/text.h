@@ -26,7 +26,9 @@ typedef struct {
 int io_text_check_ready(io_text *self);
 int io_text_check_open(io_text *self);
 int io_text_write_pending(io_text *self);
-void io_text_forget_decoded(io_text *self);
+/* Consumes the references, which may be NULL. */
+void io_text_set_decoded(io_text *self, PyObject *decoded, Py_ssize_t used, PyObject *input);
+static inline void io_text_forget_decoded(io_text *self) { io_text_set_decoded(self, NULL, 0, NULL); }
 /* Tells the encoder whether it is at the start of the stream, where it may write a byte order mark. */
 int io_text_place_encoder(io_text *self, bool at_start);
 

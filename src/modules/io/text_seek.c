@@ -151,10 +151,7 @@ static int replay(io_text *self, const text_position *position)
         return -1;
     if ((size_t)position->characters_to_skip > (size_t)PyUnicode_GET_LENGTH(decoded))
         return error_format(PyExc_OSError, "can't restore logical file position");
-    io_text_forget_decoded(self);
-    self->chunk_input = ref_take(&input);
-    self->decoded = ref_take(&decoded);
-    self->decoded_used = position->characters_to_skip;
+    io_text_set_decoded(self, ref_take(&decoded), position->characters_to_skip, ref_take(&input));
     return 0;
 }
 
