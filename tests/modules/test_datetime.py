@@ -1,9 +1,10 @@
+import io
 import pickle
 import unittest
 import zoneinfo
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
-from support import run_source
+from support import krait_only, run_source
 
 NEW_YORK = "EST5EDT,M3.2.0,M11.1.0"
 
@@ -36,6 +37,13 @@ class Calendar(unittest.TestCase):
             self.assertEqual(repr(pickle.loads(pickle.dumps(value))), repr(value))
         self.assertEqual(f"{datetime(5, 1, 2, tzinfo=zone):%F %f %:z %%z}", "0005-01-02 000000 -03:00:01 %z")
 
+    def test_a_space_before_the_offset(self):
+        for clock, microsecond in (("10:00:00", 0), ("10:00:00.123456", 123456), ("10:00:00.1234567", 123456)):
+            self.assertEqual(
+                datetime.fromisoformat(f"2020-01-02 {clock} +01:00"), datetime(2020, 1, 2, 9, 0, 0, microsecond, UTC)
+            )
+        self.assertRaises(ValueError, time.fromisoformat, "10:00:00.000 +01:00")
+
     def test_one_instant_in_two_zones(self):
         here = datetime(2020, 1, 1, tzinfo=UTC)
         there = here.astimezone(timezone(timedelta(hours=-5)))
@@ -51,6 +59,21 @@ class Zones(unittest.TestCase):
             print(datetime(2021, 3, 14, 2, 30).astimezone())
         """
         self.assertEqual(run_source(source, env={"TZ": NEW_YORK}).stdout, "3600.0 1\n2021-03-14 03:30:00-04:00\n")
+
+    @krait_only
+    def test_a_finalizer_may_question_a_zone_that_failed_to_load(self):
+        complaints = []
+
+        class Zone(zoneinfo.ZoneInfo):
+            def __del__(self):
+                for method in (self.utcoffset, self.fromutc):
+                    try:
+                        method(datetime(2020, 1, 1, tzinfo=self))
+                    except ValueError as error:
+                        complaints.append(str(error))
+
+        self.assertRaises(ValueError, Zone.from_file, io.BytesIO(b"damaged"))
+        self.assertEqual(complaints, ["the zone has not been loaded"] * 2)
 
     def test_table_and_rule_agree(self):
         try:

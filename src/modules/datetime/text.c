@@ -219,9 +219,11 @@ static bool read_clock(reader *in, civil *value)
     if (!accept(in, '.') && !accept(in, ','))
         return true;
     bool any = digit_ahead(in, 0);
-    for (int place = 100000; digit_ahead(in, 0); place /= 10, in->at++)
+    int place = 100000;
+    for (; digit_ahead(in, 0); place /= 10, in->at++)
         value->microsecond += place * (int)(peek(in, 0) - '0');
-    return any;
+    /* As on CPython, a space may come before the offset, but not after a fraction of fewer than six digits. */
+    return any && (!place || peek(in, 0) != ' ');
 }
 
 static bool read_offset(reader *in, int64_t *offset)
@@ -251,7 +253,7 @@ static bool read_fields(text_view text, civil_kind kind, civil *value, int64_t *
     }
     if (!read_clock(&in, value))
         return false;
-    if (!value->microsecond && peek(&in, 1) != UINT32_MAX)
+    if (peek(&in, 1) != UINT32_MAX)
         accept(&in, ' ');
     return read_offset(&in, offset);
 }

@@ -200,9 +200,18 @@ static bool is_fixed(const zone_object *self)
                                     str_equal(self->periods->name, self->standard.name)));
 }
 
+/* The finalizer of a subclass gets to see a zone whose file could not be read. */
+static int check_loaded(PyObject *self)
+{
+    const period *standard = &as_zone(self)->standard;
+    return standard->offset && standard->saving ? 0 : error_format(PyExc_ValueError, "the zone has not been loaded");
+}
+
 /* The field at `offset` in the period of a datetime, or of a time, which is given as None. */
 static PyObject *describe(PyObject *self, PyObject *moment, size_t offset)
 {
+    if (check_loaded(self) < 0)
+        return NULL;
     const period *found = &as_zone(self)->standard;
     if (moment == Py_None && !is_fixed(as_zone(self)))
         Py_RETURN_NONE;
@@ -221,7 +230,7 @@ BUILTIN_METHOD_O(ZoneInfo, tzname, dt, ZONE_NAME_DOC) { return describe(self, dt
 
 BUILTIN_METHOD_O(ZoneInfo, fromutc, dt, ZONE_FROMUTC_DOC)
 {
-    if (zone_check_own_datetime(self, dt) < 0)
+    if (check_loaded(self) < 0 || zone_check_own_datetime(self, dt) < 0)
         return NULL;
     civil value = civil_of(dt, CIVIL_DATETIME);
     int fold;
