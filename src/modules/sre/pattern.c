@@ -1,6 +1,7 @@
 /* modules/sre/pattern.c: re.Pattern and its scanner. */
 #include "base/hash.h"
 #include "modules/sre/objects.h"
+#include "modules/sre/source.h"
 #include "types/exception/exception.h"
 #include "types/holder.h"
 #include "types/int/int.h"
@@ -150,12 +151,11 @@ BUILTIN_METHOD(Pattern, subn, "As sub(), but give the count of replacements too.
 
 static PyObject *pattern_repr(PyObject *self)
 {
-    enum { LOCALE = 4, UNICODE = 32, ASCII = 256 };
     static const char *const names[] = {NULL,      "IGNORECASE", "LOCALE", "MULTILINE", "DOTALL",
                                         "UNICODE", "VERBOSE",    "DEBUG",  "ASCII"};
     int flags = PATTERN->flags;
-    if (PyUnicode_Check(PATTERN->source) && (flags & (LOCALE | UNICODE | ASCII)) == UNICODE)
-        flags &= ~UNICODE;
+    if (PyUnicode_Check(PATTERN->source) && (flags & (RE_LOCALE | RE_UNICODE | RE_ASCII)) == RE_UNICODE)
+        flags &= ~RE_UNICODE;
     STR_BUILDER(out);
     if (builder_add_format(&out, "re.compile(%.200R", PATTERN->source) < 0)
         return NULL;
