@@ -31,5 +31,8 @@ PyObject *compile_bytes(const char *source, Py_ssize_t length, PyObject *filenam
 PyObject *compile_script(const char *source, Py_ssize_t length, PyObject *filename, int mode, PyCompilerFlags *flags,
                          int optimize);
 
+/* Returns the name in a comment like `# coding: name` on one of the first two lines, before any code, or NULL. */
+const char *compile_find_encoding(const char *line, size_t *length);
+
 /* Returns the tables of scopes behind the symtable module. */
 PyObject *compile_symbol_table(PyObject *source, PyObject *filename, int mode);

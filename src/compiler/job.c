@@ -32,7 +32,7 @@ void job_raise(job *job, PyObject *type, const char *format, ...)
     job_fail(job);
 }
 
-/* The line is shown only if the source is a file. It is taken from the decoded text, as the file may not be UTF-8. */
+/* The line is shown only if the source is a file. It is taken from the decoded text, whose line ends are plain. */
 static PyObject *line_to_show(job *job, int line)
 {
     PyObject *in_file = PyErr_ProgramTextObject(job->filename, line);

@@ -2,6 +2,7 @@
  *
  * Tracebacks are laid out by the traceback module. The plain form here is for when that cannot run.
  */
+#include "compiler/compiler.h"
 #include "runtime/runtime.h"
 
 /* Writes to a file object, or to the C stream if there is none. */
@@ -26,6 +27,19 @@ static void flush(PyObject *file)
     PyErr_Clear();
 }
 
+/* Decodes a line of the file in the encoding that the file declares. */
+static PyObject *decode_line(FILE *file, const char *text, Py_ssize_t size)
+{
+    char head[512] = {0};
+    size_t length;
+    const char *name = pread(fileno(file), head, sizeof head - 1, 0) > 0 ? compile_find_encoding(head, &length) : NULL;
+    if (name)
+        head[name - head + length] = '\0';
+    PyObject *line = name ? PyUnicode_Decode(text, size, name, "replace") : NULL;
+    PyErr_Clear();
+    return line ?: PyUnicode_DecodeUTF8(text, size, "replace");
+}
+
 PyObject *PyErr_ProgramTextObject(PyObject *filename, int line)
 {
     OWNED PyObject *path = filename && line > 0 ? PyUnicode_EncodeFSDefault(filename) : NULL;
@@ -39,7 +53,7 @@ PyObject *PyErr_ProgramTextObject(PyObject *filename, int line)
             length = getline(&text, &capacity, file);
         int bom = line == 1 && length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
         if (length >= 0)
-            result = PyUnicode_DecodeUTF8(text + bom, length - bom, "replace");
+            result = decode_line(file, text + bom, length - bom);
         free(text);
         fclose(file);
     }
@@ -53,13 +67,37 @@ PyObject *PyErr_ProgramText(const char *filename, int line)
     return PyErr_ProgramTextObject(name, line);
 }
 
-static int print_entry(PyObject *file, PyTracebackObject *entry)
+/* A run of entries for one line, of which only the first few are shown. */
+enum { REPEATS_SHOWN = 3 };
+typedef struct {
+    const void *code;
+    int line;
+    long count;
+} entry_run;
+
+static int end_run(PyObject *file, const entry_run *run)
+{
+    long hidden = run->count - REPEATS_SHOWN;
+    return hidden > 0 ? print(file, "  [Previous line repeated %ld more time%s]\n", hidden, hidden > 1 ? "s" : "") : 0;
+}
+
+static int print_entry(PyObject *file, PyTracebackObject *entry, entry_run *run)
 {
     OWNED PyCodeObject *code = PyFrame_GetCode(entry->tb_frame);
     OWNED PyObject *number = PyObject_GetAttr((PyObject *)entry, NAME(tb_lineno));
-    if (!number || print(file, "  File \"%U\", line %S, in %U\n", code->co_filename, number, code->co_name) < 0)
+    if (!number)
         return -1;
-    OWNED PyObject *line = PyErr_ProgramTextObject(code->co_filename, number == Py_None ? 0 : PyLong_AsInt(number));
+    entry_run next = {code, number == Py_None ? 0 : PyLong_AsInt(number)};
+    if (next.code != run->code || next.line != run->line) {
+        if (end_run(file, run) < 0)
+            return -1;
+        *run = next;
+    }
+    if (++run->count > REPEATS_SHOWN)
+        return 0;
+    if (print(file, "  File \"%U\", line %S, in %U\n", code->co_filename, number, code->co_name) < 0)
+        return -1;
+    OWNED PyObject *line = PyErr_ProgramTextObject(code->co_filename, run->line);
     OWNED PyObject *stripped = line ? PyObject_CallMethodNoArgs(line, NAME(strip)) : NULL;
     return stripped ? print(file, "    %U\n", stripped) : 0;
 }
@@ -75,12 +113,13 @@ static int print_traceback(PyObject *file, PyObject *traceback)
     if (print(file, "Traceback (most recent call last):\n") < 0)
         return -1;
     OWNED PyObject *entry = Py_NewRef(traceback);
+    entry_run run = {0};
     for (; entry; depth--) {
-        if (depth <= limit && print_entry(file, (PyTracebackObject *)entry) < 0)
+        if (depth <= limit && print_entry(file, (PyTracebackObject *)entry, &run) < 0)
             return -1;
         Py_SETREF(entry, Py_XNewRef(((PyTracebackObject *)entry)->tb_next));
     }
-    return 0;
+    return end_run(file, &run);
 }
 
 int PyTraceBack_Print(PyObject *traceback, PyObject *file)

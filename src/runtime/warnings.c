@@ -208,10 +208,10 @@ int warning_issue(warning issued)
     int is_instance = module && warnings_prepare() == 0 ? PyObject_IsInstance(issued.message, PyExc_Warning) : -1;
     if (is_instance < 0)
         return -1;
-    issued.category = is_instance ? (PyObject *)Py_TYPE(issued.message) : issued.category ?: PyExc_RuntimeWarning;
+    OWNED PyObject *category = issued.category = Py_NewRef(is_instance ? (PyObject *)Py_TYPE(issued.message) : issued.category ?: PyExc_RuntimeWarning);
     OWNED PyObject *text = is_instance ? PyObject_Str(issued.message) : Py_NewRef(issued.message);
     OWNED PyObject *instance = issued.message =
-        is_instance ? Py_NewRef(issued.message) : PyObject_CallOneArg(issued.category, text);
+        is_instance ? Py_NewRef(issued.message) : PyObject_CallOneArg(category, text);
     if (!text || !instance)
         return -1;
     recursive_lock_acquire(&warnings.lock);

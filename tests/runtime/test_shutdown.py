@@ -84,6 +84,11 @@ class ReportTest(unittest.TestCase):
         result = run_source("import sys; sys.excepthook = lambda *_: [][0]; 1 / 0")
         self.assertRegex(result.stderr, r"(?s)^Error in sys.excepthook:.*IndexError.*Original.*ZeroDivisionError")
 
+    def test_unraisable_recursion_is_shortened(self):
+        result = run_source("def f(n): f(n - 1) if n else 1 / 0\nclass A:\n def __del__(self): f(9)\nA()")
+        self.assertEqual(result.stderr.count("in f\n"), 3)
+        self.assertIn("  [Previous line repeated 7 more times]\n", result.stderr)
+
     def test_hook_with_no_exception(self):
         self.assertEqual(run_source("import sys; sys.excepthook(*sys.exc_info())").stderr, "NoneType: None\n")
 

@@ -1,9 +1,10 @@
 """The native warning filters."""
 
+import gc
 import unittest
 import warnings
 
-from support import krait_only, run_source
+from support import interpreter, krait_only, run_source, scratch
 
 
 class WarningTest(unittest.TestCase):
@@ -28,6 +29,26 @@ class WarningTest(unittest.TestCase):
         with warnings.catch_warnings(record=True, action="always") as log:
             (lambda: caller())()
         self.assertEqual((log[0].filename, log[0].lineno), (__file__, caller.__code__.co_firstlineno + 4))
+
+    def test_the_line_is_shown_in_its_declared_encoding(self):
+        script = scratch(self) / "script.py"
+        script.write_bytes(b"#!python\r\n# coding: cp1252\r\n'\x80' is 1\r\n")
+        self.assertIn("\n  '\u20ac' is 1\n", interpreter("-S", "-Xutf8", script).stderr)
+
+    def test_the_compiler_warns_of_a_generator_in_a_finally_block(self):
+        with self.assertWarnsRegex(SyntaxWarning, "literal"):
+            compile("def f():\n try: return\n finally: (x is 1 for x in ())", "<test>", "exec")
+
+    @krait_only
+    def test_a_warning_that_changes_its_class_keeps_its_category(self):
+        def describe(warning):
+            warning.__class__ = type("Later", (Warning,), {})
+            gc.collect()
+            return "text"
+
+        with warnings.catch_warnings(record=True, action="always") as log:
+            warnings.warn_explicit(type("First", (Warning,), {"__str__": describe})(), None, "file", 1)
+        self.assertEqual(log[0].category.__name__, "First")
 
     def test_bad_category(self):
         self.assertRaisesRegex(TypeError, "must be a Warning subclass", warnings.warn, "x", int)

@@ -202,8 +202,12 @@ void emit_comprehension(unit *u, node *whole)
     scope *inner = scope_of(u->scopes, whole, ROLE_BODY);
     if (inner->is_inlined)
         return emit_inlined(u, whole, inner);
-    if (!inner->code)
+    if (!inner->code) {
+        int muted = u->job->muted;
+        u->job->muted = 0; /* this is the only time that it is compiled */
         inner->code = comprehension_code(u, whole, inner);
+        u->job->muted = muted;
+    }
     emit_function(u, whole->at, inner->code, 0);
     emit_iterator(u, clauses_of(whole).items[0]);
     emit(u, whole->at, OP_CALL, 0);

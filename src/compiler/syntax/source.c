@@ -1,4 +1,5 @@
 /* compiler/syntax/source.c: turns the bytes of a source file into the plain UTF-8 that the lexer reads. */
+#include "compiler/compiler.h"
 #include "compiler/syntax/lexer.h"
 
 /* Reports an error at a byte of text that is not known to be UTF-8. At a NUL or a line end, no column is marked. */
@@ -36,11 +37,10 @@ static char *copy_with_plain_newlines(job *job, const char *source, size_t *leng
     return text;
 }
 
-/* Returns the name in a comment like `# coding: name` on one of the first two lines, before any code. */
-static const char *find_declaration(const char *line, size_t *length)
+const char *compile_find_encoding(const char *line, size_t *length)
 {
     for (int i = 0; i < 2; i++) {
-        const char *end = strchrnul(line, '\n'), *at = line + strspn(line, " \t\f");
+        const char *end = strchrnul(line, '\n'), *at = line + strspn(line, " \t\f\r");
         if (at != end && *at != '#')
             break;
         while ((at = memmem(at, end - at, "coding", 6))) {
@@ -133,7 +133,7 @@ const char *source_decode(job *job, const char *source, size_t *length, bool is_
     const char *text = copy_with_plain_newlines(job, source + 3 * has_bom, length);
     refuse_nul(job, text, *length, is_script);
     size_t name_length;
-    const char *declared = may_declare ? find_declaration(text, &name_length) : NULL;
+    const char *declared = may_declare ? compile_find_encoding(text, &name_length) : NULL;
     const char *codec = declared ? codec_name(job, declared, name_length) : NULL;
     if (!codec) {
         require_utf8(job, text, *length, is_script);
