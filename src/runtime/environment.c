@@ -40,7 +40,7 @@ const char *config_variable(const char *name)
 const char *config_x_option(const char *name)
 {
     size_t length = strlen(name);
-    for (size_t i = config.x_options.count; i--;) {
+    for (size_t i = 0; i < config.x_options.count; i++) {
         const char *option = config.x_options.items[i];
         if (!strncmp(option, name, length) && (!option[length] || option[length] == '='))
             return option + length + (option[length] == '=');

@@ -47,7 +47,7 @@ const char *startup_fill_subinterpreter(void);
 
 /* The value of a PYTHON* variable, or NULL if it is empty or the environment is ignored. */
 const char *config_variable(const char *name);
-/* The text after "name=" in the last such -X option, "" if it has no value, or NULL if there is none. */
+/* The text after "name=" in the first such -X option, "" if it has no value, or NULL if there is none. */
 const char *config_x_option(const char *name);
 /* Completes `config` from the -X options, the environment and the locale. Exits on a bad value. */
 void config_complete(void);

@@ -9,7 +9,7 @@ import sys
 import unittest
 import zipfile
 
-from support import interpreter, run_source, scratch
+from support import interpreter, output_of, run_source, scratch
 
 SHOW = "import sys; print(__name__, sys.argv, repr(sys.path[0]))"
 
@@ -137,6 +137,10 @@ class SettingTest(unittest.TestCase):
         self.assertEqual(self.value("sys.flags.optimize, '' in sys.path", "-I", PYTHONOPTIMIZE="1"), "0 False")
         self.assertEqual(self.value("sys.flags.debug", PYTHONDEBUG="2"), "1")
         self.assertEqual(self.value("sys._xoptions", "-Xa", "-X", "b=c=d"), "{'a': True, 'b': 'c=d'}")
+
+    def test_the_first_of_repeated_x_options_counts(self):
+        options = "-Xcpu_count=3", "-Xcpu_count=5"
+        self.assertEqual(output_of(*options, "-c", "import os; print(os.cpu_count())"), "3\n")
 
     def test_order_of_warning_options(self):
         expected = "['default', 'once', 'error', 'default::BytesWarning']"
