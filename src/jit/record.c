@@ -154,6 +154,12 @@ static void note_iterable(jit_site *site, vm_instruction *ip, PyObject *object)
         note_unsampled(site);
 }
 
+static bool does_as_dict(PyTypeObject *type, PyObject *name)
+{
+    PyObject *method = type_lookup(type, name);
+    return method == type_lookup(&PyDict_Type, name) || method == type_lookup(&PyODict_Type, name);
+}
+
 static void record_item(jit_site *site, vm_instruction *ip, PyObject *container, PyObject *key)
 {
     if (ip->op == VM_GET_ITEM && PyDict_Check(container) && !quiet_dict_find((PyDictObject *)container, key))
@@ -161,8 +167,7 @@ static void record_item(jit_site *site, vm_instruction *ip, PyObject *container,
     PyObject *name = ip->op == VM_GET_ITEM   ? NAME(__getitem__)
                      : ip->op == VM_SET_ITEM ? NAME(__setitem__)
                                              : NAME(__contains__);
-    if (profile_sort_of(container) == SEEN_DICT_SUBCLASS &&
-        type_lookup(Py_TYPE(container), name) == type_lookup(&PyDict_Type, name))
+    if (profile_sort_of(container) == SEEN_DICT_SUBCLASS && does_as_dict(Py_TYPE(container), name))
         add_sample(site, sample_dict(ip->op, container));
     else
         note_special(site, container, name, ip->op == VM_TEST_MEMBER ? FRAME_OPERATES : 0);
