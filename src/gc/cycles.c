@@ -11,7 +11,7 @@
  */
 #include "gc/cycles.h"
 
-#include "model/type/internal.h"
+#include "model/type.h"
 #include "state/upcalls.h"
 #include "types/dict/dict.h"
 #include "types/weakref.h"

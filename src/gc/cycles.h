@@ -6,9 +6,6 @@
 
 typedef VECTOR(PyObject *) object_vector;
 
-/* A bit of _tp_traits, for a type whose finalizer closes something that other garbage may still want to use. */
-enum { TYPE_CLOSES_LAST = 1 << 18 };
-
 typedef struct {
     Py_ssize_t examined, collected, bytes_freed;
 } gc_outcome;

@@ -1,13 +1,9 @@
 /* model/quiet.h: freeing and comparing for a caller that must not let Python code run, as compiled code must not. */
 #pragma once
 
-#include "model/object.h"
+#include "model/type.h"
 
-/* A bit of _tp_traits, for a built-in type whose tp_dealloc only releases what the object holds. */
-enum { TYPE_DIES_QUIETLY = 1 << 16 };
-
-/* Another, for a type whose instances do so in some states, and the function that tells. */
-enum { TYPE_DIES_QUIETLY_IF_ASKED = 1 << 17 };
+/* For a type with TYPE_DIES_QUIETLY_IF_ASKED. */
 extern bool (*object_goes_quietly)(PyObject *self);
 
 /* Frees an object whose count is zero, as far as that runs no finalizer, callback or extension's code. Returns

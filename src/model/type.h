@@ -19,6 +19,13 @@ enum {
     TYPE_IS_PLAIN = 2,       /* a class whose instances are an `object` followed only by __slots__ */
     TYPE_HAS_CUSTOM_MRO = 4, /* the MRO holds a type that is no ancestor, whose changes would go unnoticed */
     TYPE_HAS_VARIABLES = 8,  /* the plain values in its dict have been reassigned often */
+    /* Some site counts on whether its instances are descriptors, and of which kind. Changing that is so rare that it
+     * ends the version tags of all types. */
+    TYPE_KIND_IS_RELIED_ON = 16,
+    TYPE_IS_GARBAGE = 32,             /* the collector is taking it apart, so it is no longer listed as a subclass */
+    TYPE_DIES_QUIETLY = 64,           /* it is built in, and its tp_dealloc only releases what the object holds */
+    TYPE_DIES_QUIETLY_IF_ASKED = 128, /* the same in some states, which object_goes_quietly tells */
+    TYPE_CLOSES_LAST = 256,           /* its finalizer closes something that other garbage may still want to use */
 };
 
 /* Gives the type a version tag if it has none, and returns it. Zero means that it changes too often to have one. */
@@ -60,6 +67,9 @@ ALWAYS_INLINE PyObject *type_special_function(PyTypeObject *type, PyObject *name
  * remembered. It is no descriptor and cannot become one, and the same goes for its replacement. This keeps a class
  * that counts its instances from invalidating every site that uses it. */
 bool type_is_variable(PyTypeObject *type, PyObject *name);
+
+/* Applies the rule for private names: in class C, __x stands for _C__x. Returns an exact str. */
+PyObject *type_mangle(PyObject *class_name, PyObject *name);
 
 /* PyType_IsSubtype, inline. */
 ALWAYS_INLINE bool type_is_subtype(PyTypeObject *type, PyTypeObject *base)

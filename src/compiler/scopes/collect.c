@@ -3,7 +3,7 @@
  * Being the one walk that knows where it is, it also refuses what is not allowed there, such as `await` in a class.
  */
 #include "compiler/scopes/scopes.h"
-#include "model/type/internal.h"
+#include "model/type.h"
 
 /* What depends on where the walk is within the current scope. */
 typedef struct {

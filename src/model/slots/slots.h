@@ -15,10 +15,6 @@ ALWAYS_INLINE void *slot_value(PyTypeObject *type, int offset)
     return address ? *address : NULL;
 }
 
-/* A bit of _tp_traits: some site counts on whether the instances of this class are descriptors, and of which kind.
- * Changing that is so rare that it ends the version tags of all types. */
-enum { TYPE_KIND_IS_RELIED_ON = 1 << 8 };
-
 /* Call it before an instance of `type` gets `get` and `set` for its tp_descr_get and tp_descr_set. */
 void slots_prepare_kind(PyTypeObject *type, const void *get, const void *set);
 

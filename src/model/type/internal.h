@@ -34,8 +34,6 @@ typedef struct subclass_link {
 
 int type_link_to_bases(PyTypeObject *type);
 void type_unlink(PyTypeObject *type);
-/* A bit of _tp_traits, for a class that the collector is taking apart. It is no longer listed as a subclass. */
-enum { TYPE_IS_GARBAGE = 1 << 9 };
 PyObject *type_subclasses(PyTypeObject *type);
 /* The standard linearisation, as a list. */
 PyObject *type_linearize(PyTypeObject *type);
@@ -65,8 +63,6 @@ extern PyMethodDef native_new_method;
 /* create.c */
 PyHeapTypeObject *heap_type_alloc(PyTypeObject *metatype, Py_ssize_t member_count);
 int heap_type_set_doc(PyTypeObject *type, const char *doc);
-/* Applies the rule for private names: in class C, __x stands for _C__x. Returns an exact str. */
-PyObject *type_mangle(PyObject *class_name, PyObject *name);
 PyObject *type_new(PyTypeObject *metatype, PyObject *args, PyObject *kwargs);
 
 /* type.c: like type_getattro, but may give NULL with no exception for a missing attribute. */

@@ -1,7 +1,7 @@
 /* modules/socket/object.c: the socket type. */
 #include "modules/socket/socket.h"
 
-#include "gc/cycles.h"
+#include "model/type.h"
 
 #include <poll.h>
 

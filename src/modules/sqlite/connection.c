@@ -1,5 +1,5 @@
 /* modules/sqlite/connection.c: sqlite3.Connection: opening and closing a database, and its transactions. */
-#include "gc/cycles.h"
+#include "model/type.h"
 #include "modules/sqlite/sqlite.h"
 
 connection_object *connection_in_thread(PyObject *object)

@@ -135,17 +135,6 @@ PyObject *dict_from_pairs(PyObject *const *items, Py_ssize_t count);
 /* Merges a mapping for a `**` in a call. A key that is present already raises KeyError(key). */
 int dict_merge_unique(PyDictObject *dict, PyObject *mapping);
 
-/* Steps a PyDictIterItem_Type without making a tuple: 1 with two new references, 0 at the end, or -1. */
-ALWAYS_INLINE int dict_item_iterator_next(PyObject *iterator, PyObject **key, PyObject **value)
-{
-    dict_entry *entry = dict_iterator_step((dict_iterator *)iterator);
-    if (UNLIKELY(!entry))
-        return error_occurred() ? -1 : 0;
-    *key = Py_NewRef(entry->key);
-    *value = Py_NewRef(entry->value);
-    return 1;
-}
-
 /* dict[key], with __missing__ and KeyError: the mp_subscript slot. */
 PyObject *dict_subscript(PyObject *dict, PyObject *key);
 
