@@ -8,11 +8,13 @@ import importlib.util
 import os
 import pkgutil
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType
 from typing import Any, NoReturn
 
-from . import Profile, describe_object, describe_type, graph, svg, trace
+from . import Profile, describe_object, describe_type, graph, programs, svg, trace
 from .names import is_type, printable, type_name
 from .tracing import DEFAULT_LIMIT
 
@@ -24,15 +26,13 @@ def fail(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def show(report: object) -> None:
+def show(report: object, encoding: str | None = None) -> None:
     """Write to the real standard output, which a script may have replaced or closed."""
-    if sys.__stdout__ and not sys.__stdout__.closed:
-        sys.__stdout__.flush()
-    try:
-        with open(1, "w", errors="backslashreplace", closefd=False) as output:
+    with suppress(BrokenPipeError):
+        if sys.__stdout__ and not sys.__stdout__.closed:
+            sys.__stdout__.flush()
+        with open(1, "w", encoding=encoding, errors="backslashreplace", closefd=False) as output:
             print(report, file=output)
-    except BrokenPipeError:
-        pass
 
 
 def set_up(options: argparse.Namespace, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -44,52 +44,37 @@ def set_up(options: argparse.Namespace, namespace: dict[str, Any] | None = None)
     return namespace
 
 
-def resolve(name: str, namespace: dict[str, Any]) -> Any:
-    first, *rest = name.split(".")
-    known = vars(builtins) | namespace
-    try:
-        if first not in known:
-            return pkgutil.resolve_name(name)
-        value = known[first]
-        for each in rest:
-            value = getattr(value, each)
-        return value
-    except Exception as error:
-        fail(f"cannot find {name!r}: {error}")
+def import_modules(tree: ast.Expression, namespace: dict[str, Any]) -> None:
+    """Import what the expression's dotted names lead through, such as xml.dom.minidom."""
+    known = {*namespace, *vars(builtins)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) or node is tree.body:
+            parts = ast.unparse(node).split(".")
+            if all(map(str.isidentifier, parts)) and parts[0] not in known and importlib.util.find_spec(parts[0]):
+                pkgutil.resolve_name(".".join(parts))
+                namespace[parts[0]] = sys.modules[parts[0]]
 
 
 def evaluate(expression: str, namespace: dict[str, Any]) -> object:
     try:
         tree = ast.parse(expression.strip(), "<expression>", "eval")
-        for node in ast.walk(tree):
-            match node:
-                case ast.Attribute(ast.Name(name)) if name not in namespace and not hasattr(builtins, name):
-                    if importlib.util.find_spec(name):
-                        namespace[name] = importlib.import_module(name)
-        return eval(compile(tree, "<expression>", "eval"), namespace)
+        scope = namespace.copy()
+        import_modules(tree, scope)
+        return eval(compile(tree, "<expression>", "eval"), scope)
     except Exception as error:
         fail(f"cannot evaluate {expression!r}: {type(error).__name__}: {error}")
 
 
-def load_program(options: argparse.Namespace) -> tuple[CodeType, dict[str, Any]]:
-    """Compile the script or the code, and give it the __main__, sys.argv and sys.path that it would have alone."""
+def load_program(options: argparse.Namespace) -> programs.Program:
     arguments = options.program[options.program[:1] == ["--"] :]
-    module = ModuleType("__main__")
-    if options.code is not None:
-        source, name, sys.argv = options.code, "<string>", ["-c", *arguments]
-    elif arguments:
-        source, name, sys.argv = Path(arguments[0]).read_bytes(), arguments[0], arguments
-        module.__file__ = os.path.abspath(name)
-        if not sys.flags.safe_path:
-            sys.path[0] = os.path.dirname(os.path.realpath(name))
-    else:
-        fail("give a script, or -c CODE")
     try:
-        code = compile(source, name, "exec")
-    except (SyntaxError, ValueError) as error:
+        if options.code is not None:
+            return programs.from_text(options.code, arguments)
+        if not arguments:
+            fail("give a script, -m MODULE or -c CODE")
+        return (programs.from_module if options.is_module else programs.from_path)(arguments[0], arguments[1:])
+    except (ImportError, SyntaxError, ValueError, EOFError) as error:
         fail(f"{type(error).__name__}: {error}")
-    sys.modules["__main__"] = module
-    return code, vars(module)
 
 
 def end_as_program_did(error: BaseException) -> NoReturn:
@@ -101,7 +86,7 @@ def end_as_program_did(error: BaseException) -> NoReturn:
 
 
 def run_type(options: argparse.Namespace) -> None:
-    cls = resolve(options.name, set_up(options))
+    cls = evaluate(options.name, set_up(options))
     if not is_type(cls):
         fail(f"{options.name!r} is not a type, but an instance of {type_name(type(cls))}")
     show(describe_type(cls))
@@ -114,11 +99,11 @@ def run_object(options: argparse.Namespace) -> None:
 
 def run_graph(options: argparse.Namespace) -> None:
     namespace = set_up(options)
-    objects = [resolve(name, namespace) for name in options.names]
+    objects = [evaluate(name, namespace) for name in options.names]
     if options.svg:
         options.svg.write_text(svg(*objects), encoding="utf-8")
     else:
-        sys.stdout.buffer.write(graph(*objects).encode())
+        show(graph(*objects).rstrip(), "utf-8")
 
 
 def run_trace(options: argparse.Namespace) -> None:
@@ -132,27 +117,35 @@ def run_trace(options: argparse.Namespace) -> None:
         end_as_program_did(result.error)
 
 
-def run_profile(options: argparse.Namespace) -> None:
-    code, namespace = load_program(options)
-    target = options.speedscope and options.speedscope.absolute()
-    if target:
-        if target.exists() and options.code is None and target.samefile(code.co_filename):
-            fail("--speedscope would overwrite the script")
-        target.open("a").close()  # fails now, and not after a long run
-    profile, process = Profile().__enter__(), os.getpid()
-
-    @atexit.register  # which is after the script's threads have ended
-    def finish() -> None:
-        profile.__exit__()
-        if os.getpid() == process:
-            show(profile.report(options.top))
-            if target:
-                target.write_text(profile.speedscope(code.co_filename))
-
+def run_to_the_end(code: CodeType, namespace: dict[str, Any]) -> None:
+    """Run a program, wait for its threads and call its exit functions, as the interpreter does."""
     try:
         exec(code, namespace)
     except BaseException as error:
         end_as_program_did(error)
+    finally:
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
+
+
+def run_profile(options: argparse.Namespace) -> None:
+    code, namespace = load_program(options)
+    target = options.speedscope and options.speedscope.absolute()
+    if target:
+        if target.suffix == ".py" or target.resolve() == Path(code.co_filename).resolve():
+            fail(f"--speedscope would overwrite the script {target.name!r}")
+        target.open("a").close()  # fails now, and not after a long run
+    profile, process = Profile(), os.getpid()
+    try:
+        with profile:
+            run_to_the_end(code, namespace)
+    finally:
+        if os.getpid() == process:
+            try:
+                show(profile.report(options.top))
+            finally:
+                if target:
+                    target.write_text(profile.speedscope(code.co_filename))
 
 
 def positive(text: str) -> int:
@@ -171,8 +164,10 @@ def parser() -> argparse.ArgumentParser:
         if run is not run_profile:
             each.add_argument("-s", "--setup", default="", metavar="CODE", help="run this first, to define names")
         if run in (run_trace, run_profile):
-            each.add_argument("-c", dest="code", metavar="CODE", help="run this in place of a script")
-            each.add_argument("program", nargs=argparse.REMAINDER, help="a script and its arguments")
+            kinds = each.add_mutually_exclusive_group()
+            kinds.add_argument("-c", dest="code", metavar="CODE", help="run this in place of a script")
+            kinds.add_argument("-m", dest="is_module", action="store_true", help="the program is a module")
+            each.add_argument("program", nargs=argparse.REMAINDER, help="a script or a module, and its arguments")
         return each
 
     each = command(run_type, "show a type's sizes, flags, MRO and slots")
@@ -188,7 +183,7 @@ def parser() -> argparse.ArgumentParser:
     each.add_argument("--top", type=positive, default=20, metavar="N", help="list N functions")
     each.add_argument("--speedscope", type=Path, metavar="FILE", help="also write a flame graph for speedscope")
     each = commands.add_parser("gdb", help="print the path of the script for GDB")
-    each.set_defaults(run=lambda options: print(Path(__file__).with_name("gdb_support.py")))
+    each.set_defaults(run=lambda options: show(Path(__file__).with_name("gdb_support.py")))
     return top
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import gdb
 
 MOST_ITEMS, MOST_CHARACTERS, DEEPEST = 20, 200, 3
-MANAGED_DICT, TYPE_SUBCLASS = 1 << 4, 1 << 31
+MANAGED_DICT, BASE_EXC_SUBCLASS, TYPE_SUBCLASS = 1 << 4, 1 << 30, 1 << 31
 CALL_RECORD_MARK, RETURN_OPCODE = b"\x0f\x1f\x05", b"\xc3"
 
 
@@ -101,6 +101,9 @@ class Process:
         name = c_string(self.field(cls, "PyTypeObject.tp_name"))
         if self.field(cls, "PyTypeObject.tp_flags") & TYPE_SUBCLASS:
             return f"<class {c_string(self.field(address, 'PyTypeObject.tp_name'))!r}>"
+        if self.field(cls, "PyTypeObject.tp_flags") & BASE_EXC_SUBCLASS:
+            arguments = self.field(address, "PyBaseExceptionObject.args")
+            return f"{name}({self.show(arguments, depth)[1:-1].removesuffix(',') if arguments else ''})"
         if name == "NoneType":
             return "None"
         if name == "bool":

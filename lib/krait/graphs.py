@@ -2,7 +2,7 @@
 
 import subprocess
 
-from .names import is_type, true_attribute, type_name
+from .names import distinct_names, is_type, true_attribute
 
 LONGEST_LABEL = 200
 INHERITS = "arrowhead=empty"
@@ -19,25 +19,27 @@ def graph(*objects: object) -> str:
     """Return Graphviz text for the objects, and for all the types and bases that they lead to."""
     nodes = list({id(each): each for each in objects}.values())
     numbers = {id(each): number for number, each in enumerate(nodes)}
+    for each in nodes:  # which grows
+        for target in *(true_attribute(each, "__bases__") if is_type(each) else ()), type(each):
+            if numbers.setdefault(id(target), len(nodes)) == len(nodes):
+                nodes.append(target)
+    names = distinct_names(filter(is_type, nodes))
 
     def node(value: object) -> str:
-        if id(value) not in numbers:
-            numbers[id(value)] = len(nodes)
-            nodes.append(value)
         return f"n{numbers[id(value)]}"
 
     lines = [
         'graph [rankdir=BT, fontname=Helvetica, fontsize=11, label="solid: inherits from     dashed: instance of"]',
         "node [shape=box, fontname=Helvetica]",
     ]
-    for each in nodes:  # which grows
+    for each in nodes:
         if is_type(each):
             fill = ', style=filled, fillcolor="#dbeafe"' if issubclass(each, type) else ""
-            lines.append(f"{node(each)} [label={_quote(type_name(each))}{fill}]")
+            lines.append(f"{node(each)} [label={_quote(names[id(each)])}{fill}]")
             lines += [f"{node(each)} -> {node(base)} [{INHERITS}]" for base in true_attribute(each, "__bases__")]
             lines.append(f"{node(each)} -> {node(type(each))} [{INSTANCE}, constraint=false]")
         else:
-            lines.append(f"{node(each)} [label={_quote(type_name(type(each)) + ' instance')}, shape=ellipse]")
+            lines.append(f"{node(each)} [label={_quote(names[id(type(each))] + ' instance')}, shape=ellipse]")
             lines.append(f"{node(each)} -> {node(type(each))} [{INSTANCE}]")
     return "digraph objects {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
 

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import _krait
 
-from .names import function_name, is_type, table, true_attribute, type_name
+from .names import distinct_names, is_type, table, true_attribute, type_name
+from .symbols import function_name
 
 
 class Slot(NamedTuple):
@@ -43,9 +44,9 @@ class TypeReport:
         return f"{table(facts)}\n\n{table(slots)}"
 
 
-def _special_methods(mro: tuple[type, ...], names: list[str]) -> str:
+def _special_methods(mro: tuple[type, ...], names: list[str], titles: dict[int, str]) -> str:
     owners = {name: [base for base in mro if name in true_attribute(base, "__dict__")] for name in names}
-    return ", ".join(f"{type_name(bases[0])}.{name}" for name, bases in owners.items() if bases)
+    return ", ".join(f"{titles[id(bases[0])]}.{name}" for name, bases in owners.items() if bases)
 
 
 def describe_type(cls: type) -> TypeReport:
@@ -54,25 +55,26 @@ def describe_type(cls: type) -> TypeReport:
         raise TypeError(f"expected a type, not an instance of {type_name(type(cls))}")
     version_tag, preheader, attribute_slots, flag_bits = _krait.facts(cls)
     mro = true_attribute(cls, "__mro__")
+    titles = distinct_names([cls, *mro])
     ancestors = [(base, {name: address for name, address, _ in _krait.slots(base)}) for base in reversed(mro)]
     slots = {}
     for name, address, methods in _krait.slots(cls):
         first = next((base for base, functions in ancestors if functions.get(name) == address), cls)
         if methods:
-            slots[name] = Slot(function_name(address), "dispatches", _special_methods(mro, methods))
+            slots[name] = Slot(function_name(address), "dispatches", _special_methods(mro, methods, titles))
         elif first is cls:
             slots[name] = Slot(function_name(address), "own", "")
         else:
-            slots[name] = Slot(function_name(address), "inherited", type_name(first))
+            slots[name] = Slot(function_name(address), "inherited", titles[id(first)])
     return TypeReport(
-        name=type_name(cls),
+        name=titles[id(cls)],
         metatype=type_name(type(cls)),
         basicsize=true_attribute(cls, "__basicsize__"),
         itemsize=true_attribute(cls, "__itemsize__"),
         preheader=preheader,
         attribute_slots=attribute_slots,
         flags=[name for name, bit in flag_bits.items() if true_attribute(cls, "__flags__") & bit],
-        mro=[type_name(base) for base in mro],
+        mro=[titles[id(base)] for base in mro],
         version_tag=version_tag,
         slots=slots,
     )

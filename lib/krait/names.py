@@ -1,7 +1,6 @@
-"""Names as reports show them: of types, of C functions, and in tables."""
+"""Text as reports show it: the names of types, and tables."""
 
-import functools
-import struct
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeGuard
 
@@ -25,32 +24,19 @@ def type_name(cls: type) -> str:
     return printable(true_attribute(cls, "__qualname__"))
 
 
-@functools.cache
-def _own_functions() -> dict[int, str]:
-    """Read the executable's symbol table, which unlike dladdr() has the static functions."""
-    section, symbol = struct.Struct("<4xI16xQQI20x"), struct.Struct("<IB3xQ8x")
-    symbol_table, function = 2, 2
-    with open("/proc/self/exe", "rb") as file:
-
-        def read(offset: int, size: int) -> bytes:
-            file.seek(offset)
-            return file.read(size)
-
-        start, count = struct.unpack("<40xQ12xH", read(0, 62))
-        sections = list(section.iter_unpack(read(start, count * section.size)))
-        for kind, offset, size, link in sections:
-            if kind == symbol_table:
-                names = read(*sections[link][1:3])
-                return {
-                    address: names[name : names.index(0, name)].decode(errors="replace").partition(".")[0]
-                    for name, info, address in symbol.iter_unpack(read(offset, size))
-                    if info & 15 == function
-                }
-    return {}
+def distinct_names(types: Iterable[type]) -> dict[int, str]:
+    """Give each type's name by its id(), with the module in front where two would otherwise read the same."""
+    unique = {id(cls): cls for cls in types}
+    uses = Counter(map(type_name, unique.values()))
+    return {key: _module_prefix(cls) * (uses[type_name(cls)] > 1) + type_name(cls) for key, cls in unique.items()}
 
 
-def function_name(address: int) -> str:
-    return _own_functions().get(address) or hex(address)
+def _module_prefix(cls: type) -> str:
+    try:
+        module = true_attribute(cls, "__module__")
+    except AttributeError:
+        return ""
+    return f"{printable(module)}." if type(module) is str else ""
 
 
 def table(rows: Iterable[Sequence[object]], right: int = 0) -> str:

@@ -12,6 +12,7 @@ from .names import printable, table
 from .setbacks import Setback, explain
 
 OWN_FILES = (os.path.dirname(__file__) + os.sep, "<frozen runpy>")
+LIBRARY_FILES = (os.path.dirname(os.__file__) + os.sep, "<frozen ")
 
 
 class Function(NamedTuple):
@@ -30,6 +31,10 @@ def _tier(compiled: int, count: int) -> str:
         return ""
     percent = round(100 * compiled / count)
     return {0: "interpreted", 100: "compiled"}.get(percent, f"{percent}% compiled")
+
+
+def _is_from_library(setback: Setback) -> bool:
+    return setback.file.startswith(LIBRARY_FILES) or "/site-packages/" in setback.file
 
 
 class Profile:
@@ -62,7 +67,7 @@ class Profile:
             at += 2 + depth
 
     def report(self, top: int = 20) -> str:
-        """Return the `top` functions by their own time, and the JIT's setbacks."""
+        """Return the `top` functions by their own time, and the JIT's setbacks, the program's own first."""
         own: Counter[Function] = Counter()
         compiled: Counter[Function] = Counter()
         total: Counter[Function] = Counter()
@@ -88,7 +93,7 @@ class Profile:
             lines = [
                 printable(f"  {each.file}:{each.line} in {each.function}: {each.reason}")
                 + f" ({each.times} times)" * (is_deoptimisation and each.times > 1)
-                for each in self.setbacks
+                for each in sorted(self.setbacks, key=_is_from_library)
                 if each.is_deoptimisation == is_deoptimisation
             ]
             if lines or is_deoptimisation:

@@ -47,6 +47,19 @@ CONSTRUCTS = {
     "CONTAINS_OP": "'in'",
     "STORE_SUBSCR": "assigning an item",
     "UNPACK_SEQUENCE": "unpacking",
+    "UNPACK_EX": "unpacking with *",
+    "GET_AWAITABLE": "await",
+    "END_SEND": "await or yield from",
+    "GET_AITER": "async for",
+    "GET_ANEXT": "async for",
+    "END_ASYNC_FOR": "async for",
+    "WITH_EXCEPT_START": "handling an exception",
+    "LOAD_BUILD_CLASS": "a class statement",
+    "BUILD_INTERPOLATION": "a template string",
+    "BUILD_TEMPLATE": "a template string",
+    "DELETE_SUBSCR": "deleting an item",
+    "MATCH_CLASS": "a class pattern",
+    "MATCH_KEYS": "a mapping pattern",
 }
 # Compiled code ends at these as a matter of course.
 ORDINARY_ENDS = {"RETURN_VALUE", "RETURN_GENERATOR"}
@@ -66,6 +79,8 @@ def _subject(instruction: dis.Instruction) -> str:
         return f"'{instruction.argrepr}'"
     if instruction.opname.endswith("_ATTR"):
         return f".{instruction.argval}"
+    if instruction.opname.endswith(("_NAME", "_GLOBAL")) and instruction.opname not in CONSTRUCTS:
+        return f"the variable '{instruction.argval}'"
     return CONSTRUCTS.get(instruction.opname, instruction.opname)
 
 
@@ -86,7 +101,7 @@ def _guard_reason(instruction: dis.Instruction, is_new: bool, operands: list[lis
         return "this call met another function, or other types of argument; keep to few of each"
     is_arithmetic = name == "BINARY_OP" and instruction.argrepr != "[]"
     if is_arithmetic and any("BIG_INT" in sorts for sorts in operands):
-        return f"{subject} met an int too large for a machine word; mask or reduce it sooner"
+        return f"{subject} met an int too large for a machine word; mask or reduce it sooner, if it need not grow"
     types = [SORTS.get(sort) or sort.lower().replace("_", " ") for sort in max(operands, key=len)]
     if is_new and types == ["int", "negative int"]:
         return f"{subject} met its first negative int; harmless unless it recurs"

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import _krait
 
-from .names import function_name, printable, type_name
+from .names import printable, type_name
+from .symbols import function_name
 
 DEFAULT_LIMIT = 100_000
 TOOLS = (3, 4)  # those that sys.monitoring reserves for nothing

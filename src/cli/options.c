@@ -55,7 +55,7 @@ static const char x_option_help[] =
     "  -X int_max_str_digits=N        PYTHONINTMAXSTRDIGITS          limit conversion between int and str\n"
     "  -X jit=on|off|eager|stress     KRAIT_JIT                      choose when code is compiled\n"
     "  -X no_debug_ranges             PYTHONNODEBUGRANGES            keep no columns in code objects\n"
-    "  -X perf                                                       name compiled functions for perf\n"
+    "  -X perf                        PYTHONPERFSUPPORT              name compiled functions for perf\n"
     "  -X pycache_prefix=DIR          PYTHONPYCACHEPREFIX            keep bytecode caches under DIR\n"
     "  -X thread_inherit_context=0|1  PYTHON_THREAD_INHERIT_CONTEXT  start threads with the caller's context\n"
     "  -X tracemalloc[=N]             PYTHONTRACEMALLOC              note where memory is allocated, N frames deep\n"

@@ -64,6 +64,9 @@ BUILTIN_FUNCTION(signal, signal, "Set the signal's handler, and return the previ
     if (action == signal_trip && !PyCallable_Check(args.handler))
         return PyErr_Format(PyExc_TypeError,
                             "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
+    if (signals.is_borrowed[args.signalnum])
+        return PyErr_Format(PyExc_OSError, "SIG%s is in use by krait's tracer or profiler",
+                            sigabbrev_np(args.signalnum));
     if (PyErr_CheckSignals() < 0)
         return NULL;
     OWNED PyObject *previous = handler_of(args.signalnum);
@@ -189,8 +192,12 @@ static PyObject *set_from_mask(const sigset_t *mask)
 #define signal_pthread_sigmask_signature(PARAM, MARK) PARAM(int, how) PARAM(signal_set, mask) MARK(/)
 BUILTIN_FUNCTION(signal, pthread_sigmask, "Change which signals this thread blocks, and return the previous set.")
 {
-    sigset_t previous;
-    int error = pthread_sigmask(args.how, &args.mask, &previous);
+    sigset_t mask = args.mask, previous;
+    for (int number = 1; number < NSIG && args.how != SIG_UNBLOCK; number++) {
+        if (signals.is_borrowed[number])
+            sigdelset(&mask, number);
+    }
+    int error = pthread_sigmask(args.how, &mask, &previous);
     return error ? os_error_code(error) : after_signals(set_from_mask(&previous));
 }
 

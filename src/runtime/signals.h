@@ -9,6 +9,7 @@ typedef struct {
     PyObject *handlers[NSIG]; /* callables, or the ints SIG_DFL and SIG_IGN; NULL until Python sets one */
     PyObject *default_interrupt_handler;
     volatile sig_atomic_t wakeup_fd, warn_on_full_buffer;
+    bool is_borrowed[NSIG]; /* by the krait package: Python code may neither handle nor block it meanwhile */
 } signal_table;
 extern signal_table signals;
 

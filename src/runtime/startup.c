@@ -174,8 +174,8 @@ static void start_jit(void)
             exit(1);
         }
     }
-    jit_start(mode,
-              (config_x_option("jit_graphs") ? JIT_PRINTS_GRAPHS : 0) | (config_x_option("perf") ? JIT_NAMES_CODE : 0));
+    bool names_code = config_x_option("perf") || atoi(config_variable("PYTHONPERFSUPPORT") ?: "0");
+    jit_start(mode, (config_x_option("jit_graphs") ? JIT_PRINTS_GRAPHS : 0) | (names_code ? JIT_NAMES_CODE : 0));
 #endif
 }
 

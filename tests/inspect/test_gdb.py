@@ -14,7 +14,7 @@ class Point:
 def outer():
     loop = []
     loop.append(loop)
-    knob.look((None, True, -2**70, "é€", b"x", {"k": (1,)}, int, outer, Point(), loop))
+    knob.look((None, True, -2**70, "é€", b"x", {"k": (1,)}, int, outer, Point(), loop, KeyError("k")))
 outer()
 """
 
@@ -74,7 +74,7 @@ class Debugger(CommandCase):
         shown = f"(None, True, {-(2**70)}, 'é€', b'x', {{'k': (1,)}}, <class 'int'>, <function outer>, <Point at "
         self.assertIn(f"$1 = {shown}", text)
         self.assertIn(f"\n{shown}", text)
-        self.assertIn(": x=1, y=[2.5]>, [[[...]]])", text)
+        self.assertIn(": x=1, y=[2.5]>, [[[...]]], KeyError('k'))", text)
         self.assertIn("<no object at 0x8>", text)
         self.assertIn("Krait is not running.", text)
         self.assertIn('  File "work.py", line 8, in outer\n  File "work.py", line 9, in <module>\n', text)

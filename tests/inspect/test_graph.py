@@ -39,7 +39,10 @@ class Graphs(CommandCase):
     def test_namesakes_stay_apart(self):
         import krait
 
-        self.assertEqual(krait.graph(type("A", (), {}), type("A", (), {})).count('label="A"'), 2)
+        self.assertEqual(krait.graph(type("A", (), {}), type("A", (), {})).count('.A"'), 2)
+        text = command("graph", "queue.Queue", "asyncio.Queue")
+        self.assertIn('"queue.Queue"', text)
+        self.assertIn('"asyncio.queues.Queue"', text)
 
     def test_svg_file(self):
         target = scratch(self) / "out.svg"
@@ -48,7 +51,7 @@ class Graphs(CommandCase):
 
     def test_bad_input(self):
         target = scratch(self) / "out.svg"
-        self.assertRefused("cannot find 'nothing'", "graph", "int", "nothing")
+        self.assertRefused("cannot evaluate 'nothing'", "graph", "int", "nothing")
         self.assertRefused("install Graphviz", "graph", "--svg", target, "int", env={"PATH": str(target.parent)})
         self.assertFalse(target.exists())
         self.assertRefused("No such file", "graph", "--svg", target / "below", "int")

@@ -1,7 +1,9 @@
 import gc
+import subprocess
+from pathlib import Path
 
 from commands import CommandCase, command, rows
-from support import krait_only, output_of
+from support import build_extension, krait_only, output_of
 
 
 @krait_only
@@ -53,9 +55,22 @@ class Types(CommandCase):
         self.assertIn("mro OrderedDict, dict, object", rows(command("type", "collections.OrderedDict")))
         self.assertIn("mro A.B, object", rows(command("type", "-s", "class A:\n class B: pass", "A.B")))
 
+    def test_an_expression(self):
+        self.assertIn("type NoneType", rows(command("type", "type(None)")))
+
+    def test_a_base_of_the_same_name(self):
+        lines = rows(command("type", "-s", "import queue\nclass Queue(queue.Queue): pass", "Queue"))
+        self.assertIn("mro __main__.Queue, queue.Queue, object", lines)
+
+    def test_functions_of_an_extension_have_names(self):
+        folder = build_extension(Path(__file__).with_name("knob.c"))
+        self.assertIn("nb_negative knob_negative own", rows(command("type", "knob.Knob", cwd=folder)))
+        subprocess.run(["strip", folder / "knob.so"], check=True)
+        self.assertRegex(command("type", "knob.Knob", cwd=folder), r"nb_negative +knob\+0x\w+ +own")
+
     def test_bad_input(self):
-        self.assertRefused("cannot find 'nothing.here'", "type", "nothing.here")
-        self.assertRefused("cannot find ''", "type", "")
+        self.assertRefused("name 'nothing' is not defined", "type", "nothing.here")
+        self.assertRefused("cannot evaluate ''", "type", "")
         self.assertRefused("'len' is not a type", "type", "len")
         self.assertRefused("setup code raised ZeroDivisionError", "type", "-s", "1/0", "int")
         self.assertRefused("invalid choice", "types")
@@ -88,6 +103,10 @@ class Objects(CommandCase):
             ("€", "16 8 length 1", "56 2 data[0] 0x20ac"),
             (b"x" * 1000, "32 1 ob_sval[0] 0x78", "48 984 ... 984 more"),
             ({1: 2}, "16 8 ma_used 1"),
+            (("é\0\ud800", 2**40), r"32 8 ob_item[0] 'é\x00\ud800'", "40 8 ob_item[1] 1099511627776"),
+            (("€" * 50,), "32 8 ob_item[0] '€€€€€€€€'..."),
+            (KeyError(1), "24 8 args <tuple>", "56 8 cause NULL"),
+            (frozenset("ab"), "24 8 used 2", "32 8 mask 0x7"),
             (None, "references immortal"),
         ]:
             self.assertInOrder(expected, rows(str(krait.describe_object(value))))
@@ -128,6 +147,7 @@ class Objects(CommandCase):
 
     def test_imports_what_it_names(self):
         self.assertIn("type deque", rows(command("object", "collections.deque()")))
+        self.assertIn("type Document", rows(command("object", "xml.dom.minidom.Document()")))
 
     def test_bad_input(self):
         self.assertRefused("SyntaxError", "object", "1 +")

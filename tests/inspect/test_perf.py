@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from commands import needs_x86
-from support import needs_jit, environment, scratch
+from support import needs_jit, environment, output_of, scratch
 
 PROGRAM = """\
 import os, time
@@ -37,6 +37,12 @@ class Perf(unittest.TestCase):
     def perf(self, *arguments):
         settings = {"cwd": self.folder, "env": environment(), "stdin": subprocess.DEVNULL, "timeout": 120}
         return subprocess.run(["perf", *arguments], capture_output=True, text=True, check=False, **settings)
+
+    def test_the_variable_does_what_the_option_does(self):
+        process = int(output_of("-X", "jit=on", self.folder / "program.py", env={"PYTHONPERFSUPPORT": "1"}))
+        names = Path(f"/tmp/perf-{process}.map")
+        self.addCleanup(names.unlink)
+        self.assertIn("py::spin:", names.read_text())
 
     def test_the_report_names_the_compiled_function(self):
         recording = self.perf(*RECORD, sys.executable, "-X", "jit=on", "-X", "perf", "program.py")

@@ -74,6 +74,29 @@ class Profiles(CommandCase):
     def test_one_report_after_fork(self):
         self.assertEqual(command("profile", "-c", "import os\nif os.fork(): os.wait()").count("processor time"), 1)
 
+    def test_exit_functions(self):
+        source = RECURSIVE + "import atexit; atexit.register(main)"
+        self.assertIn(" fib ", profile("on", "-c", source).splitlines()[3])
+
+    def test_the_program_cannot_take_the_timer_away(self):
+        result = interpreter("-m", "krait", "profile", "-c", "import signal; signal.signal(signal.SIGPROF, 0)")
+        self.assertIn("OSError: SIGPROF is in use", result.stderr)
+
+    @needs_jit
+    def test_own_code_is_listed_before_the_library(self):
+        source = "import ast, inspect\nfor _ in range(3): ast.dump(ast.parse(inspect.getsource(inspect)))\n"
+        lines = profile("on", "-c", source + CHANGING).partition("Deoptimisations:\n")[2].splitlines()
+        self.assertRegex(lines[0], "^  <string>")
+        self.assertRegex(" ".join(lines), r"ast\.py")
+
+    def test_a_failure_to_write_is_reported_and_spares_the_other_output(self):
+        result = interpreter("-m", "krait", "profile", "--speedscope", "/dev/full", "-c", "pass")
+        self.assertEqual((result.returncode, result.stderr), (2, "krait: error: [Errno 28] No space left on device\n"))
+        self.assertIn("of processor time", result.stdout)
+        target = scratch(self) / "out.json"
+        self.assertRefused("Bad file", "profile", "--speedscope", target, "-c", "import os; os.close(1)")
+        self.assertIn("profiles", json.loads(target.read_text()))
+
     def test_as_a_module(self):
         import krait
 
@@ -89,4 +112,5 @@ class Profiles(CommandCase):
         self.assertRefused("No such file", "profile", "nothing.py")
         self.assertRefused("No such file", "profile", "--speedscope", script.parent / "no/file", script)
         self.assertRefused("would overwrite the script", "profile", "--speedscope", script, script)
+        self.assertRefused("would overwrite the script", "profile", "--speedscope", script, "-c", "pass")
         self.assertEqual(script.read_text(), "print('ran')")

@@ -87,6 +87,12 @@ class Traces(CommandCase):
         self.assertEqual(text.splitlines()[:2], ["b'child\\n'", "7"])
         self.assertNotRegex(text, r"tp_repr.*<list>")
 
+    def test_the_program_cannot_take_the_trap_away(self):
+        block = "signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); repr([])"
+        self.assertIn("tp_repr", command("trace", "-s", "import signal", "-c", block))
+        result = interpreter("-m", "krait", "trace", "-c", "import signal; signal.signal(signal.SIGTRAP, 0)")
+        self.assertIn("OSError: SIGTRAP is in use", result.stderr)
+
     def test_leaves_nothing_behind(self):
         import krait
 

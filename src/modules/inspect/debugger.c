@@ -24,7 +24,7 @@ __attribute__((used)) Py_EXPORTED_SYMBOL const struct {
     AT(PyDictObject, ma_used), AT(PyDictObject, ma_table), AT(dict_table, first), AT(dict_table, end),
     AT(dict_table, entries), AT(shape, count), AT(shape, names), AT(PyFunctionObject, func_qualname),
     AT(PyCodeObject, co_qualname), AT(PyCodeObject, co_filename), AT(PyCodeObject, co_firstlineno),
-    AT(PyCodeObject, co_linetable),
+    AT(PyCodeObject, co_linetable), AT(PyBaseExceptionObject, args),
     AT(PyThreadState, prev), AT(PyThreadState, next), AT(PyThreadState, native_thread_id),
     AT(PyThreadState, current_frame), AT(PyThreadState, holds_gil),
     AT(vm_frame, previous), AT(vm_frame, ip), AT(vm_frame, unit),

@@ -2,6 +2,10 @@
 #include "model/slots/table.h"
 #include "modules/inspect/inspect.h"
 #include "types/function/function.h"
+#include "types/set/set.h"
+
+#include <dlfcn.h>
+#include <link.h>
 
 // clang-format off
 #define SLOT(table, name, signature) {#name, signature, offsetof(PyHeapTypeObject, table.name)}
@@ -51,6 +55,16 @@ BUILTIN_FUNCTION(layout, slots, "List (name, address, special methods dispatched
             return NULL;
     }
     return ref_take(&list);
+}
+
+#define layout_home_signature(PARAM, MARK) PARAM(ssize, address) MARK(/)
+BUILTIN_FUNCTION(layout, home,
+                 "Give the file that holds an address, empty for the executable, and the address in that.")
+{
+    struct link_map *file;
+    if (!dladdr1((void *)args.address, &(Dl_info){0}, (void **)&file, RTLD_DL_LINKMAP))
+        return Py_None;
+    return Py_BuildValue("(Nn)", PyUnicode_DecodeFSDefault(file->l_name), args.address - (Py_ssize_t)file->l_addr);
 }
 
 #define layout_facts_signature(PARAM, MARK) PARAM(type, cls) MARK(/)
@@ -109,6 +123,8 @@ typedef struct {
 #define DICT(name, kind) FIELD(PyDict_Type, PyDictObject, name, kind)
 #define TYPE(name, kind) FIELD(PyType_Type, PyTypeObject, tp_##name, kind)
 #define FUNCTION(name) FIELD(PyFunction_Type, PyFunctionObject, func_##name, o)
+#define SET(name, kind) FIELD(PySet_Type, set_object, name, kind), FIELD(PyFrozenSet_Type, set_object, name, kind)
+#define EXCEPTION(name, kind) FIELD(*(PyTypeObject *)PyExc_BaseException, PyBaseExceptionObject, name, kind)
 // clang-format on
 
 typedef struct {
@@ -157,7 +173,7 @@ static void add_items(listing *self, Py_ssize_t offset, int size, Py_ssize_t cou
 static void add_known_fields(listing *self)
 {
     const field fields[] = {
-        FIELD(PyBaseObject_Type, PyObject, ob_refcnt_full, n),
+        {&PyBaseObject_Type, "ob_refcnt", 0, sizeof(Py_ssize_t), PyUnstable_IsImmortal(self->object) ? 'x' : 'n'},
         FIELD(PyBaseObject_Type, PyObject, ob_type, o),
         FIELD(PyFloat_Type, PyFloatObject, ob_fval, d),
         FIELD(PyLong_Type, PyLongObject, long_value.lv_tag, x),
@@ -171,10 +187,11 @@ static void add_known_fields(listing *self)
         FIELD(PyByteArray_Type, PyByteArrayObject, ob_bytes, x),
         FIELD(PyByteArray_Type, PyByteArrayObject, ob_start, x),
         FIELD(PyByteArray_Type, PyByteArrayObject, ob_exports, n),
-        FIELD(PySet_Type, PySetObject, fill, n),
-        FIELD(PySet_Type, PySetObject, used, n),
-        FIELD(PyFrozenSet_Type, PySetObject, fill, n),
-        FIELD(PyFrozenSet_Type, PySetObject, used, n),
+        SET(fill, n),
+        SET(used, n),
+        SET(mask, x),
+        SET(slots, x),
+        SET(hash, n),
         STR(length, n),
         STR(hash, n),
         STR(state, x),
@@ -199,10 +216,21 @@ static void add_known_fields(listing *self)
         FUNCTION(defaults),
         FUNCTION(kwdefaults),
         FUNCTION(closure),
+        FUNCTION(dict),
+        FIELD(PyCFunction_Type, PyCFunctionObject, m_ml, x),
+        FIELD(PyCFunction_Type, PyCFunctionObject, m_self, o),
+        FIELD(PyCell_Type, PyCellObject, ob_ref, o),
+        EXCEPTION(dict, o),
+        EXCEPTION(args, o),
+        EXCEPTION(notes, o),
+        EXCEPTION(traceback, o),
+        EXCEPTION(context, o),
+        EXCEPTION(cause, o),
+        EXCEPTION(suppress_context, n),
     };
     for (const field *each = fields; each < fields + COUNT_OF(fields); each++) {
         if (PyObject_TypeCheck(self->object, each->type))
-            add(self, each->offset, each->size, each->offset ? each->name : "ob_refcnt", each->kind);
+            add(self, each->offset, each->size, each->name, each->kind);
     }
 }
 
@@ -222,6 +250,10 @@ static Py_ssize_t add_variable_part(listing *self)
     if (PyBytes_Check(object)) {
         add_items(self, offsetof(PyBytesObject, ob_sval), 1, Py_SIZE(object), "ob_sval", 'x');
         return offsetof(PyBytesObject, ob_sval);
+    }
+    if (PyUnicode_Check(object) && !PyUnicode_IS_COMPACT_ASCII(object)) {
+        add(self, offsetof(PyCompactUnicodeObject, utf8_length), sizeof(Py_ssize_t), "utf8_length", 'n');
+        add(self, offsetof(PyCompactUnicodeObject, utf8), sizeof(char *), "utf8", 'x');
     }
     if (PyUnicode_Check(object) && PyUnicode_IS_COMPACT(object)) {
         Py_ssize_t start = (char *)PyUnicode_DATA(object) - (char *)object;
@@ -280,5 +312,8 @@ BUILTIN_FUNCTION_O(
     return fields.list;
 }
 
-PyMethodDef inspect_layout_functions[] = {
-    BUILTIN_ROW(layout, slots), BUILTIN_ROW(layout, facts), BUILTIN_ROW(layout, fields), {0}};
+PyMethodDef inspect_layout_functions[] = {BUILTIN_ROW(layout, slots),
+                                          BUILTIN_ROW(layout, home),
+                                          BUILTIN_ROW(layout, facts),
+                                          BUILTIN_ROW(layout, fields),
+                                          {0}};

@@ -1,5 +1,6 @@
 /* modules/inspect/module.c: the module _krait, and its ways of looking at an object without disturbing it. */
 #include "modules/inspect/inspect.h"
+#include "types/codecs/codecs.h"
 
 #include <sys/uio.h>
 
@@ -17,9 +18,24 @@ bool inspect_is_object(PyObject *object)
            inspect_peek(&metatype, type.ob_type, sizeof metatype) && metatype.tp_flags & Py_TPFLAGS_TYPE_SUBCLASS;
 }
 
+static label label_of_str(PyObject *text)
+{
+    enum { MOST_BYTES = 24 };
+    label result = {"'"};
+    uint8_t *start = (uint8_t *)result.text + 1, *end = start;
+    Py_ssize_t at = 0;
+    for (; at < PyUnicode_GET_LENGTH(text) && end - start < MOST_BYTES; at++) {
+        Py_UCS4 character = PyUnicode_READ_CHAR(text, at);
+        end = character && !Py_UNICODE_IS_SURROGATE(character)
+                  ? utf8_put(end, character)
+                  : end + sprintf((char *)end, character ? "\\u%04x" : "\\x%02x", character);
+    }
+    strcpy((char *)end, at < PyUnicode_GET_LENGTH(text) ? "'..." : "'");
+    return result;
+}
+
 label inspect_label(PyObject *object)
 {
-    enum { MOST_CHARACTERS = 24 };
     label result;
 #define SAY(...) (snprintf(result.text, sizeof result.text, __VA_ARGS__), result)
     if (!object)
@@ -30,13 +46,14 @@ label inspect_label(PyObject *object)
         return SAY("%s", object == Py_None ? "None" : "NotImplemented");
     if (PyBool_Check(object))
         return SAY("%s", object == Py_True ? "True" : "False");
-    if (PyLong_CheckExact(object) && PyUnstable_Long_IsCompact((PyLongObject *)object))
-        return SAY("%zd", PyUnstable_Long_CompactValue((PyLongObject *)object));
+    int overflow = 1;
+    long number = PyLong_CheckExact(object) ? PyLong_AsLongAndOverflow(object, &overflow) : 0;
+    if (!overflow)
+        return SAY("%ld", number);
     if (PyFloat_CheckExact(object))
         return SAY("<float %g>", PyFloat_AS_DOUBLE(object));
-    if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object))
-        return SAY("'%.*s'%s", MOST_CHARACTERS, (char *)PyUnicode_DATA(object),
-                   PyUnicode_GET_LENGTH(object) > MOST_CHARACTERS ? "..." : "");
+    if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT(object))
+        return label_of_str(object);
     if (PyType_Check(object) && ((PyTypeObject *)object)->tp_name)
         return SAY("%.60s", ((PyTypeObject *)object)->tp_name);
     return SAY("<%.60s>", Py_TYPE(object)->tp_name);

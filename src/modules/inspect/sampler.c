@@ -6,11 +6,11 @@
  */
 #include "jit/report.h"
 #include "modules/inspect/inspect.h"
+#include "runtime/signals.h"
 #include "vm/frames/frame.h"
 
 #include <execinfo.h>
 #include <sched.h>
-#include <signal.h>
 
 /* A build may have no JIT. */
 #pragma weak machine_find_calls
@@ -173,6 +173,7 @@ BUILTIN_FUNCTION_NOARGS(sampler, start_sampling,
         report_listener = note_setback;
     sigaction(SIGPROF, &(struct sigaction){.sa_sigaction = handle_tick, .sa_flags = SA_SIGINFO | SA_RESTART},
               &run->earlier_action);
+    signals.is_borrowed[SIGPROF] = true;
     timer_settime(run->timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL);
     return Py_None;
 }
@@ -224,6 +225,7 @@ BUILTIN_FUNCTION_NOARGS(sampler, stop_sampling,
     __atomic_clear(&is_busy, __ATOMIC_RELEASE);
     signal(SIGPROF, SIG_IGN); /* drops a tick that is pending */
     sigaction(SIGPROF, &run->earlier_action, NULL);
+    signals.is_borrowed[SIGPROF] = false;
     if (&report_listener)
         report_listener = NULL;
     OWNED PyObject *functions = PyList_New(0), *setbacks = PyList_New(0);

@@ -9,6 +9,7 @@
 #include "model/type/internal.h"
 #include "modules/inspect/breakpoints.h"
 #include "modules/inspect/inspect.h"
+#include "runtime/signals.h"
 #include "vm/frames/frame.h"
 #include "vm/vm.h"
 
@@ -235,6 +236,7 @@ BUILTIN_FUNCTION(tracer, start_trace,
     for (Py_ssize_t i = 0; is_set && i < PyList_GET_SIZE(args.types); i++)
         is_set = !PyType_Check(PyList_GET_ITEM(args.types, i)) ||
                  watch_slots((PyTypeObject *)PyList_GET_ITEM(args.types, i));
+    signals.is_borrowed[SIGTRAP] = is_set;
     if (is_set)
         return Py_None;
     int error = errno;
@@ -249,6 +251,7 @@ BUILTIN_FUNCTION_NOARGS(tracer, stop_trace, "End the trace, and give its events 
     if (trace.thread != &thread_current->base)
         return PyErr_Format(PyExc_RuntimeError, "this thread is not being traced");
     breakpoints_stop();
+    signals.is_borrowed[SIGTRAP] = false;
     __auto_type ended = trace;
     trace = (__typeof__(trace)){0};
     OWNED PyObject *list = PyList_New(0);
