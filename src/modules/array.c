@@ -500,12 +500,12 @@ static void swap_bytes(char *items, Py_ssize_t count, int size)
 /* Pickling. A machine format says how the items were stored: this table gives the nearest typecode for each number.
  * From 2 on, the odd ones are big-endian. 18 and 19 are UTF-16. */
 
-static const char machine_formats[] = "BbHHhhIIiiLLllffdduuww";
+static const char machine_formats[] = "BbHHhhIIiiQQqqffdduuww";
 enum { MACHINE_UTF16 = 18, MACHINE_UTF32 = 20 };
 
 static int machine_format_of(char code)
 {
-    char stored = code == 'u' ? 'w' : code == 'q' ? 'l' : code == 'Q' ? 'L' : code;
+    char stored = code == 'u' ? 'w' : code == 'l' ? 'q' : code == 'L' ? 'Q' : code;
     return (int)(strchr(machine_formats, stored) - machine_formats);
 }
 

@@ -9,7 +9,8 @@
 ARG_KIND(mode, mode_t)
 static int arg_convert_mode(PyObject *value, mode_t *out, arg_place place)
 {
-    unsigned long number = PyLong_AsUnsignedLong(value);
+    OWNED PyObject *integer = _PyNumber_Index(value);
+    unsigned long number = integer ? PyLong_AsUnsignedLong(integer) : 0;
     *out = (mode_t)number;
     return error_occurred() ? -1 : *out == number ? 0 : error_format(PyExc_OverflowError, "mode out of range");
 }

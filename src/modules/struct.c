@@ -147,6 +147,8 @@ static int pack_inexact(const field *spec, PyObject *value, char *out, bool big_
     if (number.real == -1.0 && error_occurred())
         return error_format(struct_error, "required argument is not a %s", both ? "complex" : "float");
     int size = spec->type.size;
+    if (spec->code == 'F') /* which overflows to infinity, where 'f' raises */
+        number = (Py_complex){(float)number.real, (float)number.imag};
     if (pack_double(number.real, size, out, big_endian) == 0 &&
         (!both || pack_double(number.imag, size, out + size, big_endian) == 0))
         return 0;

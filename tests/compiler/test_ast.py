@@ -44,6 +44,12 @@ class Trees(unittest.TestCase):
         self.assertRaises(SyntaxError, ast.parse, "(x := 1)", feature_version=(3, 7))
         self.assertEqual(ast.unparse(ast.parse("'%s' % (__debug__,)", optimize=1)), "f'{False!s}'")
 
+    def test_joined_string_with_any_parts(self):
+        tree = ast.Expression(ast.JoinedStr([ast.Constant("a"), ast.Name("x")]))
+        code = compile(ast.fix_missing_locations(tree), "", "eval")
+        self.assertEqual(eval(code, {"x": "b"}), "ab")
+        self.assertRaisesRegex(TypeError, "item 1: expected str instance, int found", eval, code, {"x": 1})
+
 
 class Nodes(unittest.TestCase):
     def test_defaults(self):

@@ -93,6 +93,36 @@ class DataTest(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "NULL pointer access"):
             POINTER(c_int)()[0]
 
+    def test_larger_class_on_a_bare_address(self):
+        class Coloured(Point):
+            _fields_ = [("colour", c_int)]
+
+        whole = Coloured(colour=7)
+        part = ctypes.cast(ctypes.pointer(whole), POINTER(Point)).contents
+        part.__class__ = Coloured
+        self.assertEqual(part.colour, 7)
+
+    @krait_only
+    def test_class_never_outgrows_the_memory(self):
+        owner = (c_int * 2)(1, 2)
+        owner.__class__ = c_int * 1000
+        self.assertEqual(owner[:], [1, 2] + [0] * 998)
+        for window in (c_int * 2).from_buffer(bytearray(8)), (c_int * 2 * 2)()[1]:
+            self.assertRaisesRegex(TypeError, "larger", setattr, window, "__class__", c_int * 1000)
+            object.__dict__["__class__"].__set__(window, c_int * 1000)
+            self.assertRaises(IndexError, window.__getitem__, 999)
+            self.assertRaises(BufferError, bytes, window)
+
+    @krait_only
+    def test_storing_through_a_pointer_keeps_its_target(self):
+        target = c_char_p()
+        ctypes.resize(target, 64)
+        pointer, alive = ctypes.pointer(target), weakref.ref(target)
+        del target
+        pointer[1] = b"second"
+        self.assertIsNotNone(alive())
+        self.assertEqual(pointer[1], b"second")
+
 
 class CallTest(unittest.TestCase):
     def test_variadic(self):

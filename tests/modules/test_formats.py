@@ -121,6 +121,14 @@ class Pickle(unittest.TestCase):
         for end in range(len(data)):
             self.assertRaises((pickle.UnpicklingError, EOFError), pickle.loads, data[:end])
 
+    def test_full_last_batch(self):
+        self.assertEndsWith(pickle.dumps(dict.fromkeys(range(1000))), b"Nu(u.")
+        self.assertEndsWith(pickle.dumps(set(range(2000))), b"\x90(\x90.")
+        self.assertEndsWith(pickle.dumps([None] * 1000), b"Ne.")
+
+    def test_state_needs_a_dict_to_go_in(self):
+        self.assertRaises(AttributeError, pickle.loads, b"N}b.")
+
 
 class Xml(unittest.TestCase):
     def test_tree(self):

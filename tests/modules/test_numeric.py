@@ -55,6 +55,10 @@ class Math(unittest.TestCase):
         for p in (1e-20, 0.01, 0.4, 0.999):
             self.assertAlmostEqual(math.erfc(-statistics.NormalDist().inv_cdf(p) / math.sqrt(2)) / 2 / p, 1)
 
+    def test_complex_tangents_on_the_axes(self):
+        self.assertEqual((cmath.tan(1), cmath.tanh(3)), (math.tan(1), math.tanh(3)))
+        self.assertEqual((cmath.tan(2j), cmath.tanh(1j)), (math.tanh(2) * 1j, math.tan(1) * 1j))
+
 
 class Random(unittest.TestCase):
     def test_published_sequence(self):
@@ -82,6 +86,10 @@ class Struct(unittest.TestCase):
             for value in (low - 1, low + (1 << bits)):
                 self.assertRaises(struct.error, struct.pack, code, value)
                 self.assertRaises(OverflowError, array.array, code, [value])
+
+    def test_complex_overflows_to_infinity(self):
+        for layout in "F", ">F":
+            self.assertEqual(struct.unpack(layout, struct.pack(layout, 1e300 - 1e300j)), (complex("inf-infj"),))
 
 
 class Array(unittest.TestCase):
@@ -122,6 +130,10 @@ class Array(unittest.TestCase):
         for items in (array.array("w", "a€"), array.array("f", [0.5]), array.array("Q", [2**63])):
             for protocol in (2, 4):
                 self.assertEqual(pickle.loads(pickle.dumps(items, protocol)), items)
+
+    def test_wide_items_of_the_other_byte_order(self):
+        rebuilt = array._array_reconstructor(array.array, "q", 13, (-2).to_bytes(8, signed=True))
+        self.assertEqual(repr(rebuilt), "array('q', [-2])")
 
 
 class Ordering(unittest.TestCase):

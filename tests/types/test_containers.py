@@ -79,6 +79,16 @@ class Sorting(unittest.TestCase):
         self.assertRaises(ValueError, items.sort, key=lambda n: items.append(n) or n)
         self.assertEqual(items, [1, 2, 3])
 
+    def test_short_lists_in_a_partial_order(self):
+        nan = float("nan")
+        self.assertEqual(str(sorted([3.0, nan, 1.0, 2.0, 0.0])), "[0.0, 3.0, nan, 1.0, 2.0]")
+        self.assertEqual(sorted([{1, 2}, {1}, {3}, set(), {2}]), [set(), {1}, {3}, {2}, {1, 2}])
+
+    def test_falling_keys_with_repeats(self):
+        for values in itertools.product(range(3), repeat=6):
+            order = sorted(range(6), key=lambda at, values=values: [values[at]])
+            self.assertEqual(order, [at for wanted in range(3) for at in range(6) if values[at] == wanted])
+
 
 class Sets(unittest.TestCase):
     def test_order_of_small_ints(self):
@@ -192,6 +202,11 @@ class Iterators(unittest.TestCase):
         self.assertRaises(RecursionError, next, iterator)
         items.clear()
 
+    def test_tables_of_code(self):
+        code = compile("x", "", "eval")
+        names = [type(rows).__name__ for rows in (code.co_lines(), code.co_branches(), code.co_positions())]
+        self.assertEqual(names, ["line_iterator", "line_iterator", "positions_iterator"])
+
 
 class Records(unittest.TestCase):
     def test_struct_sequence_with_hidden_fields(self):
@@ -251,3 +266,15 @@ class Views(unittest.TestCase):
 
         view = memoryview(bytearray(4))
         self.assertRaises(ValueError, view.__setitem__, 0, Vandal())
+
+    def test_negative_pointer(self):
+        view = memoryview(bytearray(8)).cast("P")
+        view[0] = -1
+        self.assertEqual(view[0], 2**64 - 1)
+        self.assertRaises(ValueError, view.__setitem__, 0, -(2**63) - 1)
+
+    def test_empty_slices_with_a_step(self):
+        data = bytearray(4)
+        view = memoryview(data)
+        self.assertEqual((view[:0].contiguous, view[:0:2].contiguous, view[:1:2].contiguous), (True, False, True))
+        self.assertRaises(BufferError, data.__delitem__, slice(0, 0, 2))

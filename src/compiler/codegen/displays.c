@@ -132,10 +132,19 @@ static void emit_formatted_value(unit *u, node *e)
     emit0(u, e->at, e->FormattedValue.format_spec ? OP_FORMAT_WITH_SPEC : OP_FORMAT_SIMPLE);
 }
 
+/* Only a tree that was built by hand has other parts. */
+static bool are_all_text(node_list parts)
+{
+    EACH(part, parts)
+        if (part->kind == AST_Constant ? !PyUnicode_Check(part->Constant.value) : part->kind != AST_FormattedValue)
+            return false;
+    return true;
+}
+
 static void emit_joined(unit *u, node *e)
 {
     node_list parts = e->JoinedStr.values;
-    if (parts.count > STACK_GUIDELINE) {
+    if (parts.count > STACK_GUIDELINE || (parts.count > 1 && !are_all_text(parts))) {
         emit_constant(u, e->at, str_empty());
         emit(u, e->at, OP_LOAD_ATTR, name_index(u, NAME(join)) << 1 | 1);
         emit_sequence(u, e->at, AST_List, parts, 0, NULL);

@@ -146,6 +146,8 @@ int cdata_store(cdata *owner, Py_ssize_t index, ctype *type, char *place, PyObje
 static int cdata_export(PyObject *self, Py_buffer *view, int flags)
 {
     const ctype *type = CTYPE_OF(self), *item = type;
+    if (!type->kind || type->size > CDATA(self)->size)
+        return error_format(PyExc_BufferError, "the object's class does not fit its memory");
     while (item->kind == CTYPE_ARRAY)
         item = item->element;
     *view = (Py_buffer){CDATA(self)->data, Py_NewRef(self), CDATA(self)->size, item->size,
@@ -186,6 +188,29 @@ BUILTIN_METHOD(_CData, __setstate__, "Restore the attributes and the memory.")
     return attributes && PyDict_Update(attributes, args.dict) == 0 ? Py_None : NULL;
 }
 
+static PyObject *get_class(PyObject *self, void *unused) { return Py_NewRef(Py_TYPE(self)); }
+
+/* The memory must hold the new type. An object's own grows, and that behind a bare address is taken on trust. */
+static int set_class(PyObject *object, PyObject *value, void *unused)
+{
+    cdata *self = CDATA(object);
+    ctype *type = value ? as_ctype(value) : NULL;
+    if (value && PyType_Check(value) && !type)
+        return error_format(PyExc_TypeError, "__class__ assignment: '%s' is not a concrete C type", name_of(value));
+    if (type && type->size > self->size) {
+        if (self->lender || (self->base && CTYPE_OF(self->base)->kind != CTYPE_POINTER))
+            return error_format(PyExc_TypeError, "__class__ assignment: '%s' is larger than the memory of the object",
+                                name_of(type));
+        if (self->owns_data && cdata_resize(self, type->size) < 0)
+            return -1;
+        self->size = type->size;
+    }
+    if (type)
+        type->is_final = true;
+    PyObject *general = _PyType_Lookup(&PyBaseObject_Type, NAME(__class__));
+    return Py_TYPE(general)->tp_descr_set(general, object, value);
+}
+
 static PyMethodDef methods[] = {
     BUILTIN_ROW(_CData, __ctypes_from_outparam__),
     BUILTIN_ROW(_CData, __reduce__),
@@ -202,6 +227,7 @@ PyTypeObject cdata_type = {
     .tp_hash = cdata_hash,
     .tp_as_buffer = &(PyBufferProcs){cdata_export},
     .tp_methods = methods,
+    .tp_getset = (PyGetSetDef[]){{"__class__", get_class, set_class}, {0}},
     .tp_members = (PyMemberDef[]){{"_b_base_", _Py_T_OBJECT, offsetof(cdata, base), Py_READONLY},
                                   {"_b_needsfree_", Py_T_INT, offsetof(cdata, owns_data), Py_READONLY},
                                   {"_objects", _Py_T_OBJECT, offsetof(cdata, objects), Py_READONLY},

@@ -103,7 +103,11 @@ static int array_type_init(PyObject *self, PyObject *args, PyObject *kwargs)
 
 PyTypeObject array_metatype = {METATYPE_HEAD("PyCArrayType"), .tp_init = array_type_init};
 
-static Py_ssize_t array_length(PyObject *self) { return CTYPE_OF(self)->length; }
+/* The memory is too small only if object's own descriptor has been used to set __class__. */
+static Py_ssize_t array_length(PyObject *self)
+{
+    return CTYPE_OF(self)->size <= CDATA(self)->size ? CTYPE_OF(self)->length : 0;
+}
 
 static char *array_place(PyObject *self, Py_ssize_t index)
 {
@@ -181,7 +185,9 @@ ctype array_base = {{{
     .tp_methods = (PyMethodDef[]){CLASS_GETITEM_ROW, {0}},
 }}};
 
-/* Pointers. Part 0 keeps what the target keeps, and part 1 the target itself. */
+/* Pointers. Part 0 keeps what the target keeps, and part 1 the target itself, so item 1 needs another number. */
+
+enum { TARGET_PART = 1, SECOND_ITEM_PART = INT_MIN };
 
 static PyObject *pointer_format(const ctype *element)
 {
@@ -243,7 +249,9 @@ static int pointer_set_item(PyObject *self, Py_ssize_t index, PyObject *value)
 {
     char *place = value ? pointer_place(self, index)
                         : (char *)PyErr_Format(PyExc_TypeError, "Pointer does not support item deletion");
-    return place ? cdata_store(CDATA(self), index, CTYPE_OF(self)->element, place, value) : -1;
+    return place ? cdata_store(CDATA(self), index == TARGET_PART ? SECOND_ITEM_PART : index, CTYPE_OF(self)->element,
+                               place, value)
+                 : -1;
 }
 
 static PyObject *pointer_subscript(PyObject *self, PyObject *key)
@@ -281,7 +289,9 @@ static int set_contents(PyObject *self, PyObject *value, void *unused)
         return error_format(PyExc_TypeError, "expected %s instead of %s",
                             name_of(CTYPE_OF(self)->element ?: &simple_base), Py_TYPE(value)->tp_name);
     memcpy(CDATA(self)->data, &CDATA(value)->data, sizeof(void *));
-    return cdata_keep(CDATA(self), 1, Py_NewRef(value)) < 0 ? -1 : cdata_keep(CDATA(self), 0, cdata_kept(CDATA(value)));
+    return cdata_keep(CDATA(self), TARGET_PART, Py_NewRef(value)) < 0
+               ? -1
+               : cdata_keep(CDATA(self), 0, cdata_kept(CDATA(value)));
 }
 
 static PyObject *pointer_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)

@@ -28,6 +28,15 @@ static PyObject *checked(_Complex double z, _Complex double result, bool has_pol
 
 static _Complex double common_log(_Complex double z) { return clog(z) / M_LN10; }
 
+/* On the axes the real functions are the more accurate, and they agree with the math module. */
+static _Complex double tangent(_Complex double z, bool is_hyperbolic)
+{
+    double x = creal(z), y = cimag(z);
+    if (!is_finite(z) || (x && y))
+        return is_hyperbolic ? ctanh(z) : ctan(z);
+    return is_hyperbolic ? __builtin_complex(tanh(x), tan(y)) : __builtin_complex(tan(x), tanh(y));
+}
+
 static PyObject *polar_form(_Complex double z)
 {
     double radius = cabs(z);
@@ -49,8 +58,8 @@ static PyObject *polar_form(_Complex double z)
     X(sin, checked(z, csin(z), false), "Return the sine.")                          \
     X(sinh, checked(z, csinh(z), false), "Return the hyperbolic sine.")             \
     X(sqrt, checked(z, csqrt(z), false), "Return the square root.")                 \
-    X(tan, checked(z, ctan(z), false), "Return the tangent.")                       \
-    X(tanh, checked(z, ctanh(z), false), "Return the hyperbolic tangent.")          \
+    X(tan, checked(z, tangent(z, false), false), "Return the tangent.")             \
+    X(tanh, checked(z, tangent(z, true), false), "Return the hyperbolic tangent.")  \
     X(phase, float_new(carg(z)), "Return the angle, in radians.")                   \
     X(polar, polar_form(z), "Return the distance from zero and the angle.")         \
     X(isfinite, bool_from(is_finite(z)), "Say whether both parts are finite.")      \

@@ -339,6 +339,13 @@ ALWAYS_INLINE void end_batch(pickler *self, Py_ssize_t index, Py_ssize_t count, 
         put(self, is_batched ? many : one);
 }
 
+/* CPython follows the last batch of a dict or a set with an empty one if it is full. Equal data gives equal bytes. */
+static void end_table(pickler *self, Py_ssize_t count, uint8_t many)
+{
+    if (self->binary && count && count % BATCH == 0)
+        put_with(self, OP_MARK, many, 1);
+}
+
 static int start_container(pickler *self, PyObject *object, uint8_t empty, uint8_t from_mark)
 {
     if (!self->binary)
@@ -377,6 +384,7 @@ static int save_dict(pickler *self, PyObject *dict)
             return error_format(PyExc_RuntimeError, "dictionary changed size during iteration");
         end_batch(self, i, count, is_batched, OP_SETITEM, OP_SETITEMS);
     }
+    end_table(self, count, OP_SETITEMS);
     return 0;
 }
 
@@ -400,6 +408,8 @@ static int save_set(pickler *self, PyObject *set)
         if (!is_frozen)
             end_batch(self, i, count, true, 0, OP_ADDITEMS);
     }
+    if (!is_frozen)
+        end_table(self, PySet_GET_SIZE(set), OP_ADDITEMS);
     const memo_entry *entry = is_frozen ? memo_find(&self->memo, set) : NULL;
     if (!is_frozen || entry)
         return entry ? replace_by_reference(self, entry, 0, true) : 0;

@@ -467,6 +467,8 @@ static int store_attributes(PyObject *object, PyObject *state)
     PyObject *descriptor = type_lookup(type, NAME(__dict__)), *key, *value;
     bool is_plain = (type->_tp_traits & TYPE_IS_PLAIN) && descriptor && Py_IS_TYPE(descriptor, &PyGetSetDescr_Type);
     OWNED PyObject *dict = NULL;
+    if (!is_plain && !(dict = PyObject_GetAttr(object, NAME(__dict__))))
+        return -1;
     for (Py_ssize_t position = 0; PyDict_Next(state, &position, &key, &value);) {
         OWNED PyObject *name = Py_NewRef(key);
         OWNED PyObject *held = Py_NewRef(value);

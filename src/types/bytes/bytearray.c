@@ -194,7 +194,7 @@ static int assign_slice(PyObject *self, PyObject *slice, PyObject *value)
     if (step == 1)
         return splice(self, start, start + count, added);
     if (!added.length)
-        return count ? delete_stepped(self, start, step, count) : 0;
+        return count ? delete_stepped(self, start, step, count) : check_resizable(self);
     if (added.length != count)
         return error_format(PyExc_ValueError, "attempt to assign bytes of size %zd to extended slice of size %zd",
                             added.length, count);

@@ -351,7 +351,7 @@ BUILTIN_METHOD_NOARGS(code, co_branches,
         if (branch ? PyList_Append(branches, branch) < 0 : error_occurred())
             return NULL;
     }
-    return branches ? PyObject_GetIter(branches) : NULL;
+    return code_iterate_lines(branches);
 }
 
 BUILTIN_METHOD_NOARGS(code, co_lines, "Iterate over (start, end, line) for the ranges of the bytecode.")

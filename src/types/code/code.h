@@ -77,6 +77,8 @@ bool code_handlers_next(const uint8_t **cursor, const uint8_t *limit, code_handl
 /* The methods co_lines and co_positions. */
 PyObject *code_lines(PyCodeObject *code);
 PyObject *code_positions(PyCodeObject *code);
+/* What co_lines and co_branches return, for a list that may be NULL after a failure. */
+PyObject *code_iterate_lines(PyObject *rows);
 
 /* Tells the C API's watchers, and frees the data that extensions have attached. */
 void code_notify(PyCodeEvent event, PyCodeObject *code);

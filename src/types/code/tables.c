@@ -5,6 +5,7 @@
 #include "types/code/code.h"
 
 #include "state/config.h"
+#include "types/iterator/iterator.h"
 #include "types/list/list.h"
 
 /* The forms of a line table entry, beyond the short ones 0 to 9. */
@@ -132,6 +133,25 @@ static int append_row(PyObject *list, const int *numbers, int count, int times)
     return row ? 0 : -1;
 }
 
+static PyObject *next_row(PyObject *self) { return PyListIter_Type.tp_iternext(self); }
+
+#define ROW_ITERATOR(name)                                                        \
+    static PyTypeObject name##_type = {TYPE_HEAD(#name, sequence_iterator),       \
+                                       .tp_flags = Py_TPFLAGS_HAVE_GC,            \
+                                       .tp_dealloc = sequence_iterator_dealloc,   \
+                                       .tp_traverse = sequence_iterator_traverse, \
+                                       .tp_iter = PyObject_SelfIter,              \
+                                       .tp_iternext = next_row}
+ROW_ITERATOR(line_iterator);
+ROW_ITERATOR(positions_iterator);
+
+static PyObject *iterate_rows(PyObject *rows, PyTypeObject *type)
+{
+    return rows && PyType_Ready(type) == 0 ? sequence_iterator_new(type, rows, 0) : NULL;
+}
+
+PyObject *code_iterate_lines(PyObject *rows) { return iterate_rows(rows, &line_iterator_type); }
+
 PyObject *code_lines(PyCodeObject *code)
 {
     OWNED PyObject *rows = code_load(code) < 0 ? NULL : PyList_New(0);
@@ -146,7 +166,7 @@ PyObject *code_lines(PyCodeObject *code)
         if (append_row(rows, row, COUNT_OF(row), 1) < 0)
             return NULL;
     }
-    return rows ? PyObject_GetIter(rows) : NULL;
+    return code_iterate_lines(rows);
 }
 
 PyObject *code_positions(PyCodeObject *code)
@@ -159,7 +179,7 @@ PyObject *code_positions(PyCodeObject *code)
         if (append_row(rows, row, COUNT_OF(row), position.end - position.start) < 0)
             return NULL;
     }
-    return rows ? PyObject_GetIter(rows) : NULL;
+    return iterate_rows(rows, &positions_iterator_type);
 }
 
 static int read_handler_number(const uint8_t **cursor, const uint8_t *limit)

@@ -295,7 +295,7 @@ BUILTIN_METHOD(OrderedDict, popitem, "Remove the last item, or the first, and gi
 #define OrderedDict_move_to_end_signature(PARAM, MARK) MARK(/) PARAM(object, key) PARAM(truth, last, True)
 BUILTIN_METHOD(OrderedDict, move_to_end, "Make an existing key the last, or the first.")
 {
-    Py_ssize_t position = dict_locate(as_dict(self), args.key);
+    Py_ssize_t position = PyDict_GET_SIZE(self) ? dict_locate(as_dict(self), args.key) : DICT_ABSENT;
     if (position == DICT_ABSENT)
         _PyErr_SetKeyError(args.key);
     return position < 0 || dict_move_to_end(as_dict(self), position, args.last) < 0 ? NULL : Py_None;

@@ -4,8 +4,10 @@
  * never contradicts their order. The ranks are sorted without touching an object, and then only keys of equal rank
  * are compared.
  *
- * Invariant: the sort works on a table of its own. The list gets its items back rearranged, or as they were if a
- * comparison failed.
+ * Invariants:
+ *  - The sort works on a table of its own. The list gets its items back rearranged, or as they were if a comparison
+ *    failed.
+ *  - Fewer than 64 keys with no ranks are compared in CPython's order, so a partial order gives the same result.
  */
 #include "model/call.h"
 #include "types/exception/exception.h"
@@ -139,17 +141,45 @@ static void reverse_entries(entry *low, entry *end)
     }
 }
 
+/* Goes on from `length` for as long as the entries do not fall. */
+ALWAYS_INLINE ptrdiff_t rising_end(sorter *self, bool ranked, const entry *run, ptrdiff_t length, ptrdiff_t available)
+{
+    while (length < available && !less(self, ranked, run[length], run[length - 1]))
+        length++;
+    return length;
+}
+
+/* Turns round the entries that do not rise, which start with `equals` equal ones and a lesser, and counts them.
+ * Groups of equals are turned twice, so they keep their order. */
+ALWAYS_INLINE ptrdiff_t turn_falling(sorter *self, bool ranked, entry *run, ptrdiff_t equals, ptrdiff_t available)
+{
+    reverse_entries(run, run + equals);
+    ptrdiff_t group = equals, end = equals + 1;
+    for (; end < available; end++) {
+        if (less(self, ranked, run[end], run[end - 1])) {
+            if (end - group > 1)
+                reverse_entries(run + group, run + end);
+            group = end;
+        } else if (ranked || less(self, ranked, run[end - 1], run[end])) {
+            break;
+        }
+    }
+    reverse_entries(run + group, run + end);
+    reverse_entries(run, run + end);
+    return end;
+}
+
 /* Makes an ascending run, of at least `least` entries if there are so many, and returns its length. */
 ALWAYS_INLINE ptrdiff_t make_run(sorter *self, bool ranked, entry *run, ptrdiff_t available, ptrdiff_t least)
 {
     if (available < 2)
         return available;
-    bool descending = less(self, ranked, run[1], run[0]);
-    ptrdiff_t length = 2;
-    while (length < available && less(self, ranked, run[length], run[length - 1]) == descending)
-        length++;
-    if (descending)
-        reverse_entries(run, run + length);
+    ptrdiff_t length = rising_end(self, ranked, run, 1, available);
+    if (length == 1 || (!ranked && length < available && !less(self, ranked, run[0], run[length - 1]))) {
+        length = turn_falling(self, ranked, run, length, available);
+        if (!ranked)
+            length = rising_end(self, ranked, run, length, available);
+    }
     for (; length < Py_MIN(least, available); length++)
         insert_last(self, ranked, run, length);
     return length;

@@ -180,6 +180,8 @@ int memoryview_assign(PyObject *self, PyObject *key, PyObject *value)
         return -1;
     uint64_t bits;
     int status = scalar_unbox(type, value, &bits);
+    if (UNLIKELY(status == SCALAR_TOO_SMALL) && *bare_format(view) == 'P')
+        status = scalar_unbox_slow(scalar_type_for('n'), value, &bits);
     if (memoryview_check_live(self) < 0)
         return -1;
     if (LIKELY(status == 0)) {

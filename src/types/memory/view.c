@@ -235,21 +235,27 @@ BUILTIN_METHOD_VARIADIC(memoryview, __exit__, "*exc_info", "Let go of the buffer
 
 /* Exporting. */
 
+/* Unlike the C API, a memoryview of one dimension goes by its stride even when it is empty. */
+static bool is_contiguous(const Py_buffer *view, char order)
+{
+    return PyBuffer_IsContiguous(view, order) && (view->len || view->ndim != 1 || view->strides[0] == view->itemsize);
+}
+
 static bool asks_for(int flags, int request) { return (flags & request) == request; }
 
 static const char *reason_to_refuse(const Py_buffer *view, int flags)
 {
     if (flags & PyBUF_WRITABLE && view->readonly)
         return "underlying buffer is not writable";
-    if (asks_for(flags, PyBUF_C_CONTIGUOUS) && !PyBuffer_IsContiguous(view, 'C'))
+    if (asks_for(flags, PyBUF_C_CONTIGUOUS) && !is_contiguous(view, 'C'))
         return "underlying buffer is not C-contiguous";
-    if (asks_for(flags, PyBUF_F_CONTIGUOUS) && !PyBuffer_IsContiguous(view, 'F'))
+    if (asks_for(flags, PyBUF_F_CONTIGUOUS) && !is_contiguous(view, 'F'))
         return "underlying buffer is not Fortran contiguous";
-    if (asks_for(flags, PyBUF_ANY_CONTIGUOUS) && !PyBuffer_IsContiguous(view, 'A'))
+    if (asks_for(flags, PyBUF_ANY_CONTIGUOUS) && !is_contiguous(view, 'A'))
         return "underlying buffer is not contiguous";
     if (!asks_for(flags, PyBUF_INDIRECT) && view->suboffsets)
         return "underlying buffer requires suboffsets";
-    if (!asks_for(flags, PyBUF_STRIDES) && !PyBuffer_IsContiguous(view, 'C'))
+    if (!asks_for(flags, PyBUF_STRIDES) && !is_contiguous(view, 'C'))
         return "underlying buffer is not C-contiguous";
     return !(flags & PyBUF_ND) && flags & PyBUF_FORMAT ? "cannot cast to unsigned bytes if the format flag is present"
                                                        : NULL;
@@ -318,8 +324,7 @@ static int read_shape(PyObject *given, Py_buffer *cast)
 
 static int check_castable(const Py_buffer *view, PyObject *shape)
 {
-    if (!PyBuffer_IsContiguous(view, 'C') ||
-        (view->ndim == 1 && view->shape[0] != 1 && view->strides[0] != view->itemsize))
+    if (!is_contiguous(view, 'C'))
         return error_format(PyExc_TypeError, "memoryview: casts are restricted to C-contiguous views");
     if ((shape || view->ndim != 1) && view->ndim > 0 && view->len == 0)
         return error_format(PyExc_TypeError, "memoryview: cannot cast view with zeros in shape or strides");
@@ -462,9 +467,9 @@ static PyObject *tuple_of_sizes(const Py_ssize_t *sizes, int count)
     X(strides, tuple_of_sizes(view->strides, view->ndim), "The bytes from one item to the next along each dimension.") \
     X(suboffsets, tuple_of_sizes(view->suboffsets, view->ndim),                                                        \
       "The offsets for dimensions that go through pointers.")                                                          \
-    X(c_contiguous, bool_from(PyBuffer_IsContiguous(view, 'C')), "Whether the items are packed in C order.")           \
-    X(f_contiguous, bool_from(PyBuffer_IsContiguous(view, 'F')), "Whether the items are packed in Fortran order.")     \
-    X(contiguous, bool_from(PyBuffer_IsContiguous(view, 'A')), "Whether the items are packed in either order.")
+    X(c_contiguous, bool_from(is_contiguous(view, 'C')), "Whether the items are packed in C order.")                   \
+    X(f_contiguous, bool_from(is_contiguous(view, 'F')), "Whether the items are packed in Fortran order.")             \
+    X(contiguous, bool_from(is_contiguous(view, 'A')), "Whether the items are packed in either order.")
 
 #define GETTER(name, value, doc)                               \
     static PyObject *get_##name(PyObject *self, void *unused)  \
