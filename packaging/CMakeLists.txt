@@ -9,6 +9,12 @@ set(CMAKE_INSTALL_MESSAGE NEVER)
 set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 file(REMOVE ${CMAKE_BINARY_DIR}/install_manifest.txt) # root may have written it
+# A pip that the user has upgraded would be mixed with this one.
+install(CODE [[
+    set(packages "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/krait/lib/python3.14/site-packages")
+    file(GLOB records "${packages}/pip-[0-9]*.dist-info")
+    file(REMOVE_RECURSE "${packages}/pip" ${records})
+]])
 # Only Krait's own folders are named, because CMake resets the permissions of each that it copies.
 install(DIRECTORY ${tree}/lib/krait DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${tree}/share/doc/krait DESTINATION share/doc)

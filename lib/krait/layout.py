@@ -54,7 +54,7 @@ def describe_type(cls: type) -> TypeReport:
     if not is_type(cls):
         raise TypeError(f"expected a type, not an instance of {type_name(type(cls))}")
     version_tag, preheader, attribute_slots, flag_bits = _krait.facts(cls)
-    mro = true_attribute(cls, "__mro__")
+    mro = true_attribute(cls, "__mro__") or ()  # there is none yet while a metaclass computes it
     titles = distinct_names([cls, *mro])
     ancestors = [(base, {name: address for name, address, _ in _krait.slots(base)}) for base in reversed(mro)]
     slots = {}

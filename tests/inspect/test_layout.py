@@ -55,6 +55,16 @@ class Types(CommandCase):
         self.assertIn("mro OrderedDict, dict, object", rows(command("type", "collections.OrderedDict")))
         self.assertIn("mro A.B, object", rows(command("type", "-s", "class A:\n class B: pass", "A.B")))
 
+    def test_a_class_that_is_being_made(self):
+        import krait
+
+        class Meta(type):
+            def mro(cls):
+                self.assertEqual(krait.describe_type(cls).mro, [])
+                return super().mro()
+
+        self.assertEqual(krait.describe_type(Meta("Made", (), {})).mro, ["Made", "object"])
+
     def test_an_expression(self):
         self.assertIn("type NoneType", rows(command("type", "type(None)")))
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import support
 
 ROOT = Path(__file__).resolve().parents[3]
+PACKAGES = "lib/krait/lib/python3.14/site-packages"
+LEFT_EARLIER = "pip-99.0.dist-info", "pip/newer", "kept"
 SCRIPT = """
     import bz2, ctypes, curses, decimal, hashlib, lzma, pyexpat, readline, sqlite3, ssl, sys, uuid, zlib
     import _decimal, _zstd
@@ -34,6 +36,8 @@ def setUpModule():
     make = "make", "-C", clone, f"FLAVOUR={os.environ.get('KRAIT_FLAVOUR', 'optimised')}"
     (PLACE / "made here").mkdir()
     (PLACE / "made here/share").mkdir(0o700)
+    for name in LEFT_EARLIER:
+        (PLACE / "made here" / PACKAGES / name).mkdir(parents=True)
     run(*make, "install", "package", f"PREFIX={PLACE}/made here")
 
     (tarball,) = clone.glob("build/package/*.tar.gz")
@@ -90,6 +94,10 @@ class MadeTest(Installation, unittest.TestCase):
 
     def test_a_private_folder_stays_private(self):
         self.assertEqual((self.prefix / "share").stat().st_mode & 0o777, 0o700)
+
+    def test_only_pip_is_replaced(self):
+        left = [name for name in LEFT_EARLIER if (self.prefix / PACKAGES / name).exists()]
+        self.assertEqual(left, ["kept"])
 
 
 class TarballTest(Installation, unittest.TestCase):
