@@ -29,6 +29,14 @@ typedef enum {
     PYMEM_ALLOCATOR_PYMALLOC_DEBUG,
 } PyMemAllocatorName;
 
+/* A program's own frozen modules, as marshalled code. The last has no name. */
+struct _frozen {
+    const char *name;
+    const unsigned char *code;
+    int size, is_package;
+};
+PyAPI_DATA(const struct _frozen *) PyImport_FrozenModules;
+
 PyAPI_DATA(PyTypeObject) PyStdPrinter_Type;
 
 PyAPI_FUNC(PyObject *) PyFile_NewStdPrinter(int);

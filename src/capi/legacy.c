@@ -162,6 +162,9 @@ static PyObject *recode(PyObject *text, const char *encoding, const char *errors
 {
     if (!PyUnicode_Check(text))
         return PyErr_BadArgument(), NULL;
+    if (PyErr_WarnFormat(PyExc_DeprecationWarning, 1, "PyUnicode_As%scoded%s() is deprecated; use PyCodec_%scode()",
+                         encodes ? "En" : "De", must_be_str ? "Unicode" : "Object", encodes ? "En" : "De") < 0)
+        return NULL;
     OWNED PyObject *result = (encodes ? PyCodec_Encode : PyCodec_Decode)(text, encoding ? encoding : "utf-8", errors);
     if (result && must_be_str && !PyUnicode_Check(result))
         return PyErr_Format(PyExc_TypeError, "the codec returned '%T' instead of 'str'", result);
@@ -328,12 +331,20 @@ void PySys_SetArgvEx(int argc, wchar_t **argv, int updates_path)
         Py_FatalError("can't prepend path0 to sys.path");
 }
 
-/* Each result is made once and lives for ever. */
-#define PATH_GETTER(name, text)                                                                       \
-    wchar_t *name(void)                                                                               \
-    {                                                                                                 \
-        static wchar_t *made;                                                                         \
-        return made || !runtime.initialized || !(text) ? made : (made = Py_DecodeLocale(text, NULL)); \
+/* Each result is made once in a start, and lives for ever. */
+static bool is_due(unsigned *made_in)
+{
+    bool due = runtime.initialized && *made_in != runtime.starts;
+    *made_in = due ? runtime.starts : *made_in;
+    return due;
+}
+
+#define PATH_GETTER(name, text)                                                                \
+    wchar_t *name(void)                                                                        \
+    {                                                                                          \
+        static wchar_t *made;                                                                  \
+        static unsigned made_in;                                                               \
+        return is_due(&made_in) ? (made = (text) ? Py_DecodeLocale(text, NULL) : NULL) : made; \
     }
 
 static const char *joined_search_path(void)
@@ -354,7 +365,8 @@ PATH_GETTER(Py_GetPath, joined_search_path())
 void Py_GetArgcArgv(int *argc, wchar_t ***argv)
 {
     static PyWideStringList made;
-    if (!made.length)
+    static unsigned made_in;
+    if (is_due(&made_in))
         wide_list_decode(&made, config.original_argv.count, config.original_argv.items);
     *argc = (int)made.length;
     *argv = made.items;

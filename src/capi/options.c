@@ -227,9 +227,13 @@ PyObject *PyConfig_Names(void)
 
 int PyConfig_Set(const char *name, PyObject *value)
 {
-    static const char *const changeable[] = {
-        "bytes_warning", "cpu_count",       "inspect", "interactive",    "optimization_level", "parser_debug",
-        "quiet",         "use_environment", "verbose", "write_bytecode", "int_max_str_digits"};
+    /* Each is at its index in sys.flags, which does not show the last. */
+    static const char *const changeable[] = {"parser_debug",   "inspect",
+                                             "interactive",    "optimization_level",
+                                             "write_bytecode", [7] = "use_environment",
+                                             "verbose",        "bytes_warning",
+                                             "quiet",          [17] = "int_max_str_digits",
+                                             "cpu_count"};
     const config_option *option =
         PySys_Audit("cpython.PyConfig_Set", "sO", name, value) < 0 ? NULL : require_option(name);
     if (!option)
@@ -242,14 +246,21 @@ int PyConfig_Set(const char *name, PyObject *value)
                     : error_format(PyExc_TypeError, "config option %s cannot be a %T", name, value);
     }
     size_t at = 0;
-    while (at < COUNT_OF(changeable) && strcmp(changeable[at], name) != 0)
+    while (at < COUNT_OF(changeable) && strcmp(changeable[at] ?: "", name) != 0)
         at++;
     if (at == COUNT_OF(changeable))
         return error_format(PyExc_ValueError, "cannot set read-only option %s", name);
     int number = PyLong_AsInt(value);
     if (number < 0 || (option->setting == &int_max_str_digits && number && number < INT_STR_DIGITS_THRESHOLD))
         return error_occurred() ? -1 : error_format(PyExc_ValueError, "invalid value for config option %s", name);
-    option_set_number(option, number);
+    option_set_number(option, option->kind == OPTION_BOOL ? number > 0 : number);
+    PyObject *flags = PySys_GetObject("flags");
+    if (flags && PyTuple_Check(flags) && at < (size_t)PyTuple_GET_SIZE(flags)) {
+        PyObject *shown = PyLong_FromLong(option->holding == HELD_NEGATED ? !number : option_get_number(option));
+        if (!shown)
+            return -1;
+        Py_SETREF(PyTuple_GET_ITEM(flags, at), shown);
+    }
     return option->setting == &config.dont_write_bytecode ? PySys_SetObject("dont_write_bytecode", bool_from(!number))
                                                           : 0;
 }

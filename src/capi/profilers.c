@@ -8,13 +8,13 @@ PyObject *PyUnstable_InterpreterFrame_GetCode(vm_frame *frame) { return Py_NewRe
 int PyUnstable_InterpreterFrame_GetLasti(vm_frame *frame) { return frame_offset(frame); }
 int PyUnstable_InterpreterFrame_GetLine(vm_frame *frame) { return frame_line(frame); }
 
-enum { SMALLEST_STACK = 48 << 10, STACK_MARGIN = 128 << 10 };
+enum { SMALLEST_STACK = 48 << 10 };
 
 int PyUnstable_ThreadState_SetStackProtection(PyThreadState *thread, void *start, size_t size)
 {
     if (size < SMALLEST_STACK)
         return error_format(PyExc_ValueError, "stack_size must be at least %d bytes", SMALLEST_STACK);
-    ((thread_state *)thread)->stack_limit = (uintptr_t)start + Py_MIN(size / 2, STACK_MARGIN);
+    thread_state_set_stack((thread_state *)thread, (uintptr_t)start, size);
     return 0;
 }
 

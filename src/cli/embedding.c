@@ -1,6 +1,7 @@
 /* cli/embedding.c: starts Krait from a PyConfig, which may hold a command line to parse. */
 #include "capi/options.h"
 #include "cli/options.h"
+#include "runtime/old_flags.h"
 
 #include <getopt.h>
 
@@ -31,11 +32,13 @@ PyStatus PyConfig_Read(PyConfig *self)
 
 PyStatus Py_InitializeFromConfig(const PyConfig *source)
 {
-    if (runtime.initialized || runtime.finalizer)
-        return PyStatus_Error("Krait can be started only once in a process");
+    if (runtime.initialized)
+        return PyStatus_Error("Krait is running already");
     PyStatus status = adopt(source);
-    if (!PyStatus_Exception(status))
+    if (!PyStatus_Exception(status)) {
+        old_flags_publish(); /* which a PyConfig overrules */
         Py_InitializeEx(source->install_signal_handlers);
+    }
     return status;
 }
 

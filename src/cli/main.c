@@ -185,6 +185,7 @@ int Py_BytesMain(int argc, char **argv)
     int status = options_parse(argc, argv);
     if (status >= 0)
         return status;
+    runtime.is_command = !runtime.starts;
     Py_Initialize();
     return Py_RunMain();
 }

@@ -73,6 +73,8 @@ static PyObject *run_stages(job *job, void *input)
 static PyObject *run(request *request, PyObject *filename, int mode, PyCompilerFlags *flags, int added_flags,
                      int optimize)
 {
+    if ((mode < Py_single_input || mode > Py_eval_input) && mode != Py_func_type_input)
+        return PyErr_Format(PyExc_ValueError, "invalid start argument");
     if (request->tree ? PySys_Audit("compile", "OO", request->tree, Py_None) < 0
                       : PySys_Audit("compile", "y#O", request->text, (Py_ssize_t)request->length, filename) < 0)
         return NULL;

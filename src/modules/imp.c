@@ -86,7 +86,7 @@ BUILTIN_FUNCTION(imp, find_frozen, "Return (data, is_package, original_name) for
     if (!module)
         return Py_None;
     return Py_BuildValue("(Nps)", args.withdata ? marshalled(module) : Py_None, module->is_package,
-                         module->original ?: module->name);
+                         embedded_original_name(module));
 }
 
 #define imp_get_frozen_object_signature(PARAM, MARK) PARAM(str, name) PARAM(object, data, None) MARK(/)
@@ -116,10 +116,13 @@ BUILTIN_FUNCTION(imp, init_frozen, "Run an embedded module and return it, or Non
 BUILTIN_FUNCTION_NOARGS(imp, _frozen_module_names, "List the embedded modules.")
 {
     OWNED PyObject *names = PyList_New(0);
-    for (const embedded_module *module = embedded_modules; names && module->name; module++) {
-        OWNED PyObject *name = PyUnicode_FromString(module->name);
-        if (!name || (embedded_is_enabled(module) && PyList_Append(names, name) < 0))
-            return NULL;
+    const embedded_module *tables[] = {embedded_modules, PyImport_FrozenModules};
+    for (size_t i = 0; names && i < COUNT_OF(tables); i++) {
+        for (const embedded_module *module = tables[i]; module && module->name; module++) {
+            OWNED PyObject *name = PyUnicode_FromString(module->name);
+            if (!name || (embedded_find(name) == module && PyList_Append(names, name) < 0))
+                return NULL;
+        }
     }
     return ref_take(&names);
 }

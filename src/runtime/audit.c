@@ -1,4 +1,4 @@
-/* runtime/audit.c: audit events and their hooks. Hooks are never removed. */
+/* runtime/audit.c: audit events and their hooks. Hooks last until shutdown. */
 #include "runtime/runtime.h"
 
 typedef struct {
@@ -99,6 +99,8 @@ int PySys_AddAuditHook(Py_AuditHookFunction function, void *data)
     audit_has_hooks = true;
     return 0;
 }
+
+void audit_forget_native_hooks(void) { native_hooks.count = 0; }
 
 int audit_add_hook(PyObject *hook)
 {

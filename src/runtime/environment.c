@@ -156,18 +156,16 @@ static void read_locale(void)
     if (strcmp(codeset, "UTF-8") != 0)
         config.filesystem_encoding = !strcmp(codeset, "ANSI_X3.4-1968") ? "ascii" : startup_format("%s", codeset);
     Py_FileSystemDefaultEncoding = config.filesystem_encoding;
-    config.stdio_encoding = config.stdio_encoding ?: config.filesystem_encoding;
-    if (!config.stdio_errors)
-        config.stdio_errors = lenient || config.utf8_mode ? "surrogateescape" : "strict";
 
     char *errors = config_variable("PYTHONIOENCODING") ? startup_format("%s", getenv("PYTHONIOENCODING")) : NULL;
     char *encoding = strsep(&errors, ":");
-    if (encoding && *encoding) {
-        config.stdio_encoding = encoding;
-        config.stdio_errors = "strict";
-    }
-    if (errors && *errors)
-        config.stdio_errors = errors;
+    bool is_named = encoding && *encoding;
+    if (!config.stdio_encoding)
+        config.stdio_encoding = is_named ? encoding : config.filesystem_encoding;
+    if (!config.stdio_errors)
+        config.stdio_errors = errors && *errors                            ? errors
+                              : !is_named && (lenient || config.utf8_mode) ? "surrogateescape"
+                                                                           : "strict";
 }
 
 void config_complete(void)
@@ -188,7 +186,7 @@ void config_complete(void)
     config.thread_inherit_context |= switch_setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT") > 0;
     config.context_aware_warnings |= switch_setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS") > 0;
     const char *text = setting("pycache_prefix", "PYTHONPYCACHEPREFIX");
-    config.pycache_prefix = text && *text ? text : config.pycache_prefix;
+    config.pycache_prefix = config.pycache_prefix ?: text && *text ? text : NULL;
     text = setting("frozen_modules", "PYTHON_FROZEN_MODULES") ?: "";
     config.no_frozen_modules |= !strcmp(text, "off");
     if (*text && strcmp(text, "off") != 0 && strcmp(text, "on") != 0)

@@ -105,6 +105,8 @@ PyObject *PyFile_FromFd(int fd, const char *name, const char *mode, int bufferin
 
 PyObject *PyFile_GetLine(PyObject *file, int limit)
 {
+    if (!file)
+        return PyErr_BadInternalCall(), NULL;
     OWNED PyObject *line =
         limit > 0 ? PyObject_CallMethod(file, "readline", "i", limit) : PyObject_CallMethodNoArgs(file, NAME(readline));
     if (line && !PyBytes_Check(line) && !PyUnicode_Check(line))

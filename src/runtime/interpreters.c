@@ -180,6 +180,34 @@ PyThreadState *Py_NewInterpreter(void)
     return thread;
 }
 
+void interpreters_retire(void)
+{
+    threads_abandon_others();
+    for (PyInterpreterState *interpreter = newest; interpreter->next; interpreter = interpreter->next) {
+        PyThreadState *previous = interpreter_enter(interpreter);
+        threads_abandon_others();
+        interpreter_leave(previous);
+    }
+    PyInterpreterState *heir = add_interpreter();
+    if (!heir)
+        Py_FatalError("out of memory for an interpreter");
+    PyObject **parked = heir->parked;
+    EACH_VARIABLE(variable) {
+        for (size_t i = 0; i < (*variable)->count; i++)
+            *parked++ = (*variable)->is_inherited ? NULL : ref_take(&(*variable)->first[i]);
+    }
+    main_interpreter.started_threads = 0;
+    main_interpreter.is_ending = false;
+}
+
+void interpreters_delete_retired(void)
+{
+    for (PyInterpreterState *interpreter; (interpreter = newest)->next;) {
+        PyInterpreterState_Clear(interpreter);
+        PyInterpreterState_Delete(interpreter);
+    }
+}
+
 void interpreters_after_fork(void)
 {
     newest = current_interpreter;

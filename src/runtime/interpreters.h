@@ -61,5 +61,10 @@ void interpreter_leave(PyThreadState *previous);
 /* Those of PyUnstable_AtExit, which come after the modules have gone. */
 void interpreter_run_exit_hooks(PyInterpreterState *interpreter);
 
+/* For a new start. Retiring stops all other threads for good, and hands the main interpreter's variables to a
+ * subinterpreter. Once there are modules again in which finalizers can run, every subinterpreter is deleted. */
+void interpreters_retire(void);
+void interpreters_delete_retired(void);
+
 /* In the child of a fork, only the main interpreter and the current one remain. */
 void interpreters_after_fork(void);

@@ -27,7 +27,9 @@ typedef struct {
     /* These are the process's. */
     PyThreadState *finalizer; /* the thread that is shutting down; no other runs again */
     unsigned long main_thread;
+    unsigned starts; /* an embedding program may start Krait again after shutting it down */
     bool initialized, interrupted, loaded_extension;
+    bool is_command; /* rather than embedded: the process ends when Krait does */
     runtime_paths paths;
 } runtime_state;
 extern runtime_state runtime;
@@ -78,6 +80,7 @@ PyObject *sys_require(PyObject *name);
 /* audit.c */
 extern bool audit_has_hooks;
 int audit_add_hook(PyObject *hook);
+void audit_forget_native_hooks(void);
 #define AUDIT(...) (UNLIKELY(audit_has_hooks) ? PySys_Audit(__VA_ARGS__) : 0)
 
 /* report.c */
@@ -105,6 +108,8 @@ void run_list_sources(void);
 
 /* shutdown.c */
 void shutdown_run_exit_callbacks(void);
+/* Attaches the calling thread to a main interpreter that has shut down, and makes that as good as new. */
+void shutdown_undo(void);
 
 /* fork.c */
 enum { FORK_BEFORE, FORK_IN_PARENT, FORK_IN_CHILD };

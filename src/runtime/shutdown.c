@@ -1,10 +1,12 @@
 /* runtime/shutdown.c: ends an interpreter: joins threads, runs exit callbacks and finalizers, flushes files.
  *
- * At exit the heap is not freed for its own sake: modules are torn down only if some object could tell the difference.
+ * At exit the heap is not freed for its own sake: the command tears modules down only if some object could tell the
+ * difference. An embedding program's own objects always could.
  */
 #include "gc/gc.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
+#include "types/int/int.h"
 #include "types/module.h"
 
 #include "krait/uncommon.h"
@@ -119,6 +121,8 @@ static void restore_builtins(void)
     PyErr_Clear();
 }
 
+static bool process_is_ending(void) { return runtime.is_command && interpreter_is_main(); }
+
 /* Modules that nothing else holds die with their globals intact. The others are emptied, the newest first. */
 static void tear_down_modules(void)
 {
@@ -129,7 +133,7 @@ static void tear_down_modules(void)
     OWNED PyObject *watched = drop_modules();
     restore_builtins();
     gc_collect(GC_GENERATIONS - 1);
-    if (interpreter_is_main() && !runtime.loaded_extension && !finalizers_remain())
+    if (process_is_ending() && !runtime.loaded_extension && !finalizers_remain())
         return;
     for (Py_ssize_t i = watched ? PyList_GET_SIZE(watched) : 0; i--;) {
         OWNED PyObject *module = NULL;
@@ -142,7 +146,7 @@ static void tear_down_modules(void)
     streams_flush_quietly();
     PySys_SetObject("stderr", Py_None);
     PyThreadState_Clear(&thread_current->base);
-    if (interpreter_is_main() && !finalizers_remain())
+    if (process_is_ending() && !finalizers_remain())
         return;
     gc_collect(GC_GENERATIONS - 1);
     streams_flush_quietly();
@@ -217,15 +221,39 @@ int Py_FinalizeEx(void)
     in_each_subinterpreter(tear_down_subinterpreter);
 
     /* The deallocators of an extension's types may do what finalizers do. */
-    if (runtime.loaded_extension || finalizers_remain()) {
+    if (!runtime.is_command || runtime.loaded_extension || finalizers_remain()) {
         tear_down_modules();
         streams_flush_quietly();
     }
     interpreter_run_exit_hooks(&main_interpreter);
+    if (!runtime.is_command) {
+        native_modules_forget();
+        Py_CLEAR(main_interpreter.extension_dict);
+        gc_collect(GC_GENERATIONS - 1);
+    }
+    audit_forget_native_hooks();
     while (late_hook_count)
         late_hooks[--late_hook_count]();
     fflush(stdout);
+    config_reset();
+    int_max_str_digits = INT_STR_DIGITS_DEFAULT;
     return status;
+}
+
+void shutdown_undo(void)
+{
+    /* The thread that shut down still has the GIL, so that what it releases afterwards is safe. */
+    if (!(runtime.finalizer = thread_new_unbound(&main_interpreter)))
+        Py_FatalError("out of memory for a thread state");
+    gil_release();
+    PyEval_AcquireThread(runtime.finalizer);
+    interpreters_retire();
+    recursive_lock_after_fork(&import_lock);
+    Py_SetRecursionLimit(DEFAULT_RECURSION_LIMIT);
+    PyGC_Enable();
+    Py_CLEAR(module_script_folder);
+    runtime.interrupted = runtime.is_command = false;
+    runtime.finalizer = NULL;
 }
 
 void Py_Finalize(void) { Py_FinalizeEx(); }

@@ -179,22 +179,14 @@ static void start_jit(void)
 #endif
 }
 
-void Py_InitializeEx(int install_signal_handlers)
+/* What lasts as long as the process. */
+static void start_engine(void)
 {
-    if (runtime.initialized)
-        return;
-    if (runtime.finalizer)
-        Py_FatalError("Krait cannot be started again in a process where it has shut down");
-    old_flags_adopt();
-    config_complete();
-    old_flags_publish();
-    paths_find();
     heap_init();
     if (config.use_hash_seed)
         hash_seed(config.hash_seed);
     else if (!hash_seed_randomly())
         Py_FatalError("failed to get random numbers to initialize Python");
-    runtime.main_thread = PyThread_get_thread_ident();
     PyThreadState *thread = PyThreadState_New(&main_interpreter);
     if (!thread) {
         fputs("Fatal Python error: out of memory\n", stderr);
@@ -204,6 +196,23 @@ void Py_InitializeEx(int install_signal_handlers)
     str_init();
     require(model_init(), "failed to ready the built-in types");
     start_jit();
+}
+
+void Py_InitializeEx(int install_signal_handlers)
+{
+    if (runtime.initialized)
+        return;
+    old_flags_adopt();
+    config_complete();
+    old_flags_publish();
+    runtime.paths = (runtime_paths){0};
+    paths_find();
+    runtime.main_thread = PyThread_get_thread_ident();
+    if (runtime.starts++)
+        shutdown_undo();
+    else
+        start_engine();
+    main_builtins = main_original_builtins = NULL;
     exit_on(start_importing());
     require(normalise_encoding(&config.filesystem_encoding),
             "failed to get the Python codec of the filesystem encoding");
@@ -214,6 +223,7 @@ void Py_InitializeEx(int install_signal_handlers)
     exit_on(start_main_module());
     main_original_builtins = runtime.original_builtins;
     runtime.initialized = true;
+    interpreters_delete_retired();
     require(start_tracemalloc(), "can't start tracemalloc");
     require(import_if(config.faulthandler, "faulthandler", "enable"), "failed to enable faulthandler");
     exit_on(start_site());

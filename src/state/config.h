@@ -30,3 +30,6 @@ typedef struct {
 } runtime_config;
 
 extern runtime_config config;
+
+/* Brings back the defaults for another start, except in what says where Krait is. */
+void config_reset(void);

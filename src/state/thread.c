@@ -27,30 +27,34 @@ void thread_state_init(thread_state *thread, int recursion_limit)
     thread->base.what_event = -1;
 }
 
+void thread_state_set_stack(thread_state *thread, uintptr_t low, size_t size)
+{
+    thread->stack_end = low;
+    thread->stack_limit = low + Py_MIN(size / 2, STACK_MARGIN);
+}
+
 void thread_state_bind_stack(thread_state *thread)
 {
     static bool main_thread_bound;
-    uintptr_t low;
-    size_t size;
+    size_t size = 0;
     if (!main_thread_bound && gettid() == getpid()) {
         /* pthread_getattr_np would read /proc/self/maps, at a cost to start-up. The arguments and the environment,
          * which lie above this frame, take at most a quarter of the limit. */
         struct rlimit limit;
         getrlimit(RLIMIT_STACK, &limit);
         size = Py_MIN(limit.rlim_cur, LARGEST_MAIN_STACK) / 4 * 3;
-        low = (uintptr_t)__builtin_frame_address(0) - size;
+        thread_state_set_stack(thread, (uintptr_t)__builtin_frame_address(0) - size, size);
+        thread->stack_end -= size / 3;
     } else {
         pthread_attr_t attributes;
         void *address = NULL;
-        size = 0;
         if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
             pthread_attr_getstack(&attributes, &address, &size);
             pthread_attr_destroy(&attributes);
         }
-        low = (uintptr_t)address;
+        thread_state_set_stack(thread, (uintptr_t)address, size);
     }
     main_thread_bound = true;
-    thread->stack_limit = low + Py_MIN(size / 2, STACK_MARGIN);
 }
 
 PyObject *PyErr_Occurred(void)

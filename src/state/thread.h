@@ -10,6 +10,7 @@ typedef struct thread_state {
     uintptr_t stack_limit; /* recursion in C stops when the stack grows below this */
     PyObject *repr_stack;  /* for Py_ReprEnter */
     void *runtime;         /* private to runtime/: the GIL, handles and locals */
+    uintptr_t stack_end;   /* what lies below this is another stack, such as a C coroutine's, whose size is unknown */
 } thread_state;
 
 /* The thread that holds the GIL. Meaningless in a thread that does not. */
@@ -19,10 +20,15 @@ extern thread_state *thread_current;
 void thread_state_init(thread_state *thread, int recursion_limit);
 /* Measures the stack of the calling thread, which is the one that will run `thread`. */
 void thread_state_bind_stack(thread_state *thread);
+void thread_state_set_stack(thread_state *thread, uintptr_t low, size_t size);
 
 ALWAYS_INLINE bool error_occurred(void) { return thread_current->base.current_exception != NULL; }
 
-ALWAYS_INLINE bool stack_is_low(void) { return (uintptr_t)__builtin_frame_address(0) < thread_current->stack_limit; }
+ALWAYS_INLINE bool stack_is_low(void)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return UNLIKELY(here < thread_current->stack_limit) && here >= thread_current->stack_end;
+}
 
 /* Raises RecursionError, with `where` (such as " in comparison") ending the message, and returns -1. */
 int error_stack_overflow(const char *where);

@@ -1,5 +1,6 @@
-/* probe.c: an extension that lets the tests reach format strings, foreign threads and pending calls. */
+/* probe.c: an extension that lets the tests reach format strings, foreign threads and stacks, and pending calls. */
 #include <Python.h>
+#include <ucontext.h>
 
 static PyObject *positional(PyObject *module, PyObject *args)
 {
@@ -58,6 +59,24 @@ static PyObject *from_foreign_thread(PyObject *module, PyObject *function)
     Py_RETURN_NONE;
 }
 
+static PyObject *on_stack;
+
+static void call_on_stack(void) { on_stack = PyObject_CallNoArgs(on_stack); }
+
+/* As a library of C coroutines does. */
+static PyObject *from_foreign_stack(PyObject *module, PyObject *function)
+{
+    static char stack[4 << 20];
+    ucontext_t caller, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, call_on_stack, 0);
+    on_stack = function;
+    swapcontext(&caller, &coroutine);
+    return on_stack;
+}
+
 static PyObject *later(PyObject *module, PyObject *function)
 {
     return PyLong_FromLong(Py_AddPendingCall(call, function));
@@ -87,6 +106,7 @@ static PyMethodDef functions[] = {
     {"keywords", _PyCFunction_CAST(keywords), METH_VARARGS | METH_KEYWORDS},
     {"build_fails", build_fails, METH_O},
     {"from_foreign_thread", from_foreign_thread, METH_O},
+    {"from_foreign_stack", from_foreign_stack, METH_O},
     {"later", later, METH_O},
     {"interrupt", interrupt, METH_O},
     {"evaluate", evaluate, METH_VARARGS},

@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+import textwrap
 import unittest
 from pathlib import Path
 
@@ -37,6 +38,59 @@ class StaticTest(unittest.TestCase):
         if support.REFERENCE.is_dir():
             function = "lambda n: int(__import__('numpy').arange(n).sum())"
             self.assertEqual(support.output_of(function, executable=program, env=support.WITH_PACKAGES), "4999950000\n")
+
+    def lives(self, *sources, env=None):
+        """Run each source in a start of its own, and return the lines that each printed."""
+        program = self.build(HERE / "restarts.c", self.folder / "krait-config", "--cflags", "--ldflags", "--embed")
+        sources = [textwrap.dedent(source).strip() for source in sources]
+        result = support.interpreter(*sources, executable=program, env=env)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        return [life.splitlines() for life in result.stdout.split("ended\n")[:-1]]
+
+    def test_shutdown_frees_what_the_program_made(self):
+        source = "import host; assert not host.notes(); kept = host.token(); host.notes()['key'] = host.token()"
+        self.assertEqual(self.lives(source, source), [["token freed", "module freed", "token freed"]] * 2)
+
+    def test_each_start_is_fresh(self):
+        source = """
+            import asyncio, atexit, builtins, codecs, decimal, gc, json, pickle, re, signal, sys, threading, time
+            print(hasattr(builtins, "mark"), hasattr(json, "mark"), sys.getrecursionlimit(), gc.isenabled(),
+                  sys.builtin_module_names.count("host"), threading.active_count(), sys.is_finalizing(),
+                  signal.getsignal(signal.SIGINT) is signal.default_int_handler,
+                  threading.main_thread().ident == threading.get_ident())
+            print(asyncio.run(asyncio.sleep(0.001, pickle.loads(pickle.dumps(decimal.Decimal(1) / 8)))),
+                  sum(len(re.sub("0", "", str(i))) for i in range(20000)), all(i for i in (1, 2)))
+            builtins.mark = json.mark = True
+            sys.setrecursionlimit(200)
+            gc.disable()
+            atexit.register(print, "exit")
+
+            def spin():
+                while True:
+                    time.sleep(0.001)
+
+            threading.Thread(target=spin, daemon=True).start()
+        """
+        source = textwrap.dedent(source)
+        expected = ["False False 1000 True 1 1 False True True", "0.125 82000 True", "exit"]
+        self.assertEqual(self.lives(source, "# thread" + source, source, source), [expected] * 4)
+
+    def test_settings_last_for_one_start(self):
+        source = "\nimport sys; print(sys.flags.optimize, __debug__, sys.get_int_max_str_digits(), sys.stdout.encoding)"
+        self.assertEqual(
+            self.lives(source, "# config" + source, source, env={"PYTHONIOENCODING": "utf-8"}),
+            [["0 True 4300 utf-8"], ["2 False 700 ascii"], ["0 True 4300 utf-8"]],
+        )
+
+    def test_starting_again_does_not_grow_the_heap(self):
+        source = "import host, json, sys; host.leave_subinterpreter('import json'); print(sys.getallocatedblocks())"
+        counts = [int(life[0]) for life in self.lives(*[source] * 8)]
+        self.assertLess(counts[-1], counts[2] * 1.05)
+
+    def test_frozen_modules(self):
+        first = "import host; host.freeze(compile('print(__name__, __spec__.origin)', 'ice', 'exec'))"
+        second = "import ice.cube; print(ice.__path__ != None, hasattr(ice.cube, '__path__'))"
+        self.assertEqual(self.lives(first, second)[1], ["ice frozen", "ice.cube frozen", "True False"])
 
 
 class SharedTest(StaticTest):

@@ -1,5 +1,7 @@
-"""Format strings, foreign threads and pending calls, through probe.c."""
+"""Format strings, foreign threads and stacks, and pending calls, through probe.c."""
 
+import ctypes
+import marshal
 import sys
 import threading
 import unittest
@@ -68,7 +70,51 @@ class FormatTest(unittest.TestCase):
         self.assertEqual(probe.evaluate("len(word) * 2", {"word": "abc"}), 6)
 
 
+def call(name, *arguments, result=ctypes.py_object):
+    return ctypes.PYFUNCTYPE(result)((name, ctypes.pythonapi))(*arguments)
+
+
+class MisuseTest(unittest.TestCase):
+    def test_decoders_refuse_a_negative_size(self):
+        names = ["ASCII", "Latin1", "UTF7", "UTF8", "UTF16", "UTF32", "UnicodeEscape", "RawUnicodeEscape", "Charmap"]
+        for name in [f"PyUnicode_Decode{name}" for name in [*names, "LocaleAndSize"]] + ["PyBytes_DecodeEscape"]:
+            with self.subTest(name), self.assertRaisesRegex(SystemError, "Negative size"):
+                call(name, b"text", ctypes.c_ssize_t(-1), ctypes.py_object({}) if "map" in name else None, None)
+
+    def test_wrong_arguments(self):
+        self.assertRaisesRegex(ValueError, "invalid start argument", call, "Py_CompileString", b"1", b"name", 0)
+        self.assertRaises(SystemError, call, "PyLong_FromUnicodeObject", ctypes.py_object(-3), 10)
+        self.assertRaises(SystemError, call, "PyFile_GetLine", None, 0)
+
+    def test_deprecated_codec_calls_warn(self):
+        with self.assertWarnsRegex(DeprecationWarning, r"PyUnicode_AsEncodedObject\(\) is deprecated"):
+            self.assertEqual(call("PyUnicode_AsEncodedObject", ctypes.py_object("é"), None, None), b"\xc3\xa9")
+
+
+class SettingsTest(unittest.TestCase):
+    def test_a_change_shows_in_the_flags(self):
+        source = """if True:
+            import ctypes, sys
+            changes = {b"optimization_level": 2, b"write_bytecode": False, b"quiet": 5, b"int_max_str_digits": 900}
+            for name, value in changes.items():
+                ctypes.pythonapi.PyConfig_Set(name, ctypes.py_object(value))
+            print(sys.flags.optimize, sys.flags.dont_write_bytecode, sys.flags.quiet, sys.flags.int_max_str_digits)
+        """
+        self.assertEqual(support.output_of("-E", "-c", source), "2 1 1 900\n")
+
+
 class ThreadTest(unittest.TestCase):
+    def test_foreign_stack(self):
+        def fibonacci(n):
+            return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+        def work():
+            return repr(marshal.loads(marshal.dumps(eval("[[1 + 1]]")))), fibonacci(24)
+
+        for _ in range(2):
+            self.assertEqual(probe.from_foreign_stack(work), ("[[2]]", 46368))
+            self.assertEqual(work(), ("[[2]]", 46368))
+
     def test_foreign_thread(self):
         seen = []
         probe.from_foreign_thread(lambda: seen.append(threading.get_ident()))

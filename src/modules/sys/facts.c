@@ -104,7 +104,9 @@ int sys_add_facts(PyObject *module)
                                       "The version of the language.");
     OWNED PyObject *version =
         record_new(version_type, "(iiisi)", PY_MAJOR_VERSION, PY_MINOR_VERSION, PY_MICRO_VERSION, "final", 0);
-    if (!version || !(sys_flags = sys_flags ?: make_flags()))
+    if (version && interpreter_is_main())
+        Py_XSETREF(sys_flags, make_flags());
+    if (!version || !sys_flags)
         return -1;
     const struct {
         const char *name;

@@ -10,8 +10,8 @@
 /* The first ESSENTIAL_COUNT are the import system itself, and cannot be turned off. */
 enum { ESSENTIAL_COUNT = 3 };
 const embedded_module embedded_modules[] = {
-    {"_frozen_importlib", "importlib._bootstrap"},
-    {"_frozen_importlib_external", "importlib._bootstrap_external"},
+    {"_frozen_importlib"},
+    {"_frozen_importlib_external"},
     {"zipimport"},
     {"abc"},
     {"codecs"},
@@ -27,7 +27,7 @@ const embedded_module embedded_modules[] = {
     {"importlib.machinery"},
     {"runpy"},
     {"__hello__"},
-    {"__phello__", NULL, true},
+    {"__phello__", .is_package = true},
     {"__phello__.spam"},
     {0},
 };
@@ -38,9 +38,17 @@ extern const struct {
     Py_ssize_t size;
 } embedded_bytecode[] __attribute__((weak));
 
+const embedded_module *PyImport_FrozenModules;
 int embedded_override;
 
-bool embedded_is_enabled(const embedded_module *module)
+const char *embedded_original_name(const embedded_module *module)
+{
+    return module == &embedded_modules[0]   ? "importlib._bootstrap"
+           : module == &embedded_modules[1] ? "importlib._bootstrap_external"
+                                            : module->name;
+}
+
+static bool is_enabled(const embedded_module *module)
 {
     return module - embedded_modules < ESSENTIAL_COUNT ||
            (embedded_override ? embedded_override > 0 : !config.no_frozen_modules);
@@ -48,16 +56,20 @@ bool embedded_is_enabled(const embedded_module *module)
 
 const embedded_module *embedded_find(PyObject *name)
 {
+    for (const embedded_module *module = PyImport_FrozenModules; module && module->name; module++) {
+        if (PyUnicode_EqualToUTF8(name, module->name))
+            return module->code ? module : NULL;
+    }
     for (const embedded_module *module = embedded_modules; module->name; module++) {
         if (PyUnicode_EqualToUTF8(name, module->name))
-            return embedded_is_enabled(module) ? module : NULL;
+            return is_enabled(module) ? module : NULL;
     }
     return NULL;
 }
 
 static PyObject *compile_from_library(const embedded_module *module)
 {
-    const char *name = module->original ?: module->name;
+    const char *name = embedded_original_name(module);
     char relative[64], path[PATH_MAX];
     snprintf(relative, sizeof relative, "%s", name);
     for (char *dot = relative; (dot = strchr(dot, '.'));)
@@ -76,6 +88,12 @@ static PyObject *compile_from_library(const embedded_module *module)
 
 PyObject *embedded_code(const embedded_module *module)
 {
+    if (module->code) {
+        OWNED PyObject *code = PyMarshal_ReadObjectFromString((const char *)module->code, module->size);
+        return code && PyCode_Check(code)
+                   ? ref_take(&code)
+                   : PyErr_Format(PyExc_ImportError, "Frozen object named '%s' is invalid", module->name);
+    }
     if (!embedded_bytecode)
         return compile_from_library(module);
     ptrdiff_t index = module - embedded_modules;

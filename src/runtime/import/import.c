@@ -407,7 +407,7 @@ int PyImport_ImportFrozenModuleObject(PyObject *name)
     OWNED PyObject *code = embedded_code(entry);
     OWNED PyObject *module = code ? Py_XNewRef(PyImport_AddModuleObject(name)) : NULL;
     if (!module || (entry->is_package && PyModule_Add(module, "__path__", PyList_New(0)) < 0) ||
-        PyModule_AddStringConstant(module, "__origname__", entry->original ?: entry->name) < 0)
+        PyModule_AddStringConstant(module, "__origname__", embedded_original_name(entry)) < 0)
         return -1;
     OWNED PyObject *loaded = execute_as_module(name, PyModule_GetDict(module), code);
     return loaded ? 1 : -1;

@@ -4,6 +4,8 @@
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
 
+#include "krait/uncommon.h"
+
 /* The first four bytes of a bytecode file, as a little-endian number. */
 #define IMPORT_MAGIC (3627 | '\r' << 16 | '\n' << 24)
 
@@ -24,20 +26,21 @@ PyObject *extension_module_create(PyObject *spec);
 int native_module_execute(PyObject *module);
 /* Imports one without importlib. */
 PyObject *native_module_import(PyObject *name);
+/* For shutdown: the first drops the dicts kept for importing a module again, the second what PyState_FindModule finds.
+ */
 void native_modules_release(void);
+void native_modules_forget(void);
 extern int extension_dlopen_flags;
 
 /* embedded.c: library modules whose bytecode is part of the executable. */
 
-typedef struct {
-    const char *name;
-    const char *original; /* its name in the library, if that differs */
-    bool is_package;
-} embedded_module;
+/* Krait's own have no `code` here. Those of PyImport_FrozenModules do, and come first. */
+typedef struct _frozen embedded_module;
 extern const embedded_module embedded_modules[];
 /* Overrides -X frozen_modules: positive for on, negative for off. */
 extern int embedded_override;
 
 const embedded_module *embedded_find(PyObject *name);
-bool embedded_is_enabled(const embedded_module *module);
+/* Its name in the library. */
+const char *embedded_original_name(const embedded_module *module);
 PyObject *embedded_code(const embedded_module *module);

@@ -41,6 +41,11 @@ static void register_linked_modules(void)
 int PyImport_AppendInittab(const char *name, module_init init)
 {
     register_linked_modules();
+    runtime.loaded_extension = true;
+    VECTOR_EACH(module, &registered) {
+        if (module->init == init && strcmp(module->name, name) == 0) /* from an earlier start */
+            return 0;
+    }
     return vector_push(&registered, (native_module){name, init}) ? 0 : -1;
 }
 
@@ -104,12 +109,14 @@ int PyState_AddModule(PyObject *module, PyModuleDef *definition)
 
 int PyState_RemoveModule(PyModuleDef *definition) { return PyState_AddModule(Py_None, definition); }
 
+void native_modules_forget(void) { Py_CLEAR(state_modules); }
+
 void native_modules_release(void)
 {
     Py_CLEAR(first_dicts[0]);
     Py_CLEAR(first_dicts[1]);
     if (!interpreter_is_main()) {
-        Py_CLEAR(state_modules);
+        native_modules_forget();
         return;
     }
     VECTOR_EACH(definition, &initialised_once)
@@ -312,8 +319,7 @@ PyObject *extension_module_create(PyObject *spec)
     }
     /* Extensions build trees out of small blocks from malloc. Its fast bins hand those out again in scattered order,
      * which makes each new tree slower to walk: by a third, with lxml. */
-    if (!runtime.loaded_extension)
-        mallopt(M_MXFAST, 0);
+    mallopt(M_MXFAST, 0);
     runtime.loaded_extension = true;
     return create(init, name, path, spec);
 }

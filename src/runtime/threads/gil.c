@@ -114,7 +114,8 @@ PyThreadState *PyThreadState_GetUnchecked(void)
     return thread_attached;
 }
 
-int PyGILState_Check(void) { return thread_attached != NULL; }
+/* Before Krait has started, nothing needs the GIL. */
+int PyGILState_Check(void) { return !runtime.starts || (thread_attached && thread_attached->interp); }
 
 PyThreadState *PyThreadState_Get(void)
 {

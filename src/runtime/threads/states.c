@@ -7,8 +7,6 @@
 #include "runtime/threads/threads.h"
 #include "vm/vm.h"
 
-enum { DEFAULT_RECURSION_LIMIT = 1000 };
-
 static os_lock list_lock;
 static __thread PyThreadState *own_state; /* what PyGILState_Ensure uses in this thread */
 
@@ -134,13 +132,20 @@ void threads_after_fork(void)
     threads_abandon_others();
 }
 
-PyThreadState *PyGILState_GetThisThreadState(void) { return own_state; }
+PyThreadState *PyGILState_GetThisThreadState(void)
+{
+    /* Its interpreter has ended, but this thread was not running in it. */
+    if (own_state && !own_state->interp && !own_state->current_frame) {
+        if (thread_attached == own_state) /* it shut Krait down, and another thread has started it again */
+            thread_attached = NULL;
+        own_state = NULL;
+    }
+    return own_state;
+}
 
 PyGILState_STATE PyGILState_Ensure(void)
 {
-    if (own_state && !own_state->interp && !own_state->current_frame)
-        own_state = NULL; /* its interpreter has ended, but this thread was not in it */
-    if (!own_state) {
+    if (!PyGILState_GetThisThreadState()) {
         if (!PyThreadState_New(&main_interpreter))
             Py_FatalError("Couldn't create thread-state for new thread");
         own_state->gilstate_counter = 0;

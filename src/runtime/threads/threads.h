@@ -62,6 +62,8 @@ void gil_yield(void);
 /* Releases the GIL without looking at the thread state, which may be gone. */
 void gil_release(void);
 
+enum { DEFAULT_RECURSION_LIMIT = 1000 };
+
 /* Ties a new state to the calling thread. */
 void thread_bind(PyThreadState *thread);
 /* Makes it the state that PyGILState_Ensure uses in the calling thread. */

@@ -10,6 +10,8 @@ enum { UNDEFINED = 0xfffe };
 
 PyObject *PyUnicode_DecodeLatin1(const char *text, Py_ssize_t size, const char *errors)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     return size ? str_from_view((text_view){text, size, TEXT_UCS1}) : str_empty();
 }
 
@@ -32,6 +34,8 @@ static void decode_byte_for_byte(codec_run *run)
 
 PyObject *PyUnicode_DecodeASCII(const char *text, Py_ssize_t size, const char *errors)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     if (text_ascii_prefix(text, size) == size)
         return str_from_ascii(text, size);
     DECODER(run, "ascii", errors, text, size);
@@ -158,6 +162,8 @@ PyObject *PyUnicode_DecodeCharmap(const char *text, Py_ssize_t size, PyObject *m
 {
     if (!mapping)
         return PyUnicode_DecodeLatin1(text, size, errors);
+    if (!decoder_accepts(size))
+        return NULL;
     DECODER(run, "charmap", errors, text, size);
     builder_reserve(&run.out, size, 0);
     while (codec_remaining(&run)) {

@@ -99,6 +99,8 @@ PyObject *bytes_decode_escapes(const char *text, Py_ssize_t size, const char *er
 PyObject *PyBytes_DecodeEscape(const char *text, Py_ssize_t size, const char *errors, Py_ssize_t unused,
                                const char *recode)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     doubtful_escape doubt = {-1};
     PyObject *result = decode_bytes(bytes_view(text, size), errors, &doubt);
     return warn_if_doubtful(result, doubt);
@@ -157,6 +159,8 @@ static const char *decode_escape(codec_run *run, Py_ssize_t *at, bool raw, doubt
 static PyObject *decode_str(const char *text, Py_ssize_t size, const char *errors, Py_ssize_t *consumed, bool raw,
                             doubtful_escape *doubt)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     DECODER(run, raw ? "rawunicodeescape" : "unicodeescape", errors, text, size);
     while ((run.at = copy_plain(&run.out, run.input, run.at)) < run.input.length) {
         Py_ssize_t end = run.at + 1;

@@ -33,6 +33,12 @@ void codec_run_release(codec_run *run);
 #define DECODER(run, encoding, errors, data, size) CODEC_RUN(run, encoding, errors, bytes_view(data, size), NULL)
 #define ENCODER(run, encoding, errors, str) CODEC_RUN(run, encoding, errors, str_view(str), str)
 
+/* Callers of the public decoders sometimes pass -1 to mean "up to the NUL". */
+ALWAYS_INLINE bool decoder_accepts(Py_ssize_t size)
+{
+    return LIKELY(size >= 0) || PyErr_Format(PyExc_SystemError, "Negative size passed to a decoder");
+}
+
 ALWAYS_INLINE const uint8_t *decoder_cursor(const codec_run *run) { return (const uint8_t *)run->input.data + run->at; }
 ALWAYS_INLINE Py_ssize_t codec_remaining(const codec_run *run) { return run->input.length - run->at; }
 PyObject *decoder_finish(codec_run *run, Py_ssize_t *consumed);

@@ -74,6 +74,8 @@ static int check_locale_call(text_view text, const char *errors)
 
 PyObject *PyUnicode_DecodeLocaleAndSize(const char *text, Py_ssize_t size, const char *errors)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     return check_locale_call(bytes_view(text, size), errors) < 0 ? NULL : locale_decode(text, size, errors);
 }
 

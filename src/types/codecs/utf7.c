@@ -44,6 +44,8 @@ static const char *decode_section(codec_run *run, Py_ssize_t at, Py_ssize_t end,
 
 PyObject *PyUnicode_DecodeUTF7Stateful(const char *text, Py_ssize_t size, const char *errors, Py_ssize_t *consumed)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     DECODER(run, "utf7", errors, text, size);
     while (codec_remaining(&run)) {
         Py_UCS4 c = *decoder_cursor(&run);

@@ -72,6 +72,8 @@ ALWAYS_INLINE void decode_valid(codec_run *run, int unit, bool big_endian)
 ALWAYS_INLINE PyObject *decode(const char *text, Py_ssize_t size, const char *errors, int unit, int *order_place,
                                Py_ssize_t *consumed)
 {
+    if (!decoder_accepts(size))
+        return NULL;
     const uint8_t *in = (const uint8_t *)text;
     int order = order_place ? *order_place : 0, mark_size = 0;
     if (!order && size >= unit) {

@@ -210,6 +210,8 @@ PyObject *int_from_ascii(const char *text, Py_ssize_t length, int base)
 
 PyObject *PyLong_FromUnicodeObject(PyObject *text, int base)
 {
+    if (!PyUnicode_Check(text))
+        return PyErr_BadInternalCall(), NULL;
     OWNED PyObject *ascii = PyUnicode_IS_ASCII(text) ? Py_NewRef(text) : str_number_text(text);
     if (!ascii)
         return NULL;
