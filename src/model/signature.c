@@ -1,6 +1,8 @@
 /* model/signature.c: binds and converts the arguments of builtins, with the messages for calls that do not fit. */
 #include "model/signature.h"
 
+#include "types/exception/exception.h"
+
 #include <string.h>
 
 enum { MOST_PARAMETERS = 32 };
@@ -51,13 +53,14 @@ static const char *plural(Py_ssize_t count) { return count == 1 ? "" : "s"; }
 COLD static int refuse_for_positional_only(const signature *self, const signature_layout *layout, Py_ssize_t argc,
                                            bool has_keywords)
 {
-    if (has_keywords) {
-        bool qualified = self->owner && strcmp(self->owner, "builtins") != 0;
-        PyErr_Format(PyExc_TypeError, "%s%s%s() takes no keyword arguments", qualified ? self->owner : "",
-                     qualified ? "." : "", self->name);
-        return -1;
-    }
+    bool qualified = self->owner && strcmp(self->owner, "builtins") != 0;
+    const char *owner = qualified ? self->owner : "", *dot = qualified ? "." : "";
+    if (has_keywords)
+        return error_format(PyExc_TypeError, "%s%s%s() takes no keyword arguments", owner, dot, self->name);
     int least = layout->required_positional, most = layout->count;
+    if (self->owner && least == 1 && most == 1)
+        return error_format(PyExc_TypeError, "%s%s%s() takes exactly one argument (%zd given)", owner, dot, self->name,
+                            argc);
     int expected = argc < least ? least : most;
     const char *bound = least == most ? "" : argc < least ? "at least " : "at most ";
     PyErr_Format(PyExc_TypeError, "%s expected %s%d argument%s, got %zd", self->name, bound, expected, plural(expected),

@@ -157,6 +157,13 @@ class Sets(unittest.TestCase):
         keys.add(Vandal())
         self.assertEqual(len(keys), 1)
 
+    def test_repr_shows_the_real_keys(self):
+        class Hiding(set):
+            def __iter__(self):
+                return iter(())
+
+        self.assertEqual(repr(Hiding([1])), "Hiding({1})")
+
 
 class Iterators(unittest.TestCase):
     def test_ranges_beyond_machine_words(self):
@@ -206,6 +213,12 @@ class Iterators(unittest.TestCase):
         code = compile("x", "", "eval")
         names = [type(rows).__name__ for rows in (code.co_lines(), code.co_branches(), code.co_positions())]
         self.assertEqual(names, ["line_iterator", "line_iterator", "positions_iterator"])
+
+    def test_negative_state_exhausts_a_mutable_sequence(self):
+        for kind, rest in (list, []), (bytearray, []), (bytes, [1]), (tuple, [1]):
+            iterator = iter(kind([1]))
+            iterator.__setstate__(-1)
+            self.assertEqual(list(iterator), rest)
 
 
 class Records(unittest.TestCase):
@@ -278,3 +291,7 @@ class Views(unittest.TestCase):
         view = memoryview(data)
         self.assertEqual((view[:0].contiguous, view[:0:2].contiguous, view[:1:2].contiguous), (True, False, True))
         self.assertRaises(BufferError, data.__delitem__, slice(0, 0, 2))
+
+    def test_one_converted_argument_is_counted_like_any_other(self):
+        wording = r"^bytearray.resize\(\) takes exactly one argument \(0 given"
+        self.assertRaisesRegex(TypeError, wording, bytearray().resize)

@@ -157,6 +157,8 @@ PyObject *cdata_load(cdata *owner, Py_ssize_t index, ctype *type, char *place);
 int cdata_store(cdata *owner, Py_ssize_t index, ctype *type, char *place, PyObject *value);
 /* Keeps an object alive for part `index`. Consumes `kept`, which may be NULL after a failure. */
 int cdata_keep(cdata *self, Py_ssize_t index, PyObject *kept);
+/* Whether what is kept for part `index` is an instance of a C type. */
+int cdata_keeps_instance(cdata *self, Py_ssize_t index);
 /* All that is kept alive for this object's memory. */
 PyObject *cdata_kept(cdata *self);
 

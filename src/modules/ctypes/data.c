@@ -79,6 +79,25 @@ static cdata *keeper_of(cdata *self)
 
 PyObject *cdata_kept(cdata *self) { return keeper_of(self) ? Py_NewRef(keeper_of(self)->objects) : NULL; }
 
+static PyObject *path_to(const cdata *self, Py_ssize_t index)
+{
+    char path[256], *end = path + sprintf(path, "%x", (unsigned)index);
+    for (; self->base; self = self->base) {
+        if (end + 10 > path + sizeof path)
+            return PyErr_Format(PyExc_ValueError, "ctypes object structure too deep");
+        end += sprintf(end, ":%x", (unsigned)self->index);
+    }
+    return PyUnicode_FromString(path);
+}
+
+int cdata_keeps_instance(cdata *self, Py_ssize_t index)
+{
+    cdata *keeper = keeper_of(self);
+    OWNED PyObject *key = keeper ? path_to(self, index) : NULL;
+    PyObject *kept = key && PyDict_CheckExact(keeper->objects) ? PyDict_GetItemWithError(keeper->objects, key) : NULL;
+    return error_occurred() ? -1 : kept && is_cdata(kept);
+}
+
 int cdata_keep(cdata *self, Py_ssize_t index, PyObject *new_kept)
 {
     OWNED PyObject *kept = new_kept;
@@ -89,13 +108,7 @@ int cdata_keep(cdata *self, Py_ssize_t index, PyObject *new_kept)
         Py_SETREF(keeper->objects, ref_take(&kept));
         return 0;
     }
-    char path[256], *end = path + sprintf(path, "%x", (unsigned)index);
-    for (; self->base; self = self->base) {
-        if (end + 10 > path + sizeof path)
-            return error_format(PyExc_ValueError, "ctypes object structure too deep");
-        end += sprintf(end, ":%x", (unsigned)self->index);
-    }
-    OWNED PyObject *key = PyUnicode_FromString(path);
+    OWNED PyObject *key = path_to(self, index);
     return key ? PyDict_SetItem(keeper->objects, key, kept) : -1;
 }
 

@@ -185,7 +185,7 @@ ctype array_base = {{{
     .tp_methods = (PyMethodDef[]){CLASS_GETITEM_ROW, {0}},
 }}};
 
-/* Pointers. Part 0 keeps what the target keeps, and part 1 the target itself, so item 1 needs another number. */
+/* Pointers. Part 0 keeps what the target keeps, and part 1 the target itself, so item 1 may need another number. */
 
 enum { TARGET_PART = 1, SECOND_ITEM_PART = INT_MIN };
 
@@ -249,9 +249,10 @@ static int pointer_set_item(PyObject *self, Py_ssize_t index, PyObject *value)
 {
     char *place = value ? pointer_place(self, index)
                         : (char *)PyErr_Format(PyExc_TypeError, "Pointer does not support item deletion");
-    return place ? cdata_store(CDATA(self), index == TARGET_PART ? SECOND_ITEM_PART : index, CTYPE_OF(self)->element,
-                               place, value)
-                 : -1;
+    int is_taken = !place ? -1 : index == TARGET_PART ? cdata_keeps_instance(CDATA(self), TARGET_PART) : 0;
+    return is_taken >= 0
+               ? cdata_store(CDATA(self), is_taken ? SECOND_ITEM_PART : index, CTYPE_OF(self)->element, place, value)
+               : -1;
 }
 
 static PyObject *pointer_subscript(PyObject *self, PyObject *key)

@@ -50,6 +50,8 @@ BUILTIN_FUNCTION(socket, CMSG_LEN, "Return the length of an ancillary item with 
 #define socket_CMSG_SPACE_signature socket_CMSG_LEN_signature
 BUILTIN_FUNCTION(socket, CMSG_SPACE, "Return the room that an ancillary item with this much data takes.")
 {
+    if (args.length > INT_MAX - (Py_ssize_t)CMSG_SPACE(1)) /* which leaves room for the padding of any length */
+        return PyErr_Format(PyExc_OverflowError, "CMSG_SPACE() argument out of range");
     return control_size(args.length, CMSG_SPACE((size_t)args.length), "CMSG_SPACE");
 }
 

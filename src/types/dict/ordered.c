@@ -212,9 +212,8 @@ static PyObject *ordered_iter(PyObject *self) { return iterate(self, GIVES_KEYS)
 
 static PyObject *ordered_repr(PyObject *self)
 {
-    Py_ssize_t size = PyObject_Size(self);
-    if (size <= 0)
-        return size < 0 ? NULL : PyUnicode_FromFormat("%s()", _PyType_Name(Py_TYPE(self)));
+    if (!PyDict_GET_SIZE(self))
+        return PyUnicode_FromFormat("%s()", _PyType_Name(Py_TYPE(self)));
     int seen = Py_ReprEnter(self);
     if (seen)
         return seen < 0 ? NULL : STRING("...");

@@ -141,7 +141,7 @@ static PyObject *set_index(PyObject *self, PyObject *state, Py_ssize_t lowest, P
 
 BUILTIN_METHOD_O(forward, __setstate__, state, "Go on from this index.")
 {
-    return set_index(self, state, -Py_IS_TYPE(self, &PyListIter_Type), 0);
+    return set_index(self, state, -(Py_IS_TYPE(self, &PyListIter_Type) || Py_IS_TYPE(self, &PyByteArrayIter_Type)), 0);
 }
 BUILTIN_METHOD_O(backward, __setstate__, state, "Go on from this index.") { return set_index(self, state, -1, 1); }
 

@@ -389,7 +389,8 @@ static PyObject *set_repr(PyObject *self)
     int status = Py_ReprEnter(self);
     if (status)
         return status < 0 ? NULL : PyUnicode_FromFormat("%s(...)", Py_TYPE(self)->tp_name);
-    OWNED PyObject *keys = list_from_iterable(self);
+    OWNED PyObject *iterator = PySet_Type.tp_iter(self); /* not a subclass's */
+    OWNED PyObject *keys = iterator ? list_from_iterable(iterator) : NULL;
     OWNED PyObject *text = keys ? sequence_repr(keys, "{", "}") : NULL;
     Py_ReprLeave(self);
     return !text || PySet_CheckExact(self) ? ref_take(&text)
