@@ -156,6 +156,22 @@ static int parse_integer(parser *from, char code, PyObject *value, void *target)
     return 0;
 }
 
+/* p, f, d and D. */
+static int parse_scalar(char code, PyObject *value, void *target)
+{
+    Py_complex number = code == 'D' ? PyComplex_AsCComplex(value)
+                                    : (Py_complex){code == 'p' ? PyObject_IsTrue(value) : PyFloat_AsDouble(value)};
+    if (number.real == -1.0 && error_occurred())
+        return -1;
+    switch (code) {
+    case 'p': *(int *)target = (int)number.real; break;
+    case 'f': *(float *)target = (float)number.real; break;
+    case 'd': *(double *)target = number.real; break;
+    default: *(Py_complex *)target = number;
+    }
+    return 0;
+}
+
 static int parse_character(parser *from, char code, PyObject *value, void *target)
 {
     if (code == 'C') {
@@ -199,8 +215,10 @@ static int parse_text(parser *from, char code, PyObject *value, const char **tex
     if (code == 'z' && value == Py_None) {
         *text = NULL;
     } else if (code != 'y' && PyUnicode_Check(value)) {
-        if (!(*text = PyUnicode_AsUTF8AndSize(value, &length)))
+        const char *utf8 = PyUnicode_AsUTF8AndSize(value, &length);
+        if (!utf8)
             return -1;
+        *text = utf8;
     } else if (code != 'y' && !size) {
         return expected(from, code == 'z' ? "str or None" : "str", value);
     } else {
@@ -340,24 +358,11 @@ static int parse_unit(parser *from, PyObject *value)
         return value ? parse_text(from, code, value, target, size) : 0;
     }
     case 'p':
-        if (value)
-            *(int *)target = PyObject_IsTrue(value);
-        break;
     case 'f':
-        if (value)
-            *(float *)target = (float)PyFloat_AsDouble(value);
-        break;
     case 'd':
-        if (value)
-            *(double *)target = PyFloat_AsDouble(value);
-        break;
-    case 'D':
-        if (value)
-            *(Py_complex *)target = PyComplex_AsCComplex(value);
-        break;
+    case 'D': return value ? parse_scalar(code, value, target) : 0;
     default: return refuse(from, "(impossible<bad format char>)");
     }
-    return value && error_occurred() ? -1 : 0;
 }
 
 /* The two strings of a "%s%s" that names the function. */

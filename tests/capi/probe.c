@@ -28,6 +28,17 @@ static PyObject *keywords(PyObject *module, PyObject *args, PyObject *kwargs)
     return Py_BuildValue("ndzp", length, scale, label, loud);
 }
 
+/* Parses while an exception is pending, as clean-up code may, and gives the targets whatever came of it. */
+static PyObject *scalars(PyObject *module, PyObject *args)
+{
+    double real = 7;
+    int truth = 7;
+    PyErr_SetNone(PyExc_KeyError);
+    int parsed = PyArg_ParseTuple(args, "dp", &real, &truth);
+    PyErr_Clear();
+    return Py_BuildValue("pdi", parsed, real, truth);
+}
+
 static PyObject *build_fails(PyObject *module, PyObject *object)
 {
     return Py_BuildValue("(Ns[N])", Py_NewRef(object), "\xff", Py_NewRef(object));
@@ -104,6 +115,7 @@ static PyMethodDef functions[] = {
     {"size_and_last", size_and_last, METH_O},
     {"positional", positional, METH_VARARGS},
     {"keywords", _PyCFunction_CAST(keywords), METH_VARARGS | METH_KEYWORDS},
+    {"scalars", scalars, METH_VARARGS},
     {"build_fails", build_fails, METH_O},
     {"from_foreign_thread", from_foreign_thread, METH_O},
     {"from_foreign_stack", from_foreign_stack, METH_O},

@@ -55,6 +55,10 @@ class FormatTest(unittest.TestCase):
                 call()
             self.assertEqual(str(caught.exception), message)
 
+    def test_only_a_unit_that_succeeds_writes_its_target(self):
+        self.assertEqual(probe.scalars(1.5, []), (True, 1.5, 0))
+        self.assertEqual(probe.scalars("x", []), (False, 7, 7))
+
     def test_failure_releases_earlier_buffer(self):
         data = bytearray(b"x")
         self.assertRaises(TypeError, probe.keywords, data, "no number")

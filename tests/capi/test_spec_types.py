@@ -16,6 +16,21 @@ class SpecTest(unittest.TestCase):
     def setUp(self):
         self.native = support.load_extension(Path(__file__).with_name("spec_types.c"))
 
+    def test_slots_that_a_metaclass_fills_in_as_it_allocates(self):
+        kind = self.native.filling_metaclass()("Kind", (), {})
+        item = kind()
+        for _ in range(3000):
+            self.assertEqual((item < 1, item > 1, len(item), item[-1], hash(item)), (0, 4, 5, 4, 5))
+            self.assertEqual([type(side) for side in (*(item + 1), *(1 + item))], [kind, int, int, kind])
+        self.assertEqual(kind.__len__(item), 5)
+        self.assertEqual(len(type(kind)("Sub", (kind,), {"__len__": lambda self: 6})()), 6)
+
+    def test_a_static_type_is_readied_by_its_first_attribute(self):
+        self.assertIn("__iter__", self.native.never_readied().__dict__)
+
+    def test_an_exception_that_raises_itself_as_it_is_made(self):
+        self.assertRaises(RecursionError, self.native.endless_error())
+
     def test_native_fields_beside_the_attributes_of_a_python_base(self):
         tagged = self.native.extend(Plain)
         for kind in (tagged, type("Sub", (tagged,), {})):

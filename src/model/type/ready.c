@@ -52,7 +52,9 @@ static int fill_dict(PyTypeObject *type)
     if (type->tp_new && !(type->tp_flags & Py_TPFLAGS_DISALLOW_INSTANTIATION) &&
         add_entry(type, NAME(__new__), PyCFunction_New(&native_new_method, (PyObject *)type), false) < 0)
         return -1;
-    if (!(type->_tp_traits & TYPE_IS_CLASS) && slots_add_wrappers(type) < 0)
+    /* A class has no slots yet, unless its metaclass filled some in as it allocated it, as PyQt's does. */
+    if ((!(type->_tp_traits & TYPE_IS_CLASS) || Py_TYPE(type)->tp_alloc != PyType_GenericAlloc) &&
+        slots_add_wrappers(type) < 0)
         return -1;
     for (PyMethodDef *method = type->tp_methods; method && method->ml_name; method++) {
         if (add_method(type, method) < 0)

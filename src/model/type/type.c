@@ -13,6 +13,9 @@ PyObject *type_get_optional(PyTypeObject *type, PyObject *name)
 {
     if (attribute_check_name(name) < 0)
         return NULL;
+    /* Some extensions never ready a static type. */
+    if (UNLIKELY(!(type->tp_flags & (Py_TPFLAGS_READY | Py_TPFLAGS_HEAPTYPE))) && PyType_Ready(type) < 0)
+        return NULL;
     PyTypeObject *metatype = Py_TYPE(type);
     OWNED PyObject *shared = Py_XNewRef(type_lookup(metatype, name));
     if (!shared || !Py_TYPE(shared)->tp_descr_get || !Py_TYPE(shared)->tp_descr_set) {

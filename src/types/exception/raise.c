@@ -104,6 +104,8 @@ PyObject *exception_instantiate(PyObject *class, PyObject *value)
         return NULL;
     if (type->tp_vectorcall == exception_vectorcall)
         return exception_new(type, args, NULL);
+    if (stack_check(" while calling a Python object") < 0)
+        return NULL;
     OWNED PyObject *error = PyType_CheckExact(class) ? type_call(class, args, NULL) : PyObject_Call(class, args, NULL);
     if (!error || PyExceptionInstance_Check(error))
         return ref_take(&error);
