@@ -9,11 +9,17 @@ MOST_KINDS = 8  # that compiled code tells apart at one place
 
 SORTS = {
     "NEGATIVE": "negative int",
-    "BIG_INT": "int over 60 bits",
+    "WORD": "int over 60 bits",
+    "WORD_BASE": "int over 64 bits",
+    "BIG_INT": "int over 64 bits",
     "ASCII": "str",
     "WIDE_STR": "non-ASCII str",
     "DOUBLES": "array('d')",
     "INT32S": "array('i')",
+    "UINT8S": "array('B')",
+    "UINT32S": "array('I')",
+    "LONGS": "array('l')",
+    "INT64S": "array('q')",
     "NONE": "None",
     "OTHER": "other classes",
 }

@@ -347,15 +347,17 @@ void *heap_alloc_slow(size_t size)
     if (size == 0)
         return heap_alloc(1);
     size_t block_size = ROUND_UP(size, HEAP_ALIGN), size_class = class_of(block_size);
-    if (size <= HEAP_SMALL_MAX)
-        free_spare_blocks();
-    else
+    if (size > HEAP_SMALL_MAX)
         block_size = HEAP_PAGE_SIZE / (size_class - HEAP_CLASS_COUNT) / HEAP_ALIGN * HEAP_ALIGN;
-    if (UNLIKELY(pages_are_closed))
-        return alloc_large(size, false);
     heap_page *page = *current_page(size_class);
-    if (!page->free && !(page = replenish(size_class, block_size)))
-        return NULL;
+    if (!page->free)
+        page = UNLIKELY(pages_are_closed) ? NULL : replenish(size_class, block_size);
+    /* Only now, or a page that is all but full would stay current, and its last blocks go to and fro. */
+    bool frees_spares = size <= HEAP_SMALL_MAX && heap.spare;
+    if (frees_spares)
+        free_spare_blocks();
+    if (UNLIKELY(!page))
+        return pages_are_closed ? alloc_large(size, false) : frees_spares ? heap_alloc_slow(size) : NULL;
     void **block = page->free;
     HEAP_UNPOISON(block, block_size);
     page->free = *block;

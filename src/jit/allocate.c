@@ -1,7 +1,7 @@
 /* jit/allocate.c: the rare paths of compiled code's allocating and freeing. */
 #include "jit/region.h"
 #include "model/quiet.h"
-#include "types/int/int.h"
+#include "vm/ops/handler.h"
 
 enum { SPARE_BATCH = 32 };
 
@@ -16,11 +16,11 @@ void *region_allocate(size_t size)
 
 PyObject *region_box_int(int64_t value)
 {
-    PyObject *box = int_from_int64(value);
-    if (!box)
-        PyErr_Clear();
-    else if (!heap.spare)
-        region_spare_box();
+    if (!int_value_fits_box(value))
+        return int_from_int64(value) ?: (PyErr_Clear(), NULL);
+    PyObject *box = heap.spare || region_spare_box() ? number_try_alloc(&PyLong_Type) : NULL;
+    if (box)
+        int_store_in_box(box, value);
     return box;
 }
 

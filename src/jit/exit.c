@@ -29,8 +29,10 @@ static void lower_hopes(const jit_region *region, const region_exit *exit)
         profile->needs_frame = true;
     else if (exit->kind != EXIT_GUARD || site->standing >= GENERIC)
         site->standing = INTERPRETED;
+    else if (op == VM_BINARY)
+        site->standing++;
     else
-        site->standing = site->standing == TRUSTED && (op == VM_BINARY || op == VM_GET_ITEM) ? WIDENED : GENERIC;
+        site->standing = site->standing == TRUSTED && op == VM_GET_ITEM ? WIDENED : GENERIC;
 }
 
 /* Compiling costs as much as thousands of exits, and a region that has changed often is likely to change again. */

@@ -34,6 +34,7 @@ enum {
     X(ADD, IR_PURE)            /* of words or floats; with a snapshot, these leave on overflow */              \
     X(SUBTRACT, IR_PURE)       /* */                                                                           \
     X(MULTIPLY, IR_PURE)       /* */                                                                           \
+    X(MULTIPLY_HIGH, IR_PURE)  /* the upper word of an unsigned product */                                     \
     X(DIVIDE, IR_PURE)         /* floats, or words rounded down; the divisor is not 0 or -1 */                 \
     X(MODULO, IR_PURE)         /* */                                                                           \
     X(AND, IR_PURE)            /* the three work on the bits of floats too */                                  \
@@ -41,6 +42,7 @@ enum {
     X(XOR, IR_PURE)            /* */                                                                           \
     X(SHIFT_LEFT, IR_PURE)     /* by 0 to 63 */                                                                \
     X(SHIFT_RIGHT, IR_PURE)    /* keeping the sign */                                                          \
+    X(SHIFT_IN_ZEROS, IR_PURE) /* to the right */                                                              \
     X(SQUARE_ROOT, IR_PURE)    /* */                                                                           \
     X(TO_FLOAT, IR_PURE)       /* */                                                                           \
     X(TRUNCATE, IR_PURE)       /* gives INT64_MIN if the float does not fit */                                 \
@@ -91,6 +93,7 @@ enum {
     IR_IMMORTAL = 2, /* needs no counting */
     IR_READABLE = 4, /* a constant that is known to be a live object while the graph is built */
     IR_ANCHORED = 8, /* stays alive until a global may change */
+    IR_NOT_NEGATIVE = 16,
 };
 
 enum { IR_INPUTS = 4 };
@@ -140,7 +143,10 @@ typedef enum {
     LAYOUT_PLAIN, /* a field for each word of the block, the object's header aside */
     LAYOUT_FUNCTION,
     LAYOUT_GENERATOR,
+    LAYOUT_LONG_INT,
 } ir_layout_kind;
+
+enum { LONG_INT_WORDS = 3 }; /* in two's complement, the lowest first */
 
 // clang-format off
 enum { FUNCTION_FIELD_GLOBALS, FUNCTION_FIELD_BUILTINS, FUNCTION_FIELD_CLOSURE, FUNCTION_FIELD_DEFAULTS, FUNCTION_FIELDS };

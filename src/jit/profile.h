@@ -10,14 +10,20 @@
 
 /* The sorts of value that the builder has special code for. X(NAME, the exact type, if the sort has only one). */
 #define ALL_SORTS(X)                                                              \
-    X(INT, &PyLong_Type)      /* of at most two digits */                         \
-    X(NEGATIVE, &PyLong_Type) /* beside INT */                                    \
+    X(INT, &PyLong_Type)       /* of at most two digits */                        \
+    X(NEGATIVE, &PyLong_Type)  /* beside INT */                                   \
+    X(WORD, &PyLong_Type)      /* from there up to 2**64 */                       \
+    X(WORD_BASE, &PyLong_Type) /* 2**64 itself */                                 \
     X(BIG_INT, &PyLong_Type)                                                      \
     X(ASCII, &PyUnicode_Type) /* and compact */                                   \
     X(WIDE_STR, &PyUnicode_Type)                                                  \
     X(RANGE, &PyRange_Type) /* of machine words */                                \
     X(DOUBLES, array_type)                                                        \
     X(INT32S, array_type)                                                         \
+    X(UINT8S, array_type)                                                         \
+    X(UINT32S, array_type)                                                        \
+    X(LONGS, array_type)                                                          \
+    X(INT64S, array_type)                                                         \
     X(NONE, Py_TYPE(Py_None))                                                     \
     X(DICT_SUBCLASS, NULL)                                                        \
     X(TUPLE_SUBCLASS, NULL) /* that is indexed and iterated over as a tuple is */ \
@@ -27,6 +33,7 @@
 /* Those that the type alone tells. */
 #define EXACT_SORTS(X)                          \
     X(FLOAT, &PyFloat_Type)                     \
+    X(COMPLEX, &PyComplex_Type)                 \
     X(LIST, &PyList_Type)                       \
     X(TUPLE, &PyTuple_Type)                     \
     X(BOOL, &PyBool_Type)                       \
@@ -64,10 +71,14 @@ enum { ALL_SORTS(X) SORT_COUNT };
 enum {
     ALL_SORTS(X)
     SEEN_INTS = SEEN_INT | SEEN_NEGATIVE,
+    SEEN_UNSIGNED = SEEN_INT | SEEN_WORD,
+    SEEN_LONG_INTS = SEEN_WORD | SEEN_WORD_BASE | SEEN_BIG_INT,
+    SEEN_ANY_INT = SEEN_INTS | SEEN_LONG_INTS,
     SEEN_NUMBERS = SEEN_INTS | SEEN_FLOAT,
     SEEN_STR = SEEN_ASCII | SEEN_WIDE_STR,
+    SEEN_ARRAYS = SEEN_DOUBLES | SEEN_INT32S | SEEN_UINT8S | SEEN_UINT32S | SEEN_LONGS | SEEN_INT64S,
     SEEN_SETS = SEEN_SET | SEEN_FROZENSET,
-    SEEN_SCALARS = SEEN_NUMBERS | SEEN_BIG_INT | SEEN_STR | SEEN_BYTES | SEEN_BOOL | SEEN_NONE,
+    SEEN_SCALARS = SEEN_NUMBERS | SEEN_LONG_INTS | SEEN_STR | SEEN_BYTES | SEEN_BOOL | SEEN_NONE,
 };
 #undef X
 // clang-format on
@@ -76,6 +87,9 @@ enum {
 const PyTypeObject *type_of_sorts(sort_set sorts);
 /* The sorts that an instance of exactly this type can have. */
 sort_set sorts_of_type(const PyTypeObject *type);
+
+/* The type codes of the sorts of array, from DOUBLES on. */
+#define ARRAY_SORT_CODES "diBIlq"
 
 /* Whether something was seen, and nothing but `sorts`. */
 ALWAYS_INLINE bool seen_only(sort_set seen, sort_set sorts) { return seen && !(seen & ~sorts); }
@@ -144,6 +158,7 @@ enum { MOST_SAMPLES = 8, JIT_MOST_ARGUMENTS = 24 };
 typedef enum {
     TRUSTED,     /* compiled for what it has met */
     WIDENED,     /* the same, but its results outgrow a word, or it meets an unusual case */
+    BOXED,       /* arithmetic that outgrows long_ints.c too */
     GENERIC,     /* compiled to a call of the protocol */
     INTERPRETED, /* not compiled */
 } site_standing;

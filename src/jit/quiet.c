@@ -62,7 +62,8 @@ static bool hashes_quietly(PyObject *key, int depth)
     const PyTypeObject *type = Py_TYPE(key);
     if (type->tp_hash != tuple_hash)
         return type == &PyLong_Type || type == &PyUnicode_Type || type->tp_hash == PyBaseObject_Type.tp_hash ||
-               type == &PyFloat_Type || type == &PyBytes_Type || type == &PyBool_Type || key == Py_None;
+               type == &PyFloat_Type || type == &PyBytes_Type || type == &PyBool_Type || key == Py_None ||
+               type == &PyComplex_Type;
     for (Py_ssize_t i = 0; (size_t)((PyTupleObject *)key)->ob_hash + 1 <= 1 && i < PyTuple_GET_SIZE(key); i++) {
         PyObject *item = PyTuple_GET_ITEM(key, i);
         if (!PyLong_CheckExact(item) && !PyUnicode_CheckExact(item) &&
@@ -76,6 +77,8 @@ ALWAYS_INLINE Py_hash_t quiet_hash(PyObject *key)
 {
     return PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || hashes_quietly(key, 0) ? dict_hash(key) : -1;
 }
+
+Py_hash_t quiet_hash_of(PyObject *key) { return quiet_hash(key); }
 
 ALWAYS_INLINE Py_ssize_t quiet_find(PyDictObject *dict, PyObject *key, Py_hash_t hash)
 {
@@ -173,6 +176,14 @@ PyObject *quiet_contains(PyObject *sequence, PyObject *item)
     return answer(found);
 }
 
+PyObject *quiet_compare_tuples(PyObject *left, PyObject *right, int operation)
+{
+    compares_quietly = true;
+    OWNED PyObject *result = sequence_compare(left, right, operation);
+    compares_quietly = false;
+    return answer(result && PyBool_Check(result) ? result == Py_True : -1);
+}
+
 PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted)
 {
     PyObject instance = {.ob_type = type}; /* which is all that a verdict goes by */
@@ -239,3 +250,15 @@ PyObject *quiet_list_of(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop)
 }
 
 PyObject *quiet_append_text(PyObject *text, PyObject *more) { return str_append(&text, more) < 0 ? NULL : text; }
+
+uint64_t quiet_word_quotient(uint64_t dividend, uint64_t divisor) { return dividend / divisor; }
+
+uint64_t quiet_long_remainder(uint64_t low, uint64_t middle, int64_t top, uint64_t divisor)
+{
+    /* Below zero, the complement is divided, whose remainder counts down from the top. */
+    uint64_t sign = top >> 63, rest = middle ^ sign;
+    if ((uint64_t)top != sign || rest >= divisor)
+        rest = ((unsigned __int128)(top ^ sign) << 64 | rest) % divisor;
+    rest = ((unsigned __int128)rest << 64 | (low ^ sign)) % divisor;
+    return sign ? divisor - 1 - rest : rest;
+}

@@ -41,3 +41,11 @@ PyObject *quiet_list_span(PyObject *list, Py_ssize_t start, Py_ssize_t stop, Py_
 PyObject *quiet_list_of(PyObject *sequence, Py_ssize_t start, Py_ssize_t stop);
 /* Consumes `text` unless it fails. */
 PyObject *quiet_append_text(PyObject *text, PyObject *more);
+
+/* // and %, for a divisor that is not zero. */
+uint64_t quiet_word_quotient(uint64_t dividend, uint64_t divisor);
+uint64_t quiet_long_remainder(uint64_t low, uint64_t middle, int64_t top, uint64_t divisor);
+
+/* -1 is a refusal. */
+Py_hash_t quiet_hash_of(PyObject *key);
+PyObject *quiet_compare_tuples(PyObject *left, PyObject *right, int operation);

@@ -46,6 +46,13 @@ PyObject *region_make_generator(vm_unit *unit, PyObject **fields)
     return (PyObject *)self;
 }
 
+PyObject *region_make_long_int(const uint64_t *words)
+{
+    if (!words[1] && !words[2])
+        return PyLong_FromUInt64(words[0]);
+    return PyLong_FromNativeBytes(words, LONG_INT_WORDS * sizeof *words, Py_ASNATIVEBYTES_NATIVE_ENDIAN);
+}
+
 static PyObject *make_plain(const ir_layout *layout, PyObject **fields)
 {
     char *block = heap_alloc(layout->size);
@@ -78,8 +85,10 @@ static void make_virtual_at(exit_contents contents, int at)
             fields[contents.values[end].slot - layout->first] = contents.objects[end];
         }
     }
-    *made = error_occurred()                  ? NULL
-            : layout->kind == LAYOUT_PLAIN    ? make_plain(layout, fields)
+    *made = error_occurred()               ? NULL
+            : layout->kind == LAYOUT_PLAIN ? make_plain(layout, fields)
+            : layout->kind == LAYOUT_LONG_INT
+                ? region_make_long_int((uint64_t[]){(uintptr_t)fields[0], (uintptr_t)fields[1], (uintptr_t)fields[2]})
             : layout->kind == LAYOUT_FUNCTION ? region_make_function((PyCodeObject *)layout->detail, fields)
                                               : region_make_generator(((jit_profile *)layout->detail)->unit, fields);
     for (int i = start; *made && i < end; i++)

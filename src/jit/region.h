@@ -93,6 +93,7 @@ vm_instruction *region_finish(intptr_t result, rebuilding frames);
 /* The virtual function or generator with these fields, which it takes over unless it fails. */
 PyObject *region_make_function(PyCodeObject *code, PyObject **fields);
 PyObject *region_make_generator(vm_unit *unit, PyObject **fields);
+PyObject *region_make_long_int(const uint64_t *words);
 
 /* Each of these gives NULL, with no exception, when memory runs out. */
 void *region_allocate(size_t size);

@@ -12,18 +12,28 @@ static bool is_like_tuple(const PyTypeObject *type)
            own->mp_length == plain->mp_length;
 }
 
+static sort_set sort_of_long_int(PyObject *value)
+{
+    enum { BASE_DIGIT = 1 << (64 - 2 * PyLong_SHIFT) };
+    const digit *digits = int_digits(value);
+    if (int_tag(value) != 3 * (uintptr_t)INT_TAG_DIGIT || digits[2] > BASE_DIGIT)
+        return SEEN_BIG_INT;
+    return digits[2] < BASE_DIGIT ? SEEN_WORD : digits[0] || digits[1] ? SEEN_BIG_INT : SEEN_WORD_BASE;
+}
+
 sort_set profile_sort_of(PyObject *value)
 {
     const PyTypeObject *type = Py_TYPE(value);
     if (type == &PyLong_Type)
-        return int_digit_count(value) > 2 ? SEEN_BIG_INT : int_is_negative(value) ? SEEN_INTS : SEEN_INT;
+        return int_digit_count(value) > 2 ? sort_of_long_int(value) : int_is_negative(value) ? SEEN_INTS : SEEN_INT;
     if (type == &PyUnicode_Type)
         return PyUnicode_IS_COMPACT_ASCII(value) ? SEEN_ASCII : SEEN_WIDE_STR;
     if (type == &PyRange_Type)
         return ((range_object *)value)->big_length ? SEEN_OTHER : SEEN_RANGE;
     if (type == array_type) {
-        char code = ((array_object *)value)->typecode;
-        return code == 'd' ? SEEN_DOUBLES : code == 'i' ? SEEN_INT32S : SEEN_OTHER;
+        static const char codes[] = ARRAY_SORT_CODES;
+        const char *found = strchr(codes, ((array_object *)value)->typecode);
+        return found ? SEEN_DOUBLES << (found - codes) : SEEN_OTHER;
     }
     sort_set sort = type->tp_flags & Py_TPFLAGS_HEAPTYPE ? 0 : sorts_of_type(type);
     return sort                                          ? sort
@@ -39,11 +49,11 @@ sort_set sorts_of_type(const PyTypeObject *type)
         return SEEN_##NAME;
     EXACT_SORTS(X)
 #undef X
-    return type == &PyLong_Type       ? SEEN_INTS | SEEN_BIG_INT
+    return type == &PyLong_Type       ? SEEN_ANY_INT
            : type == &PyUnicode_Type  ? SEEN_STR
            : type == &PyRange_Type    ? SEEN_RANGE
            : type == Py_TYPE(Py_None) ? SEEN_NONE
-           : type == array_type       ? SEEN_DOUBLES | SEEN_INT32S
+           : type == array_type       ? SEEN_ARRAYS
                                       : 0;
 }
 

@@ -113,6 +113,7 @@ enum { NESTING_ROOM = 24 << 10, FINALIZER_ROOM = 256 << 10 };
 
 static _Thread_local struct {
     uintptr_t floor;
+    const void *frame; /* that was running when the floor was last lowered */
     bool is_anchored;
     VECTOR(PyObject *) waiting;
 } descent = {.floor = UINTPTR_MAX};
@@ -188,6 +189,7 @@ static NOINLINE void dealloc_deeply(PyObject *self)
     }
     size_t earlier = descent.waiting.count;
     bool was_anchored = descent.is_anchored;
+    uintptr_t floor = descent.floor;
     descent.floor = stack_position() - NESTING_ROOM;
     descent.is_anchored = true;
     Py_TYPE(self)->tp_dealloc(self);
@@ -199,9 +201,14 @@ static NOINLINE void dealloc_deeply(PyObject *self)
         Py_TYPE(next)->tp_dealloc(next);
     }
     descent.is_anchored = was_anchored;
-    /* The lower floor stays only if it was the program that had gone this deep, not the deallocators. */
-    if (!was_anchored && (went_deep || descent.floor < thread_current->stack_limit + FINALIZER_ROOM))
-        descent.floor = UINTPTR_MAX;
+    /* The lower floor stays only if it was the program that had gone this deep, not the deallocators. They can come to
+     * the floor with a leaf, time after time, but they stay in one frame. */
+    const void *frame = thread_current->base.current_frame;
+    if (went_deep || (frame == descent.frame && floor != UINTPTR_MAX) ||
+        descent.floor < thread_current->stack_limit + FINALIZER_ROOM)
+        descent.floor = floor;
+    else
+        descent.frame = frame;
     if (went_deep && !earlier)
         vector_free(&descent.waiting);
 }

@@ -5,11 +5,14 @@
 
 #include "types/exception/exception.h"
 
+/* A quiet comparison runs no handler, so it gives up instead. */
+static int poll_in_comparison(void) { return !compares_quietly ? poll_signals() : poll_pending() ? -1 : 0; }
+
 static int compare_holding(PyObject *item, PyObject *other, int op)
 {
     OWNED PyObject *left = Py_NewRef(item);
     OWNED PyObject *right = Py_NewRef(other);
-    return !compares_quietly && poll_signals() < 0 ? -1 : PyObject_RichCompareBool(left, right, op);
+    return poll_in_comparison() < 0 ? -1 : PyObject_RichCompareBool(left, right, op);
 }
 
 enum { NEEDS_PYTHON = 2 };
@@ -62,9 +65,9 @@ static int tuples_equal(PyObject *a, PyObject *b)
         if (left == right)
             continue;
         bool nested = Py_TYPE(left) == Py_TYPE(right) && compares_as_tuple(left);
-        int equal = !nested                                                   ? items_equal(left, right)
-                    : stack_check(" in comparison") < 0 || poll_signals() < 0 ? -1
-                                                                              : tuples_equal(left, right);
+        int equal = !nested                                                         ? items_equal(left, right)
+                    : stack_check(" in comparison") < 0 || poll_in_comparison() < 0 ? -1
+                                                                                    : tuples_equal(left, right);
         if (equal <= 0)
             return equal;
     }

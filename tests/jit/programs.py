@@ -338,6 +338,13 @@ def looped(value):
     def again(): return again
     return value if again() is again else 0
 doubles, words = array.array("d", [0.5, 1.5, 2.5]), array.array("i", [1, -2, 3])
+arrays = [array.array(code, [1, 200]) for code in "IqlB"]
+def rotated(items, value):
+    items[0], items[1] = value, items[0]
+    return items[1]
+def rotated_bytes(value):
+    arrays[3][0] = value
+    return arrays[3][0] + arrays[0][value & 1]
 def two_of(items):
     walk = (item * 2 for item in items)
     return next(walk) + next(walk, 1) + next(walk, 2)
@@ -451,12 +458,15 @@ INTEGERS = forms("""
     | words[{i} % 5 - 2] | len(b"bytes"[{i} & 3:]) | len({n & {i} for n in range(3)}) | Plain({i}).x
     | Plain(1).other({i})
     | sum(delegating({i})) | looped({i}) | (later({i}).close() or 1)
-    | thinned(noisy_table({i} & 7))
+    | thinned(noisy_table({i} & 7)) | ({i} * 0x9E3779B97F4A7C15 + {i} & 2**64 - 1) | ({i} << 40 >> ({i} & 63))
+    | ({i} // 10) | ({i} % 7) | hash(({i}, ({i}, 1))) % 1000 | rotated(arrays[1], {i}) | rotated(arrays[{i} & 3], {i})
+    | rotated_bytes({i} & 511) | (((a ^ 2**63) * {i}) % (2**61 - 1) if {c} else {i})
     | getattr(p, 'x', {i}) | (lambda k=Noisy(6): {i})() | ({i} and {i}) | ({i} or {i}) | (({i}) ** 2 % 2**70)
 """)
 REALS = forms("""
     ({f} + {n}) | ({n} - {f}) | ({f} * {f}) | ({n} / {n}) | -{f} | abs({f}) | math.sqrt(abs({f})) | math.sin({f})
     | float({i}) | ({f} % 7) | ({f} ** 2) | min({f}, {f}) | same({f}) | q.y | q.total | items[{i} % 3] | items[-1]
+    | abs(complex({f}, {n}) * 2j + {n}) | (same({n} - 1j) ** 2).imag
     | swap_in(items, {f}) | ({f} if {c} else {n}) | (y := {f}) | Packed({f}).norm() | halve({f}, {i} & 3)
     | total(items, {f}) | scaled(items, {f})[0] | sum(item for item in items) | items[::-1][0] | sorted(items)[0]
     | min(item * 2 for item in items) | max(item for item in items if {c}) | sum(item * {f} for item in items)
@@ -512,7 +522,9 @@ PLAIN_CONDITIONS = forms("""
     | money == {i}
     | Money({i}) | not Sized({i} & 3) | Sized({i}) | {i} in money | {i} not in Money({i}) | Vector({i}, 0)
     | Frozen({i} & 3, 1) in purse | Money({i} & 7) in wallet | Money({i}) in coins
-    | {i} + 1 in {a, turn}
+    | {i} + 1 in {a, turn} | ({n}, {i}) >= pair({n}, {i}) | (1, ({i}, 2)) != (1, (a, 2)) | ({i} & 1, held) <= (0, 1)
+    | ({i} & 1, rarely_loud(turn, {i})) < (1, 3) | (held := ({i}, x)) == (held, x) | complex({i} & 3, 0) in table
+    | (({i} ^ 2**63) - 2**63) % 2**64 is turn | {i} * 2**62 < {i} * 2**61
     | shape | shape == Shape({i}) | hasattr(p, 'y') | type(shape) is Square
     | rarely_loud(turn, {i}) | rarely_loud(turn, {i}) < 3 | ({i}, 1) < (turn, 2) | rarely_loud(turn, {i}) in [1, 2]
 """)

@@ -23,6 +23,13 @@ class Generated(unittest.TestCase):
     def test_programs_that_outgrow_the_graph(self):
         self.assertEqual(programs.differing_seeds(37080, 16), [])
 
+    @support.needs_jit
+    @support.krait_only
+    def test_long_ints_and_complex_numbers_agree_with_the_types(self):
+        sums = Path(__file__).with_name("sums.py")
+        for mode in ("eager", "stress"):
+            self.assertEqual(support.output_of("-X", f"jit={mode}", sums, "0", "400"), "")
+
 
 class Mortal:
     is_alive = True

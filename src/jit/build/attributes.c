@@ -270,7 +270,10 @@ static void compile_load(const jit_sample *sample)
         finish_load(found, (held){0});
 }
 
-bool build_load_attribute(void) { return plans_are_compilable(can_load) && for_each_sample(match_plan, compile_load); }
+bool build_load_attribute(void)
+{
+    return plans_are_compilable(can_load) ? for_each_sample(match_plan, compile_load) : build_complex_part();
+}
 
 /* Storing. */
 

@@ -133,10 +133,15 @@ static ir_ref make_by_call(const ir_layout *layout)
         fields[i] = counted(*held_at(layout->first + i));
     }
     bool is_function = layout->kind == LAYOUT_FUNCTION;
-    ir_ref object = call_c(AS_WORD, is_function ? (void *)region_make_function : (void *)region_make_generator,
-                           word_constant(is_function ? layout->detail : ((jit_profile *)layout->detail)->unit),
-                           gather(fields, layout->count, 0), 0);
+    ir_ref array = gather(fields, layout->count, 0);
+    ir_ref object =
+        layout->kind == LAYOUT_LONG_INT
+            ? call_c(AS_WORD, region_make_long_int, array, 0, 0)
+            : call_c(AS_WORD, is_function ? (void *)region_make_function : (void *)region_make_generator,
+                     word_constant(is_function ? layout->detail : ((jit_profile *)layout->detail)->unit), array, 0);
     guard_as(EXIT_PAUSE, negated(is_null(object)));
+    if (layout->kind == LAYOUT_LONG_INT)
+        remember_long_box(object, held_at(layout->first));
     remember_type(object, layout->type);
     return object;
 }

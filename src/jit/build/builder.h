@@ -217,7 +217,7 @@ ir_ref slot_value(int slot);
 ir_ref slot_optional_value(int slot);
 /* The value as a reference, boxed if need be. It stays held as it was. */
 ir_ref slot_object(int slot);
-/* The same, but a virtual object stays so: for loading from and storing to. */
+/* The same, but a virtual object other than an int stays so: for loading from and storing to. */
 ir_ref slot_view(int slot);
 /* Takes a reference out for keeping, which cannot fail once slot_object has been called. */
 ir_ref slot_take(int slot);
@@ -300,6 +300,8 @@ int field_index(ir_ref object, int field);
 int field_index_at(address place);
 void set_field(address place, held value);
 void set_field_at(int index, held value, memory_kind memory);
+/* For a part of a number, which is apt to vary in a loop. */
+void set_number_field(ir_ref object, int field, ir_ref value);
 /* Whether `value` is the virtual object `target`, or holds it. */
 bool leads_to(ir_ref value, ir_ref target);
 /* Takes the fields out of one that has died, in the order in which it would release them. Returns their number. */
@@ -431,11 +433,36 @@ ir_ref unbox_int(ir_ref value);
 ir_ref unbox_float(ir_ref value, sort_set seen);
 void guard_magnitude(ir_ref number, int magnitude);
 ir_ref with_magnitude(ir_ref number, int magnitude);
+ir_ref float_operation(ir_op op, ir_ref left, ir_ref right);
 ir_ref magnitude_of_float(ir_ref number);
+void guard_finite(ir_ref number);
+/* The value, if it is a constant that makes a power worth multiplying out; else zero. */
+int64_t small_exponent(ir_ref value);
 ir_ref negative_of(ir_ref number);
 ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right);
 /* False if the operands are not both numbers. */
 bool compare_numbers(int operation, ir_ref left, sort_set left_seen, ir_ref right, sort_set right_seen, test *outcome);
+
+/* long_ints.c */
+
+bool is_long_int(ir_ref value);
+/* Leaves unless it fits a signed word. */
+ir_ref narrow_long_int(ir_ref value);
+void remember_long_box(ir_ref box, const held *fields);
+bool build_on_long_ints(int operation);
+/* Ends the instruction with `constant` minus the value, which is its operand. */
+bool build_taken_from(int64_t constant, ir_ref value);
+/* The condition is one of equality, IF_LESS or IF_AT_MOST. */
+bool compare_long_ints(ir_ref left, sort_set left_seen, ir_condition condition, ir_ref right, sort_set right_seen,
+                       test *outcome);
+
+/* complex.c */
+
+bool finish_complex(ir_ref real, ir_ref imag);
+bool build_on_complex(int operation, sort_set left_sort, sort_set right_sort);
+/* abs(), and the attributes `real` and `imag`. */
+bool build_complex_size(ir_ref value);
+bool build_complex_part(void);
 
 /* sequences.c */
 
@@ -462,6 +489,10 @@ bool is_quiet_key(sort_set seen);
 /* Where the value for a key is, or NULL. The key is a slot, or -1 for the instruction's constant. */
 ir_ref look_up_key(ir_ref dict, int key);
 ir_ref look_up_name(ir_ref dict, PyObject *name);
+/* Zero if the key is an int that has been unboxed. */
+ir_ref hash_quietly(int slot);
+/* False unless the instruction compares two tuples, of which one at least is virtual. */
+bool compare_unmade_tuples(test *outcome);
 address value_at(ir_ref place);
 void guard_unwatched(ir_ref dict);
 bool build_get_value(void);

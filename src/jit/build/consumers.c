@@ -88,11 +88,6 @@ ir_ref consumer_of(const scope *caller, const vm_instruction *call)
     return is_there && kind_of(self) ? self : 0;
 }
 
-static ir_ref on_floats(ir_op op, ir_ref left, ir_ref right)
-{
-    return emit((ir_node){op, AS_FLOAT, .in = {left, right}});
-}
-
 static bool add_to_sum(ir_ref self, ir_ref item, sort_set sort)
 {
     ir_ref total = load(total_of(self));
@@ -108,13 +103,13 @@ static bool add_to_sum(ir_ref self, ir_ref item, sort_set sort)
     if (!is_float && total != int_constant(0))
         return false;
     ir_ref value = unbox_float(item, sort), before = is_float ? unbox_float(total, sort) : float_constant(0);
-    ir_ref sum = on_floats(IR_ADD, before, value), lost = float_constant(0);
+    ir_ref sum = float_operation(IR_ADD, before, value), lost = float_constant(0);
     if (is_float) { /* as sum() does it */
         ir_ref kept = unbox_float(load(lost_of(self)), sort);
         test is_larger = {IF_AT_MOST, magnitude_of_float(value), magnitude_of_float(before)};
-        ir_ref error = select_if(is_larger, on_floats(IR_ADD, on_floats(IR_SUBTRACT, before, sum), value),
-                                 on_floats(IR_ADD, on_floats(IR_SUBTRACT, value, sum), before));
-        lost = on_floats(IR_ADD, kept, error);
+        ir_ref error = select_if(is_larger, float_operation(IR_ADD, float_operation(IR_SUBTRACT, before, sum), value),
+                                 float_operation(IR_ADD, float_operation(IR_SUBTRACT, value, sum), before));
+        lost = float_operation(IR_ADD, kept, error);
     }
     replace(total_of(self), as_held(sum));
     replace(lost_of(self), as_held(lost));
@@ -162,7 +157,7 @@ static ir_ref final_sum(ir_ref total, ir_ref lost)
 {
     test is_nothing = {IF_EQUAL, lost, float_constant(0)},
          is_finite = {IF_LESS, magnitude_of_float(lost), float_constant(INFINITY)};
-    return select_if(is_nothing, total, select_if(is_finite, on_floats(IR_ADD, total, lost), total));
+    return select_if(is_nothing, total, select_if(is_finite, float_operation(IR_ADD, total, lost), total));
 }
 
 void finish_consuming(ir_ref self)

@@ -44,6 +44,8 @@ static bool build_abs(const void *unused)
 {
     if (argument_sort(0) == SEEN_FLOAT)
         return finish(as_held(magnitude_of_float(unbox_float(argument(0), SEEN_FLOAT))));
+    if (argument_sort(0) == SEEN_COMPLEX)
+        return build_complex_size(argument(0));
     if (!is_int(0))
         return false;
     ir_ref number = unbox_int(argument(0));
@@ -134,6 +136,13 @@ static bool build_divmod(const void *unused)
     return finish(make_tuple(both, 2));
 }
 
+static bool build_hash(const void *unused)
+{
+    bool is_plain = !builder.site->calls_back && seen_only(argument_sort(0), SEEN_STR | SEEN_TUPLE);
+    ir_ref hash = is_plain ? hash_quietly(argument_slot(0)) : 0;
+    return hash && finish(as_held(hash));
+}
+
 static ir_ref truncate_float(ir_ref number)
 {
     ir_ref whole = emit((ir_node){IR_TRUNCATE, AS_INT, .magnitude = 63, .in = {number}});
@@ -157,6 +166,14 @@ static bool build_float(const void *unused)
     if (is_int(0))
         return finish(as_held(unbox_float(argument(0), SEEN_INT)));
     return argument_sort(0) == SEEN_FLOAT && finish(slot_pass(argument_slot(0)));
+}
+
+static bool build_complex(const void *unused)
+{
+    if (!is_number(0) || !is_number(1))
+        return false;
+    ir_ref real = unbox_float(argument(0), builder.site->seen[0]);
+    return finish_complex(real, unbox_float(argument(1), builder.site->seen[1]));
 }
 
 static bool build_type(const void *unused) { return finish(borrowed(type_of(argument(0)))); }
@@ -277,7 +294,7 @@ static bool build_libm(const void *function)
     if (!is_number(0))
         return false;
     ir_ref result = call_c(AS_FLOAT, function, unbox_float(argument(0), builder.site->seen[0]), 0, 0);
-    guard(IF_LESS, magnitude_of_float(result), float_constant(INFINITY));
+    guard_finite(result);
     return finish(as_held(result));
 }
 
@@ -382,12 +399,12 @@ const intrinsic intrinsics[] = {
     {"builtins", "ord", CHANGES_NOTHING, build_ord, 1, 1},
     {"builtins", "chr", CHANGES_NOTHING, build_chr, 1, 1},
     {"builtins", "divmod", CHANGES_NOTHING, build_divmod, 2, 2},
+    {"builtins", "hash", CHANGES_NOTHING, build_hash, 1, 1},
     {"builtins", "iter", CHANGES_NOTHING, build_iter, 1, 1},
     {"builtins", "next", CHANGES_ITERATORS, build_next, 1, 2},
     READS("builtins", "bin"),
     READS("builtins", "callable"),
     READS("builtins", "format"),
-    READS("builtins", "hash"),
     READS("builtins", "hex"),
     READS("builtins", "id"),
     READS("builtins", "issubclass"),
@@ -400,13 +417,13 @@ const intrinsic intrinsics[] = {
     CONSUMES("builtins", "sum", TO_SUM),
     {"", "int", CHANGES_NOTHING, build_int, 1, 1},
     {"", "float", CHANGES_NOTHING, build_float, 1, 1},
+    {"", "complex", CHANGES_NOTHING, build_complex, 2, 2},
     {"", "type", CHANGES_ANYTHING, build_type, 1, 1},
     {"", "range", CHANGES_NOTHING, build_range, 1, 3},
     {"", "reversed", CHANGES_NOTHING, build_reversed, 1, 1},
     {"", "enumerate", CHANGES_NOTHING, build_enumerate, 1, 2},
     {"", "zip", CHANGES_NOTHING, build_zip, 2, 3},
     READS("", "bool"),
-    READS("", "complex"),
     READS("", "str"),
     ITERATES("", "bytes"),
     ITERATES("", "frozenset"),

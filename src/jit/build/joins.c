@@ -308,7 +308,8 @@ static void guess_changes(const held *entry, uint8_t *marks)
         } else if (i >= FIELD_SLOTS) {
             marks[i] |= marks[i] && slot.hold != HOLD_UNBOXED ? IS_BOXED | IS_OWNED : 0;
         } else if (slot.hold == HOLD_WORD) {
-            marks[i] = slot.memory == MEMORY_ITERATOR && (!entry || slot.value != entry[i].value) ? VARIES : 0;
+            bool may_vary = slot.memory == MEMORY_ITERATOR || slot.memory == MEMORY_RAW;
+            marks[i] = may_vary && (!entry || slot.value != entry[i].value) ? VARIES : 0;
         } else if (entry && slot.hold != HOLD_VIRTUAL && slot.value != entry[i].value) {
             marks[i] = VARIES;
         }

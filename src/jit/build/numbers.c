@@ -39,6 +39,8 @@ ir_ref unbox_int(ir_ref value)
     int64_t known;
     if (ir_at(value)->representation == AS_INT)
         return value;
+    if (is_long_int(value))
+        return narrow_long_int(value);
     if (known_object(value) && PyLong_CheckExact(known_object(value)) && int_to_int64(known_object(value), &known))
         return int_constant(known);
     guard_type(value, &PyLong_Type);
@@ -125,6 +127,18 @@ static int64_t positive_constant(ir_ref number)
     return ir_is_constant(number) && ir_at(number)->bits > 0 ? ir_at(number)->bits : 0;
 }
 
+/* Multiplies by the reciprocal, rounded up to 64 bits, which is exact below 2**63. A negative number is complemented
+ * before and after, which rounds down. */
+static ir_ref divide_by_constant(ir_ref number, int64_t divisor)
+{
+    int bits = 64 - __builtin_clzll(divisor);
+    uint64_t reciprocal = (uint64_t)(((unsigned __int128)1 << (63 + bits)) / divisor) + 1;
+    ir_ref sign = compute(IR_SHIFT_RIGHT, number, int_constant(63));
+    ir_ref high = compute(IR_MULTIPLY_HIGH, compute(IR_XOR, number, sign), int_constant((int64_t)reciprocal));
+    return with_magnitude(compute(IR_XOR, compute(IR_SHIFT_RIGHT, high, int_constant(bits - 1)), sign),
+                          magnitude_of(number));
+}
+
 static ir_ref divide_ints(int operation, ir_ref left, ir_ref right)
 {
     int64_t known = positive_constant(right);
@@ -133,6 +147,12 @@ static ir_ref divide_ints(int operation, ir_ref left, ir_ref right)
         if (is_modulo)
             return int_operation(IR_AND, left, int_constant(known - 1), magnitude_of(right));
         return int_operation(IR_SHIFT_RIGHT, left, int_constant(__builtin_ctzll(known)), magnitude_of(left));
+    }
+    if (known) {
+        ir_ref quotient = divide_by_constant(left, known);
+        return is_modulo ? with_magnitude(compute(IR_SUBTRACT, left, compute(IR_MULTIPLY, quotient, right)),
+                                          magnitude_of(right))
+                         : quotient;
     }
     guard(IF_NOT_BELOW, compute(IR_ADD, right, int_constant(1)), int_constant(2));
     return int_operation(is_modulo ? IR_MODULO : IR_DIVIDE, left, right, magnitude_of(is_modulo ? right : left));
@@ -154,10 +174,11 @@ static ir_ref raise_int(ir_ref base, int64_t exponent)
     return exponent % 2 ? binary_on_ints(NB_MULTIPLY, square, base) : square;
 }
 
-static bool is_small_exponent(PyObject *constant)
+int64_t small_exponent(ir_ref value)
 {
-    return constant && int_is_exact_compact(constant) && int_compact_value(constant) >= 2 &&
-           int_compact_value(constant) <= LARGEST_EXPONENT;
+    PyObject *constant = known_object(value);
+    int64_t exponent = constant && int_is_exact_compact(constant) ? int_compact_value(constant) : 0;
+    return exponent >= 2 && exponent <= LARGEST_EXPONENT ? exponent : 0;
 }
 
 ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
@@ -183,7 +204,7 @@ ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right)
 
 /* Floats. */
 
-static ir_ref float_operation(ir_op op, ir_ref left, ir_ref right)
+ir_ref float_operation(ir_op op, ir_ref left, ir_ref right)
 {
     return emit((ir_node){op, AS_FLOAT, .in = {left, right}});
 }
@@ -192,6 +213,8 @@ ir_ref magnitude_of_float(ir_ref number)
 {
     return float_operation(IR_AND, number, ir_constant(AS_FLOAT, INT64_MAX, 0));
 }
+
+void guard_finite(ir_ref number) { guard(IF_LESS, magnitude_of_float(number), float_constant(INFINITY)); }
 
 static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
 {
@@ -203,7 +226,7 @@ static ir_ref binary_on_floats(int operation, ir_ref left, ir_ref right)
     if (operation == NB_POWER) {
         /* A result that is not finite may stand for an error or a complex number. */
         ir_ref power = call_c(AS_FLOAT, double_raised, left, right, 0);
-        guard(IF_LESS, magnitude_of_float(power), float_constant(INFINITY));
+        guard_finite(power);
         return power;
     }
     guard(IF_NOT_EQUAL, right, float_constant(0));
@@ -266,10 +289,12 @@ bool build_binary(void)
     sort_set left_seen = sort_of(left, builder.site->seen[0]), right_seen = sort_of(right, builder.site->seen[1]);
     if (operation == NB_ADD && seen_only(left_seen, SEEN_STR) && seen_only(right_seen, SEEN_STR))
         return build_concatenation();
-    bool may_be_big = ((left_seen | right_seen) & SEEN_BIG_INT) || builder.site->standing == WIDENED;
-    if (may_be_big && seen_only(left_seen | right_seen, SEEN_INTS | SEEN_BIG_INT) && operation != NB_TRUE_DIVIDE &&
+    bool may_be_big = ((left_seen | right_seen) & SEEN_LONG_INTS) || builder.site->standing != TRUSTED;
+    if (may_be_big && seen_only(left_seen | right_seen, SEEN_ANY_INT) && operation != NB_TRUE_DIVIDE &&
         operation != NB_POWER)
-        return build_on_any_ints(operation);
+        return build_on_long_ints(operation) || build_on_any_ints(operation);
+    if (!may_be_big && (left_seen == SEEN_COMPLEX || right_seen == SEEN_COMPLEX))
+        return build_on_complex(operation, left_seen, right_seen) || build_special_method();
     /* Next to an int, a bool is one too. */
     if ((left_seen == SEEN_BOOL && seen_only(right_seen, SEEN_NUMBERS)) ||
         (right_seen == SEEN_BOOL && seen_only(left_seen, SEEN_NUMBERS))) {
@@ -284,7 +309,7 @@ bool build_binary(void)
     bool is_bitwise = operation == NB_AND || operation == NB_OR || operation == NB_XOR || operation == NB_LSHIFT ||
                       operation == NB_RSHIFT;
     if (operation != NB_TRUE_DIVIDE && (left_seen & right_seen & SEEN_INT)) {
-        if (operation == NB_POWER && !is_small_exponent(known_object(right)))
+        if (operation == NB_POWER && !small_exponent(right))
             return false;
         if ((left_seen | right_seen) & SEEN_FLOAT) {
             /* The result is of either sort, so it takes a path for each. */
@@ -322,25 +347,31 @@ bool build_negate(void)
     ir_ref value = slot_value(builder.ip->b);
     sort_set seen = sort_of(value, builder.site->seen[0]);
     if (seen != SEEN_FLOAT && !seen_only(seen, SEEN_INTS))
-        return build_special_method();
+        return build_taken_from(0, value) || build_special_method();
     return finish(as_held(negative_of(seen == SEEN_FLOAT ? plain_float(value) : unbox_int(value))));
 }
 
 bool build_invert(void)
 {
     ir_ref value = slot_value(listed_slot(0));
-    return seen_only(sort_of(value, builder.site->seen[0]), SEEN_INTS) &&
-           finish(as_held(binary_on_ints(NB_XOR, unbox_int(value), int_constant(-1))));
+    if (!seen_only(sort_of(value, builder.site->seen[0]), SEEN_INTS))
+        return build_taken_from(-1, value);
+    return finish(as_held(binary_on_ints(NB_XOR, unbox_int(value), int_constant(-1))));
 }
 
 bool compare_numbers(int operation, ir_ref left, sort_set left_seen, ir_ref right, sort_set right_seen, test *outcome)
 {
     static const ir_condition conditions[] = {IF_LESS, IF_AT_MOST, IF_EQUAL, IF_NOT_EQUAL, IF_LESS, IF_AT_MOST};
+    bool swaps = operation == Py_GT || operation == Py_GE;
+    sort_set sorts = sort_of(left, left_seen) | sort_of(right, right_seen);
+    if (sorts & SEEN_LONG_INTS)
+        return swaps ? compare_long_ints(right, right_seen, conditions[operation], left, left_seen, outcome)
+                     : compare_long_ints(left, left_seen, conditions[operation], right, right_seen, outcome);
     left_seen = sort_of(left, left_seen);
     right_seen = sort_of(right, right_seen);
     if (!seen_only(left_seen, SEEN_NUMBERS) || !seen_only(right_seen, SEEN_NUMBERS))
         return false;
-    bool as_floats = (left_seen | right_seen) & SEEN_FLOAT, swaps = operation == Py_GT || operation == Py_GE;
+    bool as_floats = sorts & SEEN_FLOAT;
     left = as_floats ? to_float(left, left_seen, true) : unbox_int(left);
     right = as_floats ? to_float(right, right_seen, true) : unbox_int(right);
     *outcome = (test){conditions[operation], swaps ? right : left, swaps ? left : right};

@@ -19,9 +19,7 @@ enum {
 
 const PyTypeObject *sized_type(sort_set sort)
 {
-    enum {
-        SIZED = SEEN_STR | SEEN_LIST | SEEN_DICT | SEEN_SETS | SEEN_BYTES | SEEN_BYTEARRAY | SEEN_INT32S | SEEN_DOUBLES
-    };
+    enum { SIZED = SEEN_STR | SEEN_LIST | SEEN_DICT | SEEN_SETS | SEEN_BYTES | SEEN_BYTEARRAY | SEEN_ARRAYS };
     return seen_only(sort, TUPLES) ? &PyTuple_Type : seen_only(sort, SIZED) ? type_of_sorts(sort) : NULL;
 }
 
@@ -50,7 +48,13 @@ ir_ref length_of(ir_ref object, const PyTypeObject *type)
 static bool is_sequence(sort_set sort)
 {
     return sized_type(sort) && !(sort & (SEEN_DICT | SEEN_SETS | SEEN_WIDE_STR)) &&
-           sort != (SEEN_INT32S | SEEN_DOUBLES);
+           !((sort & SEEN_ARRAYS) && (sort & (sort - 1)));
+}
+
+/* In bytes, for a bytearray or an array. */
+static int item_width(sort_set sort)
+{
+    return sort & (SEEN_BYTEARRAY | SEEN_UINT8S) ? 1 : sort & (SEEN_INT32S | SEEN_UINT32S) ? 4 : 8;
 }
 
 static address item_at(ir_ref sequence, sort_set sort, ir_ref index)
@@ -64,7 +68,7 @@ static address item_at(ir_ref sequence, sort_set sort, ir_ref index)
         return (address){load(FIELD(sequence, PyByteArrayObject, ob_start, MEMORY_STEADY)), index, 0, MEMORY_RAW, 1};
     default:
         return (address){load(FIELD(sequence, array_object, items, MEMORY_STEADY)), index, 0, MEMORY_RAW,
-                         sort == SEEN_INT32S ? 4 : 8};
+                         item_width(sort)};
     }
 }
 
@@ -98,9 +102,9 @@ void guard_sort(ir_ref sequence, sort_set sort)
     guard_type(sequence, type_of_sorts(sort));
     if (sort == SEEN_RANGE)
         guard_as(EXIT_GUARD, is_null(load(FIELD(sequence, range_object, big_length, MEMORY_FIXED))));
-    if (sort == SEEN_DOUBLES || sort == SEEN_INT32S)
+    if ((sort & SEEN_ARRAYS) && !(sort & (sort - 1)))
         guard(IF_EQUAL, load_as(AS_INT, FIELD(sequence, array_object, typecode, MEMORY_FIXED)),
-              int_constant(sort == SEEN_DOUBLES ? 'd' : 'i'));
+              int_constant(ARRAY_SORT_CODES[__builtin_ctzll(sort) - SORT_DOUBLES]));
     if (sort == SEEN_ASCII && !is_known_ascii(sequence)) {
         ir_node pattern = {IR_AND, .in = {sequence}};
         ir_ref bits = recall(pattern);
@@ -150,15 +154,15 @@ static held read_item(address place, sort_set sort)
 {
     if (sort & (SEEN_LIST | TUPLES))
         return as_held(load(place));
-    if (sort == SEEN_DOUBLES) /* a copy, since each reading makes a float of its own */
-        return as_held(emit((ir_node){IR_OR, AS_FLOAT, .in = {load_as(AS_FLOAT, place), load_as(AS_FLOAT, place)}}));
+    if (sort == SEEN_DOUBLES) /* a copy, since each reading makes a number of its own */
+        return as_held(float_operation(IR_OR, load_as(AS_FLOAT, place), load_as(AS_FLOAT, place)));
     ir_ref bits = load_as(AS_INT, place);
     if (sort == SEEN_INT32S)
         return as_held(with_magnitude(
             compute(IR_SHIFT_RIGHT, compute(IR_SHIFT_LEFT, bits, int_constant(32)), int_constant(32)), 32));
-    if (sort != SEEN_ASCII)
-        return as_held(bits);
-    return borrowed(character_of(bits));
+    if (place.width > 1)
+        return as_held(with_magnitude(compute(IR_AND, bits, bits), 8 * place.width));
+    return sort == SEEN_ASCII ? borrowed(character_of(bits)) : as_held(bits);
 }
 
 held sequence_item(ir_ref sequence, sort_set sort, ir_ref index)
@@ -304,15 +308,15 @@ bool build_set_item(void)
         return false;
     if (sort == SEEN_LIST)
         return finish_with_store(checked_item(sort), ip->a, false);
-    if (!(sort == SEEN_DOUBLES && seen_only(seen, SEEN_NUMBERS)) &&
-        !((sort == SEEN_BYTEARRAY || sort == SEEN_INT32S) && seen_only(seen, SEEN_INTS)))
+    if (!is_sequence(sort) || !(sort & (SEEN_ARRAYS | SEEN_BYTEARRAY)) ||
+        !seen_only(seen, sort == SEEN_DOUBLES ? SEEN_NUMBERS : SEEN_INTS))
         return false;
     address place = checked_item(sort);
     ir_ref value = sort == SEEN_DOUBLES ? unbox_float(slot_value(ip->a), seen) : unbox_int(slot_value(ip->a));
-    if (sort == SEEN_BYTEARRAY)
-        guard(IF_BELOW, value, int_constant(UINT8_MAX + 1));
     if (sort == SEEN_INT32S)
         guard_magnitude(value, 31);
+    else if (place.width < 8)
+        guard(IF_BELOW, value, int_constant((int64_t)1 << 8 * place.width));
     store(place, value);
     return finish_without_result();
 }

@@ -280,7 +280,10 @@ ir_ref slot_object(int slot)
     return slot_value(slot);
 }
 
-ir_ref slot_view(int slot) { return slot_at(slot)->hold == HOLD_VIRTUAL ? slot_value(slot) : slot_object(slot); }
+ir_ref slot_view(int slot)
+{
+    return slot_at(slot)->hold == HOLD_VIRTUAL && !is_long_int(slot_value(slot)) ? slot_value(slot) : slot_object(slot);
+}
 
 static int first_operand_slot(void)
 {

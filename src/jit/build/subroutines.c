@@ -115,8 +115,8 @@ bool prepare_subroutine_result(void)
     ir_representation wanted = builder.subroutine->result;
     bool is_constant = ip->form & FORM_CONSTANT;
     ir_ref value = is_constant ? constant_operand(ip->constant).value : slot_value(ip->b);
-    if (wanted == AS_WORD && !is_constant)
-        slot_object(ip->b);
+    if ((wanted == AS_WORD && !is_constant) || is_long_int(value))
+        value = slot_object(ip->b);
     if (wanted == AS_WORD || ir_at(value)->representation == wanted)
         return true;
     if (wanted == AS_INT && !is_constant && !ir_is_float(value)) {

@@ -1,17 +1,22 @@
 /* jit/build/tables.c: looking things up in dicts and sets, and adding to them.
  *
  * A lookup gives the place of the value, and is remembered until the dict's keys may have changed, so that a test, a
- * read and a write of one key hash it once. A key that is only looked for needs no box.
+ * read and a write of one key hash it once. A key that is only looked for, compared or hashed needs no box.
  */
 #include "jit/build/builder.h"
 #include "jit/quiet.h"
 #include "types/dict/dict.h"
 
-enum { LONGEST_UNMADE_KEY = 3 };
+enum {
+    LONGEST_UNMADE_KEY = 3,
+    LONGEST_COMPARED = 8,
+    TUPLE_HEAD_WORDS = offsetof(PyTupleObject, ob_item) / sizeof(void *)
+};
 
 bool is_quiet_key(sort_set seen)
 {
-    return !builder.site->calls_back && seen_only(seen, SEEN_SCALARS | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER);
+    return !builder.site->calls_back &&
+           seen_only(seen, SEEN_SCALARS | SEEN_COMPLEX | SEEN_TUPLE | SEEN_TUPLE_SUBCLASS | SEEN_OTHER);
 }
 
 ir_ref call_quietly(const void *function, ir_ref first, ir_ref second, ir_ref third)
@@ -31,38 +36,85 @@ typedef struct {
     int item_count;
 } lookup_key;
 
-static lookup_key prepare_key(int slot)
+/* How many items an exact tuple has that is virtual and short; else zero. */
+static int unmade_length(ir_ref value, int longest)
 {
-    ir_ref value = value_of(slot), number = recall((ir_node){IR_UNBOX_INT, .in = {value}});
-    int count = ir_is_virtual(value) && known_type(value) == &PyTuple_Type
-                    ? (int)ir_at(length_of(value, &PyTuple_Type))->bits
-                    : 0;
-    if (ir_at(value)->representation == AS_INT || number)
-        return (lookup_key){{number ? number : value}};
-    if (!count || count > LONGEST_UNMADE_KEY)
-        return (lookup_key){{object_of(slot)}};
-    lookup_key self = {.item_count = count};
-    int first = field_index(value, ir_layout_of(value)->count - count);
+    bool is_unmade = ir_is_virtual(value) && known_type(value) == &PyTuple_Type;
+    int count = is_unmade ? (int)ir_at(length_of(value, &PyTuple_Type))->bits : 0;
+    return count <= longest ? count : 0;
+}
+
+static void box_items(ir_ref tuple, int count, ir_ref *items)
+{
+    int first = field_index(tuple, ir_layout_of(tuple)->count - count);
     for (int i = 0; i < count; i++)
         box_at(first + i);
     for (int i = 0; i < count; i++)
-        self.parts[i] = held_at(first + i)->value;
+        items[i] = held_at(first + i)->value;
+}
+
+/* Writes the words of an immortal tuple, for the machine's stack, and returns their number. */
+static int spell_tuple(const ir_ref *items, int count, ir_ref *words)
+{
+    words[0] = bits_constant(_Py_IMMORTAL_INITIAL_REFCNT);
+    words[1] = word_constant(&PyTuple_Type);
+    words[2] = int_constant(count);
+    words[3] = int_constant(-1);
+    memcpy(words + TUPLE_HEAD_WORDS, items, count * sizeof *items);
+    return TUPLE_HEAD_WORDS + count;
+}
+
+static lookup_key prepare_key(int slot)
+{
+    ir_ref value = value_of(slot), number = recall((ir_node){IR_UNBOX_INT, .in = {value}});
+    lookup_key self = {.item_count = unmade_length(value, LONGEST_UNMADE_KEY)};
+    if (ir_at(value)->representation == AS_INT || number)
+        return (lookup_key){{number ? number : value}};
+    if (!self.item_count)
+        return (lookup_key){{object_of(slot)}};
+    box_items(value, self.item_count, self.parts);
     return self;
 }
 
-/* The items become an immortal tuple on the machine's stack. */
 static ir_ref key_argument(lookup_key key)
 {
-    if (!key.item_count)
-        return key.parts[0];
-    ir_ref words[] = {bits_constant(_Py_IMMORTAL_INITIAL_REFCNT),
-                      word_constant(&PyTuple_Type),
-                      int_constant(key.item_count),
-                      int_constant(-1),
-                      key.parts[0],
-                      key.parts[1],
-                      key.parts[2]};
-    return gather(words, (int)offsetof(PyTupleObject, ob_item) / (int)sizeof(void *) + key.item_count, 0);
+    ir_ref words[TUPLE_HEAD_WORDS + LONGEST_UNMADE_KEY];
+    return key.item_count ? gather(words, spell_tuple(key.parts, key.item_count, words), 0) : key.parts[0];
+}
+
+ir_ref hash_quietly(int slot)
+{
+    if (ir_at(slot_value(slot))->representation == AS_INT || recall((ir_node){IR_UNBOX_INT, .in = {slot_value(slot)}}))
+        return 0;
+    ir_ref hash = call_c(AS_INT, quiet_hash_of, key_argument(prepare_key(slot)), 0, 0);
+    guard(IF_NOT_EQUAL, hash, int_constant(-1));
+    return hash;
+}
+
+bool compare_unmade_tuples(test *outcome)
+{
+    int slots[] = {builder.ip->b, second_slot()}, size = 0, starts[2] = {-1, -1};
+    const sort_set *seen = builder.site->seen;
+    if (builder.site->calls_back || seen[0] != SEEN_TUPLE || seen[1] != SEEN_TUPLE ||
+        !(unmade_length(value_of(slots[0]), LONGEST_COMPARED) | unmade_length(value_of(slots[1]), LONGEST_COMPARED)))
+        return false;
+    ir_ref words[2 * (TUPLE_HEAD_WORDS + LONGEST_COMPARED)], items[LONGEST_COMPARED], tuples[2];
+    for (int pass = 0; pass < 4; pass++) { /* the first two box, and either tuple may hold the other */
+        int i = pass % 2, count = unmade_length(value_of(slots[i]), LONGEST_COMPARED);
+        if (!count) {
+            guard_type(tuples[i] = object_of(slots[i]), &PyTuple_Type);
+            continue;
+        }
+        box_items(value_of(slots[i]), count, items);
+        if (pass >= 2)
+            size += spell_tuple(items, count, words + (starts[i] = size));
+    }
+    ir_ref first = gather(words, size, 0);
+    for (int i = 0; i < 2; i++)
+        tuples[i] = starts[i] < 0 ? tuples[i] : compute(IR_ADD, first, int_constant(starts[i] * (int)sizeof(void *)));
+    *outcome =
+        negated(is_null(call_quietly(quiet_compare_tuples, tuples[0], tuples[1], int_constant(builder.ip->operation))));
+    return true;
 }
 
 static ir_node lookup_pattern(ir_ref table, lookup_key key, memory_kind memory)

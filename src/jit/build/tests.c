@@ -62,7 +62,8 @@ bool build_compare(void)
     if (left && right) {
         compare_numbers(ip->operation, left, SEEN_INT, right, SEEN_INT, &holds);
     } else if (!compare_numbers(ip->operation, slot_value(ip->b), builder.site->seen[0], second_value(),
-                                builder.site->seen[1], &holds)) {
+                                builder.site->seen[1], &holds) &&
+               !compare_unmade_tuples(&holds)) {
         if ((ip->operation != Py_EQ && ip->operation != Py_NE) || !compare_objects(&holds))
             return build_special_method();
         holds = ip->operation == Py_EQ ? holds : negated(holds);
@@ -135,6 +136,10 @@ bool build_truth(void)
     sort_set seen = sort_of(value, builder.site->seen[0]), rest = seen & ~(SEEN_NONE | SEEN_BOOL);
     if (known_object(value) && seen_only(seen, SEEN_NONE | SEEN_BOOL | SEEN_NUMBERS | SEEN_STR))
         return finish_test(ALWAYS(PyObject_IsTrue(known_object(value))));
+    test holds;
+    if ((seen & SEEN_LONG_INTS) &&
+        compare_long_ints(value, builder.site->seen[0], IF_NOT_EQUAL, int_constant(0), SEEN_INT, &holds))
+        return finish_test(holds);
     if (build_special_method())
         return true;
     if (rest && !seen_only(rest, SEEN_INTS) && rest != SEEN_FLOAT && !sized_type(rest) &&

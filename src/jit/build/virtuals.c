@@ -49,7 +49,7 @@ int field_index_at(address place)
         offsetof(PyFunctionObject, func_globals), offsetof(PyFunctionObject, func_builtins),
         offsetof(PyFunctionObject, func_closure), offsetof(PyFunctionObject, func_defaults)};
     const ir_layout *layout = ir_layout_of(place.base);
-    if (layout->kind == LAYOUT_GENERATOR || (place.index && !ir_is_constant(place.index)))
+    if (layout->kind >= LAYOUT_GENERATOR || (place.index && !ir_is_constant(place.index)))
         return -1;
     int64_t offset = place.offset + (place.index ? ir_at(place.index)->bits * (int64_t)sizeof(void *) : 0);
     for (int i = 0; i < layout->count; i++) {
@@ -63,6 +63,12 @@ void set_field_at(int index, held value, memory_kind memory)
 {
     *held_at(index) = (held){value.value, value.hold, memory};
     state_changed();
+}
+
+void set_number_field(ir_ref object, int field, ir_ref value)
+{
+    set_field_at(field_index(object, field), (held){value, HOLD_WORD},
+                 ir_is_constant(value) ? MEMORY_FIXED : MEMORY_RAW);
 }
 
 void set_field(address place, held value)

@@ -29,8 +29,8 @@ typedef enum {
 
 /* Instructions of one operand: the opcode, and above it the digit that takes the place of a register. */
 typedef enum {
-    X64_NEG = 0x3F7, X64_IDIV = 0x7F7, X64_INC = 0x0FF, X64_DEC = 0x1FF, X64_CALL = 0x2FF, X64_JMP = 0x4FF,
-    X64_SHL_CL = 0x4D3, X64_SAR_CL = 0x7D3, X64_SHL = 0x4C1, X64_SAR = 0x7C1,
+    X64_NEG = 0x3F7, X64_MUL = 0x4F7, X64_IDIV = 0x7F7, X64_INC = 0x0FF, X64_DEC = 0x1FF, X64_CALL = 0x2FF, X64_JMP = 0x4FF,
+    X64_SHL_CL = 0x4D3, X64_SHR_CL = 0x5D3, X64_SAR_CL = 0x7D3, X64_SHL = 0x4C1, X64_SHR = 0x5C1, X64_SAR = 0x7C1,
 } x64_unary_opcode;
 // clang-format on
 

@@ -291,11 +291,24 @@ static void emit_binary(ir_ref ref, const ir_node *node, x64_opcode opcode)
         x64_jump(CC_OVERFLOW, exit_through(node->before));
 }
 
-static void emit_division(ir_ref ref, const ir_node *node)
+/* For an instruction that works on RDX and RAX together; its other operand is R11. */
+static void prepare_pair(const ir_node *node)
 {
     x64_move(x64_in(RAX), any_operand(node->in[0]));
     x64_move(x64_in(R11), any_operand(node->in[1]));
     registers_vacate(1u << RDX);
+}
+
+static void emit_high_product(ir_ref ref, const ir_node *node)
+{
+    prepare_pair(node);
+    x64_unary(X64_MUL, 8, x64_in(R11));
+    x64_move(x64_in(registers_define(ref, 0)), x64_in(RDX));
+}
+
+static void emit_division(ir_ref ref, const ir_node *node)
+{
+    prepare_pair(node);
     x64_byte(0x48);
     x64_byte(0x99); /* cqo */
     x64_unary(X64_IDIV, 8, x64_in(R11));
@@ -311,20 +324,19 @@ static void emit_division(ir_ref ref, const ir_node *node)
     x64_land(is_exact);
 }
 
-static void emit_shift(ir_ref ref, const ir_node *node)
+static void emit_shift(ir_ref ref, const ir_node *node, x64_unary_opcode by_constant, x64_unary_opcode by_register)
 {
-    bool is_left = node->op == IR_SHIFT_LEFT;
     x64_operand value = any_operand(node->in[0]);
     if (ir_is_constant(node->in[1])) {
         int reg = registers_define(ref, node->in[0]);
         x64_move(x64_in(reg), value);
-        x64_shift(is_left ? X64_SHL : X64_SAR, reg, (int)ir_at(node->in[1])->bits);
+        x64_shift(by_constant, reg, (int)ir_at(node->in[1])->bits);
         return;
     }
     x64_move(x64_in(RAX), value);
     x64_move(x64_in(RCX), any_operand(node->in[1]));
     registers_vacate(1u << RCX);
-    x64_unary(is_left ? X64_SHL_CL : X64_SAR_CL, 8, x64_in(RAX));
+    x64_unary(by_register, 8, x64_in(RAX));
     x64_move(x64_in(registers_define(ref, 0)), x64_in(RAX));
 }
 
@@ -646,8 +658,10 @@ static void emit_node(ir_ref ref, int next_block)
     case IR_XOR: emit_binary(ref, node, is_float ? X64_XORPS : X64_XOR); break;
     case IR_DIVIDE:
     case IR_MODULO: is_float ? emit_binary(ref, node, X64_DIVSD) : emit_division(ref, node); break;
-    case IR_SHIFT_LEFT:
-    case IR_SHIFT_RIGHT: emit_shift(ref, node); break;
+    case IR_MULTIPLY_HIGH: emit_high_product(ref, node); break;
+    case IR_SHIFT_LEFT: emit_shift(ref, node, X64_SHL, X64_SHL_CL); break;
+    case IR_SHIFT_RIGHT: emit_shift(ref, node, X64_SAR, X64_SAR_CL); break;
+    case IR_SHIFT_IN_ZEROS: emit_shift(ref, node, X64_SHR, X64_SHR_CL); break;
     case IR_SQUARE_ROOT: emit_conversion(ref, node, X64_SQRTSD); break;
     case IR_TO_FLOAT: emit_conversion(ref, node, X64_CVTSI2SD); break;
     case IR_TRUNCATE: emit_conversion(ref, node, X64_CVTTSD2SI); break;

@@ -98,19 +98,28 @@ static void write_spare_box(void)
 
 static void write_box_int(void)
 {
-    x64_op_immediate(X64_CMP, 8, x64_in(RAX), PyLong_MASK);
-    size_t is_unusual = x64_skip(CC_ABOVE);
+    enum { DIGIT_AT = offsetof(PyLongObject, long_value.ob_digit), TAG_AT = offsetof(PyLongObject, long_value.lv_tag) };
+    x64_move(x64_in(R11), x64_in(RAX));
+    x64_shift(X64_SHR, R11, 2 * PyLong_SHIFT);
+    size_t is_unusual = x64_skip(CC_NOT_ZERO);
     x64_move(x64_in(R11), x64_absolute(&heap.spare, R11));
     x64_op(X64_TEST, 8, R11, x64_in(R11));
     size_t has_none = x64_skip(CC_ZERO);
-    x64_move(x64_at(R11, offsetof(PyLongObject, long_value.ob_digit)), x64_in(RAX));
-    x64_op_immediate(X64_STORE, 8, x64_at(R11, offsetof(PyLongObject, long_value.lv_tag)), INT_TAG_DIGIT);
+    x64_op(X64_STORE, 4, RAX, x64_at(R11, DIGIT_AT));
+    x64_op_immediate(X64_STORE, 8, x64_at(R11, TAG_AT), INT_TAG_DIGIT);
+    x64_shift(X64_SHR, RAX, PyLong_SHIFT);
+    size_t is_compact = x64_skip(CC_ZERO);
+    x64_op_immediate(X64_AND, 4, x64_at(R11, DIGIT_AT), PyLong_MASK);
+    x64_op(X64_STORE, 4, RAX, x64_at(R11, DIGIT_AT + sizeof(digit)));
+    x64_op_immediate(X64_STORE, 8, x64_at(R11, TAG_AT), 2 * INT_TAG_DIGIT);
+    x64_land(is_compact);
     x64_load_constant(RAX, (intptr_t)&PyLong_Type);
     x64_move(x64_at(R11, offsetof(PyObject, ob_type)), x64_in(RAX));
     x64_move(x64_in(RAX), x64_in(R11));
     x64_move(x64_in(XMM15), x64_at(RAX, 0));
     x64_move(x64_absolute(&heap.spare, R11), x64_in(XMM15));
     x64_op_immediate(X64_STORE, 8, x64_at(RAX, 0), 1);
+    x64_op(X64_TEST, 8, RAX, x64_in(RAX));
     x64_return();
     x64_land(is_unusual);
     x64_land(has_none);

@@ -3,6 +3,7 @@
 #include "model/type.h"
 #include "types/dict/dict.h"
 #include "types/exception/exception.h"
+#include "types/int/int.h"
 #include "types/iterator/iterator.h"
 #include "types/list/list.h"
 
@@ -160,8 +161,9 @@ int PySequence_DelSlice(PyObject *self, Py_ssize_t start, Py_ssize_t stop)
 
 static bool read_index(PyObject *key, Py_ssize_t *index)
 {
-    *index = PyIndex_Check(key) ? PyNumber_AsSsize_t(key, PyExc_IndexError)
-                                : refuse("sequence index must be integer, not '%.200s'", key);
+    *index = int_is_exact_compact(key) ? int_compact_value(key)
+             : PyIndex_Check(key)      ? PyNumber_AsSsize_t(key, PyExc_IndexError)
+                                       : refuse("sequence index must be integer, not '%.200s'", key);
     return *index != -1 || !error_occurred();
 }
 

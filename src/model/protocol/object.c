@@ -170,7 +170,8 @@ static bool is_plain_value(PyObject *value)
 {
     const PyTypeObject *type = Py_TYPE(value);
     return type == &PyTuple_Type || type == &PyLong_Type || type == &PyFloat_Type || type == &PyUnicode_Type ||
-           type == &PyBool_Type || value == Py_None || type->tp_richcompare == PyBaseObject_Type.tp_richcompare;
+           type == &PyBool_Type || type == &PyComplex_Type || value == Py_None ||
+           type->tp_richcompare == PyBaseObject_Type.tp_richcompare;
 }
 
 PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op)
