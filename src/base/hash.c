@@ -6,23 +6,24 @@
 #include <string.h>
 #include <sys/random.h>
 
-static uint64_t process_key[2];
+/* numba reads the key by this name, to hash as Python does. Only the first two words are used. */
+Py_EXPORTED_SYMBOL uint64_t _Py_HashSecret[3];
 
 bool hash_seed_randomly(void)
 {
-    return getrandom(process_key, sizeof process_key, GRND_INSECURE) == sizeof process_key ||
-           getentropy(process_key, sizeof process_key) == 0;
+    return getrandom(_Py_HashSecret, sizeof _Py_HashSecret, GRND_INSECURE) == sizeof _Py_HashSecret ||
+           getentropy(_Py_HashSecret, sizeof _Py_HashSecret) == 0;
 }
 
 void hash_seed(uint32_t seed)
 {
-    uint8_t key[sizeof process_key] = {0};
+    uint8_t key[sizeof _Py_HashSecret] = {0};
     uint32_t state = seed;
     for (size_t i = 0; seed && i < sizeof key; i++) {
         state = state * 214013 + 2531011;
         key[i] = (uint8_t)(state >> 16);
     }
-    memcpy(process_key, key, sizeof key);
+    memcpy(_Py_HashSecret, key, sizeof key);
 }
 
 typedef struct {
@@ -91,7 +92,7 @@ intptr_t hash_bytes(const void *data, size_t size)
 {
     if (!size)
         return 0;
-    intptr_t hash = (intptr_t)sip_hash(process_key[0], process_key[1], data, size);
+    intptr_t hash = (intptr_t)sip_hash(_Py_HashSecret[0], _Py_HashSecret[1], data, size);
     return hash == -1 ? -2 : hash;
 }
 

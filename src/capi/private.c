@@ -1,6 +1,7 @@
 /* capi/private.c: calls that are private in CPython, but that its public headers declare and so extensions make. */
 #include "types/exception/exception.h"
 #include "types/int/digits.h"
+#include "types/set/set.h"
 #include "types/str/str.h"
 #include "types/template.h"
 #include "types/weakref.h"
@@ -60,6 +61,14 @@ PyObject *_PyDict_Pop(PyObject *self, PyObject *key, PyObject *fallback)
 PyObject *_PyList_Extend(PyListObject *self, PyObject *items)
 {
     return PyList_Extend((PyObject *)self, items) < 0 ? NULL : Py_None;
+}
+
+/* These two are in CPython's internal headers, which numba and PyTorch use. */
+Py_EXPORTED_SYMBOL PyThreadState *_PyThreadState_GetCurrent(void) { return PyThreadState_GetUnchecked(); }
+
+Py_EXPORTED_SYMBOL int _PySet_NextEntry(PyObject *self, Py_ssize_t *position, PyObject **key, Py_hash_t *hash)
+{
+    return PyAnySet_Check(self) ? set_next(self, position, key, hash) : (PyErr_BadInternalCall(), -1);
 }
 
 /* The caller fills in the digits and the sign. */

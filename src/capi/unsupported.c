@@ -15,6 +15,24 @@ static void warn(const char *feature)
 void PyObject_SetArenaAllocator(PyObjectArenaAllocator *allocator) { warn("replacing the allocator of arenas"); }
 void PyMem_SetupDebugHooks(void) { warn("the allocator's debug hooks"); }
 
+/* Frames have a layout of Krait's own, and most calls push one without going through any function. */
+
+extern void _PyEval_EvalFrameDefault(void);
+
+Py_EXPORTED_SYMBOL void *_PyInterpreterState_GetEvalFrameFunc(PyInterpreterState *interpreter)
+{
+    return _PyEval_EvalFrameDefault;
+}
+
+Py_EXPORTED_SYMBOL void _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState *interpreter, void *evaluate)
+{
+    static bool has_warned; /* PyTorch sets its hook around every call */
+    if (evaluate && evaluate != _PyEval_EvalFrameDefault && !has_warned) {
+        has_warned = true;
+        warn("a hook for evaluating frames");
+    }
+}
+
 int PyRefTracer_SetTracer(PyRefTracer tracer, void *data)
 {
     if (tracer)

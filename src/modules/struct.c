@@ -472,7 +472,8 @@ static layout *layout_from_arguments(PyObject *const *argv, Py_ssize_t argc)
     return argc ? layout_for(argv[0]) : (layout *)PyErr_Format(PyExc_TypeError, "missing format argument");
 }
 
-BUILTIN_FUNCTION_VARIADIC(_struct, pack, "format, *values", PACK_DOC)
+/* CPython gives this one no signature, and PyTorch fails to load its optimizers if it finds a parameter named here. */
+BUILTIN_FUNCTION_VARIADIC(_struct, pack, "*format_and_values", PACK_DOC)
 {
     return pack(layout_from_arguments(argv, argc), argv + 1, argc - 1);
 }

@@ -1,7 +1,9 @@
 """Format strings, foreign threads and stacks, and pending calls, through probe.c."""
 
 import ctypes
+import inspect
 import marshal
+import struct
 import sys
 import threading
 import unittest
@@ -93,6 +95,41 @@ class MisuseTest(unittest.TestCase):
     def test_deprecated_codec_calls_warn(self):
         with self.assertWarnsRegex(DeprecationWarning, r"PyUnicode_AsEncodedObject\(\) is deprecated"):
             self.assertEqual(call("PyUnicode_AsEncodedObject", ctypes.py_object("é"), None, None), b"\xc3\xa9")
+
+
+class InternalsTest(unittest.TestCase):
+    """What numba and PyTorch take from CPython's internals."""
+
+    def test_stepping_through_a_set(self):
+        items, position, key, code = {10**20, "a", 2.5}, ctypes.c_ssize_t(), ctypes.py_object(), ctypes.c_ssize_t()
+        places, seen = [ctypes.byref(place) for place in (position, key, code)], {}
+        while call("_PySet_NextEntry", ctypes.py_object(items), *places, result=ctypes.c_int):
+            seen[key.value] = code.value
+        self.assertEqual(seen, {item: hash(item) for item in items})
+
+    def test_the_key_of_the_hash(self):
+        source = "import ctypes; print(bytes((ctypes.c_char * 16).in_dll(ctypes.pythonapi, '_Py_HashSecret')).hex())"
+        key = support.output_of("-c", source, env={"PYTHONHASHSEED": "1"})
+        self.assertEqual(key, "2923be84e16cd6ae529049f1f1bbe9eb\n")
+
+    def test_the_current_thread_state(self):
+        names = "_PyThreadState_GetCurrent", "PyThreadState_Get"
+        self.assertEqual(*(call(name, result=ctypes.c_void_p) for name in names))
+
+    @support.krait_only
+    def test_a_hook_for_frames_is_refused_once(self):
+        source = """
+            from ctypes import pythonapi as api
+            for hook in api._PyEval_EvalFrameDefault, None, api.Py_IncRef, api.Py_IncRef:
+                api._PyInterpreterState_SetEvalFrameFunc(None, hook)
+        """
+        message = "Krait does not support a hook for evaluating frames; the request is ignored\n"
+        self.assertEqual(support.run_source(source).stderr, message)
+
+    @support.krait_only
+    def test_pack_names_no_parameter(self):
+        kinds = [parameter.kind for parameter in inspect.signature(struct.pack).parameters.values()]
+        self.assertEqual(kinds, [inspect.Parameter.VAR_POSITIONAL])
 
 
 class SettingsTest(unittest.TestCase):
