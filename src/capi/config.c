@@ -1,5 +1,6 @@
 /* capi/config.c: the structures that an embedding program fills in before it starts Krait. */
 #include "capi/options.h"
+#include "runtime/environment.h"
 
 PyStatus PyStatus_Ok(void) { return (PyStatus){_PyStatus_TYPE_OK}; }
 PyStatus PyStatus_Error(const char *message) { return (PyStatus){_PyStatus_TYPE_ERROR, .err_msg = message}; }
@@ -49,8 +50,6 @@ void wide_list_clear(PyWideStringList *list)
 
 /* PyPreConfig. */
 
-enum { MADE_FOR_PYTHON = 2, MADE_ISOLATED = 3 };
-
 void PyPreConfig_InitPythonConfig(PyPreConfig *self)
 {
     *self = (PyPreConfig){MADE_FOR_PYTHON,       .parse_argv = 1,       .use_environment = 1,
@@ -64,7 +63,8 @@ PyStatus Py_PreInitialize(const PyPreConfig *self)
 {
     if (!self)
         return PyStatus_Error("preinitialization config is NULL");
-    if (!runtime.initialized) {
+    if (!runtime.initialized && environment_locale == LOCALE_UNCHOSEN) {
+        environment_locale = self->configure_locale ? LOCALE_FROM_ENVIRONMENT : LOCALE_AS_IT_IS;
         config.utf8_mode = self->utf8_mode;
         config.dev_mode = self->dev_mode > 0;
     }
@@ -177,8 +177,10 @@ PyStatus wide_list_decode(PyWideStringList *list, size_t count, const char *cons
 PyInitConfig *PyInitConfig_Create(void)
 {
     PyInitConfig *self = calloc(1, sizeof *self);
-    if (self)
+    if (self) {
         PyConfig_InitIsolatedConfig(&self->fields);
+        self->early.utf8_mode = -1;
+    }
     return self;
 }
 

@@ -1,6 +1,7 @@
 /* capi/options.c: translates between PyConfig and Krait's settings, and serves those by name while Krait runs. */
 #include "capi/options.h"
 
+#include "runtime/environment.h"
 #include "types/exception/exception.h"
 #include "types/int/int.h"
 
@@ -16,6 +17,10 @@
 #define LIST(name, setting, in_sys) OPTION(name, OPTION_LIST, HELD_AS_IS, &config.setting, in_sys)
 #define DERIVED(name, in_sys) OPTION(name, OPTION_TEXT, HELD_NOWHERE, NULL, in_sys)
 #define UNUSED(name, kind) OPTION(name, kind, HELD_NOWHERE, NULL, NULL)
+#define EARLY(name, kind, holding, setting)                               \
+    {                                                                     \
+#name, kind, offsetof(PyInitConfig, early.name), holding, setting \
+    }
 
 const config_option config_options[] = {
     SWITCH(isolated, isolated),
@@ -83,8 +88,15 @@ const config_option config_options[] = {
     UNUSED(malloc_stats, OPTION_BOOL),
     UNUSED(remote_debug, OPTION_BOOL),
     UNUSED(perf_profiling, OPTION_INT),
+    EARLY(utf8_mode, OPTION_BOOL, HELD_AS_INT, &config.utf8_mode),
+    EARLY(configure_locale, OPTION_BOOL, HELD_NOWHERE, NULL),
+    EARLY(coerce_c_locale, OPTION_BOOL, HELD_NOWHERE, NULL),
+    EARLY(coerce_c_locale_warn, OPTION_BOOL, HELD_NOWHERE, NULL),
+    EARLY(allocator, OPTION_INT, HELD_NOWHERE, NULL),
     {0},
 };
+
+static bool is_in_config(const config_option *option) { return option->name && option->offset < sizeof(PyConfig); }
 
 const config_option *option_named(const char *name)
 {
@@ -137,7 +149,7 @@ static PyStatus apply_text(const char **setting, const wchar_t *text)
 PyStatus options_apply(const PyConfig *source)
 {
     PyStatus status = PyStatus_Ok();
-    for (const config_option *option = config_options; option->name && !PyStatus_Exception(status); option++) {
+    for (const config_option *option = config_options; is_in_config(option) && !PyStatus_Exception(status); option++) {
         void *field = option_field(option, source);
         if (!option->setting)
             continue;
@@ -157,6 +169,10 @@ PyStatus options_apply(const PyConfig *source)
     }
     if (!source->module_search_paths_set)
         config.search_path.count = 0;
+    if (source->_config_init == MADE_ISOLATED && environment_locale == LOCALE_UNCHOSEN)
+        environment_locale = LOCALE_AS_IT_IS;
+    for (size_t i = 0; !source->orig_argv.length && i < config.argv.count; i++)
+        string_list_add(&config.original_argv, config.argv.items[i]);
     if (config.isolated)
         config.ignore_environment = config.safe_path = config.no_user_site = true;
     return status;
@@ -165,7 +181,7 @@ PyStatus options_apply(const PyConfig *source)
 PyStatus options_collect(PyConfig *target)
 {
     PyStatus status = PyStatus_Ok();
-    for (const config_option *option = config_options; option->name && !PyStatus_Exception(status); option++) {
+    for (const config_option *option = config_options; is_in_config(option) && !PyStatus_Exception(status); option++) {
         void *field = option_field(option, target);
         if (option->setting && option->kind == OPTION_TEXT)
             status = PyConfig_SetBytesString(target, field, *(const char **)option->setting);

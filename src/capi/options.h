@@ -3,6 +3,9 @@
 
 #include "runtime/runtime.h"
 
+/* The values of _config_init. */
+enum { MADE_FOR_PYTHON = 2, MADE_ISOLATED = 3 };
+
 typedef enum { OPTION_INT, OPTION_BOOL, OPTION_SEED, OPTION_TEXT, OPTION_LIST } option_kind;
 
 /* How Krait's setting holds the value. */
@@ -11,7 +14,7 @@ typedef enum { HELD_NOWHERE, HELD_AS_INT, HELD_AS_BOOL, HELD_NEGATED, HELD_AS_IS
 typedef struct {
     const char *name;
     option_kind kind;
-    size_t offset; /* in PyConfig */
+    size_t offset; /* in PyInitConfig, which starts with a PyConfig */
     option_holding holding;
     void *setting;
     const char *in_sys; /* the attribute of sys that has the current value, or NULL */
@@ -45,6 +48,7 @@ PyStatus wide_list_decode(PyWideStringList *list, size_t count, const char *cons
 
 struct PyInitConfig {
     PyConfig fields;
+    PyPreConfig early;
     PyStatus status; /* the latest failure */
     char message[32];
 };

@@ -1,6 +1,6 @@
 /* capi/unsupported.c: calls for features that Krait lacks. They exist so that an extension which merely mentions one
  * still loads; using one fails in whatever way the call allows. docs/c-api.md lists them. */
-#include "model/object.h"
+#include "vm/ops/handler.h"
 
 #include "krait/uncommon.h"
 
@@ -17,7 +17,7 @@ void PyMem_SetupDebugHooks(void) { warn("the allocator's debug hooks"); }
 
 /* Frames have a layout of Krait's own, and most calls push one without going through any function. */
 
-extern void _PyEval_EvalFrameDefault(void);
+Py_EXPORTED_SYMBOL HANDLER(_PyEval_EvalFrameDefault);
 
 Py_EXPORTED_SYMBOL void *_PyInterpreterState_GetEvalFrameFunc(PyInterpreterState *interpreter)
 {

@@ -3,8 +3,6 @@
 #include "cli/options.h"
 #include "runtime/old_flags.h"
 
-#include <getopt.h>
-
 /* Moves the configuration into Krait's settings. */
 static PyStatus adopt(const PyConfig *source)
 {
@@ -14,7 +12,6 @@ static PyStatus adopt(const PyConfig *source)
     string_list line = config.argv;
     config.argv = config.original_argv = (string_list){0};
     const char *program_name = source->program_name ? config.program_name : line.items[0];
-    optind = 0; /* the host may have used getopt itself */
     int code = options_parse((int)line.count, (char **)line.items);
     config.program_name = program_name;
     vector_free(&line);
@@ -44,6 +41,7 @@ PyStatus Py_InitializeFromConfig(const PyConfig *source)
 
 int Py_InitializeFromInitConfig(PyInitConfig *source)
 {
+    Py_PreInitialize(&source->early);
     return init_config_note(source, Py_InitializeFromConfig(&source->fields));
 }
 

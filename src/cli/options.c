@@ -101,6 +101,7 @@ int options_parse(int argc, char **argv)
         string_list_add(&config.original_argv, argv[i]);
     if (argc)
         config.program_name = argv[0];
+    optind = 0; /* an embedding program may have used getopt, or been here before */
     int version = 0, option;
     while (!config.command && !config.module &&
            (option = getopt_long(argc, argv, "+:bBc:dEhiIm:OPqRsStuvVW:xX:", long_options, NULL)) != -1) {

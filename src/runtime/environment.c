@@ -1,9 +1,13 @@
 /* runtime/environment.c: completes the settings from the -X options, the PYTHON* variables and the locale. */
+#include "runtime/environment.h"
+
 #include "runtime/runtime.h"
 #include "types/int/int.h"
 
 #include <langinfo.h>
 #include <locale.h>
+
+locale_choice environment_locale;
 
 static _Noreturn void refuse(const char *problem)
 {
@@ -142,7 +146,9 @@ static void order_warning_options(void)
 /* The C locale says ASCII only because nobody chose another, so it is taken to mean UTF-8. */
 static void read_locale(void)
 {
-    const char *locale = setlocale(LC_CTYPE, "") ?: "C";
+    bool may_change = environment_locale != LOCALE_AS_IT_IS;
+    environment_locale = LOCALE_UNCHOSEN;
+    const char *locale = setlocale(LC_CTYPE, may_change ? "" : NULL) ?: "C";
     bool unchosen = !strcmp(locale, "C") || !strcmp(locale, "POSIX");
     bool lenient = unchosen || !strcmp(locale, "C.UTF-8") || !strcmp(locale, "C.utf8");
     if (config.utf8_mode < 0)
@@ -150,7 +156,7 @@ static void read_locale(void)
     if (config.utf8_mode < 0)
         config.utf8_mode = unchosen;
     const char *coerce = config_variable("PYTHONCOERCECLOCALE") ?: "1", *forced = getenv("LC_ALL") ?: "";
-    if (unchosen && strcmp(coerce, "0") != 0 && !*forced && setlocale(LC_CTYPE, "C.UTF-8"))
+    if (may_change && unchosen && strcmp(coerce, "0") != 0 && !*forced && setlocale(LC_CTYPE, "C.UTF-8"))
         setenv("LC_CTYPE", "C.UTF-8", 1);
     const char *codeset = config.utf8_mode ? "UTF-8" : nl_langinfo(CODESET);
     if (strcmp(codeset, "UTF-8") != 0)

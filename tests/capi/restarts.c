@@ -1,6 +1,7 @@
 /* restarts.c: a program that starts Krait afresh for each of its arguments, and runs it there.
  *
- * A program that begins with "# thread" is started from another thread, and one with "# config" from a PyConfig.
+ * A program that begins with "# thread" is started from another thread, one with "# config" from a PyConfig, and one
+ * with "# named" from a PyInitConfig. One with "# main" is given to Py_BytesMain.
  */
 #include <Python.h>
 #include <marshal.h>
@@ -64,11 +65,28 @@ static void start_from_config(void)
     Py_OptimizeFlag = 0;
 }
 
+static void start_from_named_options(void)
+{
+    PyInitConfig *config = PyInitConfig_Create();
+    if (PyInitConfig_SetInt(config, "utf8_mode", 1) < 0 ||
+        PyInitConfig_SetStrList(config, "argv", 2, (char *[]){"host", "-O"}) < 0 ||
+        Py_InitializeFromInitConfig(config) < 0)
+        exit(1);
+    PyInitConfig_Free(config);
+}
+
 static void *run(void *source)
 {
     PyImport_AppendInittab("host", make_module);
+    if (strstr(source, "# main") == source) {
+        Py_BytesMain(4, (char *[]){"host", "-O", "-c", source});
+        say("ended");
+        return NULL;
+    }
     if (strstr(source, "# config") == source)
         start_from_config();
+    else if (strstr(source, "# named") == source)
+        start_from_named_options();
     else
         Py_Initialize();
     PyGILState_Release(PyGILState_Ensure());

@@ -82,6 +82,17 @@ class StaticTest(unittest.TestCase):
             [["0 True 4300 utf-8"], ["2 False 700 ascii"], ["0 True 4300 utf-8"]],
         )
 
+    def test_an_isolated_start_leaves_the_locale_alone(self):
+        source = "\nimport locale, sys; print(locale.setlocale(locale.LC_CTYPE), sys.flags.utf8_mode, sys.orig_argv)"
+        self.assertEqual(
+            self.lives("# named" + source, "# config" + source, "# named" + source, env={"LC_ALL": "C.UTF-8"}),
+            [["C 1 ['host', '-O']"], ["C.UTF-8 0 []"], ["C.UTF-8 1 ['host', '-O']"]],
+        )
+
+    def test_the_command_runs_twice(self):
+        source = "# main\nimport sys; print(__debug__, sys.argv)"
+        self.assertEqual(self.lives(source, source), [["False ['-c']"]] * 2)
+
     def test_starting_again_does_not_grow_the_heap(self):
         source = "import host, json, sys; host.leave_subinterpreter('import json'); print(sys.getallocatedblocks())"
         counts = [int(life[0]) for life in self.lives(*[source] * 8)]
