@@ -173,6 +173,13 @@ BUILTIN_FUNCTION(binascii, b2a_hex, "Write each byte as two hexadecimal digits."
     return bytes_to_hex_bytes(args.data.buf, args.data.len, args.sep, args.bytes_per_sep);
 }
 
+/* This and unhexlify are not aliases, which would equal the functions that they call. */
+#define binascii_hexlify_signature binascii_b2a_hex_signature
+BUILTIN_FUNCTION(binascii, hexlify, "Write each byte as two hexadecimal digits.")
+{
+    return bytes_to_hex_bytes(args.data.buf, args.data.len, args.sep, args.bytes_per_sep);
+}
+
 static int8_t hex_values[256]; /* -1 for other bytes */
 
 #define binascii_a2b_hex_signature(PARAM, MARK) PARAM(ascii_or_buffer, hexstr) MARK(/)
@@ -191,6 +198,12 @@ BUILTIN_FUNCTION(binascii, a2b_hex, "Read pairs of hexadecimal digits.")
         *out++ = (char)(high << 4 | low);
     }
     return ref_take(&result);
+}
+
+#define binascii_unhexlify_signature binascii_a2b_hex_signature
+BUILTIN_FUNCTION(binascii, unhexlify, "Read pairs of hexadecimal digits.")
+{
+    return builtin_binascii_a2b_hex_body(self, (builtin_binascii_a2b_hex_args){args.hexstr});
 }
 
 /* Checksums. */
@@ -339,8 +352,8 @@ static PyMethodDef functions[] = {
     ROW(b2a_base64),
     ROW(a2b_hex),
     ROW(b2a_hex),
-    BUILTIN_ALIAS(hexlify, binascii, b2a_hex),
-    BUILTIN_ALIAS(unhexlify, binascii, a2b_hex),
+    BUILTIN_ROW(binascii, hexlify),
+    BUILTIN_ROW(binascii, unhexlify),
     ROW(crc_hqx),
     ROW(crc32),
     ROW(a2b_qp),

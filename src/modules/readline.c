@@ -28,6 +28,10 @@ DELAYED_LIBRARY(readline, "libreadline.so." Py_STRINGIFY(RL_VERSION_MAJOR));
     }))
 
 static PyObject *completer, *display_hook, *startup_hook, *pre_input_hook;
+PER_INTERPRETER(completer, completer);
+PER_INTERPRETER(display_hook, display_hook);
+PER_INTERPRETER(startup_hook, startup_hook);
+PER_INTERPRETER(pre_input_hook, pre_input_hook);
 static Py_ssize_t word_start, word_end;
 static int history_limit = -1;
 static bool adds_history = true;

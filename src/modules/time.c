@@ -286,6 +286,24 @@ BUILTIN_FUNCTION_NOARGS(time, tzset, "Take the local zone from the variable TZ a
     return add_zone(self) < 0 ? NULL : Py_None;
 }
 
+/* Extensions that fake the time, such as time-machine, put their own C functions in place of those that read the
+ * clock, and call the originals. So these are called as CPython's are. */
+#define TAKING_ONE(name)                                                   \
+    static PyObject *name##_taking_one(PyObject *self, PyObject *argument) \
+    {                                                                      \
+        return builtin_time_##name##_entry(self, &argument, 1, NULL);      \
+    }
+#define TAKING_TUPLE(name)                                                                             \
+    static PyObject *name##_taking_tuple(PyObject *self, PyObject *arguments)                          \
+    {                                                                                                  \
+        return builtin_time_##name##_entry(self, _PyTuple_ITEMS(arguments), Py_SIZE(arguments), NULL); \
+    }
+TAKING_ONE(clock_gettime)
+TAKING_ONE(clock_gettime_ns)
+TAKING_TUPLE(gmtime)
+TAKING_TUPLE(localtime)
+TAKING_TUPLE(strftime)
+
 static PyMethodDef functions[] = {
     BUILTIN_ROW(time, time),
     BUILTIN_ROW(time, time_ns),
@@ -298,19 +316,19 @@ static PyMethodDef functions[] = {
     BUILTIN_ROW(time, thread_time),
     BUILTIN_ROW(time, thread_time_ns),
     BUILTIN_ROW(time, get_clock_info),
-    BUILTIN_ROW(time, clock_gettime),
-    BUILTIN_ROW(time, clock_gettime_ns),
+    {"clock_gettime", clock_gettime_taking_one, METH_O, builtin_time_clock_gettime_doc},
+    {"clock_gettime_ns", clock_gettime_ns_taking_one, METH_O, builtin_time_clock_gettime_ns_doc},
     BUILTIN_ROW(time, clock_getres),
     BUILTIN_ROW(time, clock_settime),
     BUILTIN_ROW(time, clock_settime_ns),
     BUILTIN_ROW(time, pthread_getcpuclockid),
     BUILTIN_ROW(time, sleep),
-    BUILTIN_ROW(time, gmtime),
-    BUILTIN_ROW(time, localtime),
+    {"gmtime", gmtime_taking_tuple, METH_VARARGS, builtin_time_gmtime_doc},
+    {"localtime", localtime_taking_tuple, METH_VARARGS, builtin_time_localtime_doc},
     BUILTIN_ROW(time, asctime),
     BUILTIN_ROW(time, ctime),
     BUILTIN_ROW(time, mktime),
-    BUILTIN_ROW(time, strftime),
+    {"strftime", strftime_taking_tuple, METH_VARARGS, builtin_time_strftime_doc},
     BUILTIN_ROW(time, strptime),
     BUILTIN_ROW(time, tzset),
     {0},

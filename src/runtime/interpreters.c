@@ -2,6 +2,7 @@
 #include "gc/gc.h"
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
+#include "runtime/variables.h"
 
 #include "krait/aliases.h"
 #include "krait/uncommon.h"
@@ -30,6 +31,15 @@ static size_t count_values(void)
     EACH_VARIABLE(variable)
         count += (*variable)->count;
     return count;
+}
+
+int interpreter_visit_variables(visitproc visit, void *arg)
+{
+    EACH_VARIABLE(variable) {
+        for (size_t i = 0; i < (*variable)->count; i++)
+            Py_VISIT((*variable)->first[i]);
+    }
+    return 0;
 }
 
 void interpreter_switch(PyInterpreterState *interpreter)

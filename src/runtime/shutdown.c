@@ -6,6 +6,7 @@
 #include "gc/gc.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
+#include "runtime/variables.h"
 #include "types/int/int.h"
 #include "types/module.h"
 
@@ -123,6 +124,67 @@ static void restore_builtins(void)
 
 static bool process_is_ending(void) { return runtime.is_command && interpreter_is_main(); }
 
+/* Stands for the interpreter's variables in the last collection, so that what only they hold is garbage: a hook that
+ * was registered holds the globals of its module, and with them perhaps a file that is still to be flushed. */
+typedef struct {
+    PyObject_HEAD
+    bool has_let_go;
+} last_holder;
+
+static int last_holder_traverse(PyObject *self, visitproc visit, void *arg)
+{
+    if (((last_holder *)self)->has_let_go)
+        return 0;
+    Py_VISIT(self); /* its maker's reference */
+    return interpreter_visit_variables(visit, arg);
+}
+
+/* The variables stay set, so what they hold is also emptied only if no code will use it and an extension could tell. */
+static void last_holder_finalize(PyObject *self)
+{
+    ((last_holder *)self)->has_let_go = !process_is_ending() || !runtime.loaded_extension;
+}
+
+static void last_holder_dealloc(PyObject *self)
+{
+    gc_untrack(self);
+    object_free_gc(self);
+}
+
+static PyTypeObject last_holder_type = {
+    TYPE_HEAD("last_holder", last_holder), .tp_flags = Py_TPFLAGS_HAVE_GC,      .tp_dealloc = last_holder_dealloc,
+    .tp_traverse = last_holder_traverse,   .tp_finalize = last_holder_finalize,
+};
+
+static void forget_monitoring_callbacks(void)
+{
+    enum { TOOL_COUNT = 6 };
+    OWNED PyObject *monitoring = Py_XNewRef(sys_get(STRING("monitoring")));
+    for (int tool = 0; monitoring && tool < TOOL_COUNT; tool++) {
+        Py_XDECREF(PyObject_CallMethod(monitoring, "clear_tool_id", "i", tool));
+        PyErr_Clear();
+    }
+}
+
+/* The list of audit hooks is kept from the collector while the program runs. */
+static int reveal(PyObject *value, void *unused)
+{
+    if (PyList_CheckExact(value) && !PyObject_GC_IsTracked(value))
+        PyObject_GC_Track(value);
+    return 0;
+}
+
+static void collect_what_hooks_hold(void)
+{
+    interpreter_visit_variables(reveal, NULL);
+    /* These two are still used afterwards. */
+    OWNED PyObject *sys = Py_NewRef(runtime.sys);
+    OWNED PyObject *builtins = Py_NewRef(runtime.builtins);
+    OWNED PyObject *holder = PyType_Ready(&last_holder_type) < 0 ? NULL : PyType_GenericAlloc(&last_holder_type, 0);
+    PyErr_Clear();
+    gc_collect(GC_GENERATIONS - 1);
+}
+
 /* Modules that nothing else holds die with their globals intact. The others are emptied, the newest first. */
 static void tear_down_modules(void)
 {
@@ -146,12 +208,17 @@ static void tear_down_modules(void)
     streams_flush_quietly();
     PySys_SetObject("stderr", Py_None);
     PyThreadState_Clear(&thread_current->base);
-    if (process_is_ending() && !finalizers_remain())
+    /* A late hook may look for what is left, as nanobind's does. */
+    if (process_is_ending() && !late_hook_count && !finalizers_remain())
         return;
     gc_collect(GC_GENERATIONS - 1);
     streams_flush_quietly();
+    if (interpreter_is_main())
+        forget_monitoring_callbacks();
     module_clear_globals(runtime.sys);
     gc_collect(GC_GENERATIONS - 1);
+    if (interpreter_is_main() && (late_hook_count || finalizers_remain()))
+        collect_what_hooks_hold();
 }
 
 /* What comes first, while everything still works. */

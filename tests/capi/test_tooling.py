@@ -1,6 +1,11 @@
 """The calls that profilers and compilers make, through tooling.c."""
 
+import binascii
+import ctypes
+import opcode
+import socket
 import sys
+import time
 import tracemalloc
 import unittest
 from pathlib import Path
@@ -26,6 +31,38 @@ class OptionsTest(unittest.TestCase):
             print(api.PySys_HasWarnOptions(), sys.warnoptions, sys._xoptions)
         """
         self.assertEqual(support.run_source(source).stdout, "0\n1 ['ignore'] {'a': 'b=c', 'd': True}\n")
+
+
+@support.krait_only
+class HabitsOfExtensionsTest(unittest.TestCase):
+    def test_functions_that_read_the_clock_are_called_as_on_cpython(self):
+        get_flags = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(("PyCFunction_GetFlags", ctypes.pythonapi))
+        names = "time time_ns clock_gettime clock_gettime_ns gmtime localtime strftime"
+        self.assertEqual([get_flags(getattr(time, name)) for name in names.split()], [4, 4, 8, 8, 1, 1, 1])
+
+    def test_functions_of_two_names_are_two_keys(self):
+        functions = socket.htonl, socket.ntohl, socket.htons, socket.ntohs
+        functions += binascii.hexlify, binascii.b2a_hex, binascii.unhexlify, binascii.a2b_hex
+        self.assertEqual(len(set(functions)), 8)
+
+    def test_a_profiler_can_tell_a_yield_from_a_return(self):
+        def numbers():
+            yield 1
+
+        def profile(frame, event, value):
+            if event == "return" and frame.f_code is numbers.__code__:
+                seen.append(opcode.opname[tooling.generator_opcode(frame)])
+
+        seen = []
+        sys.setprofile(profile)
+        list(numbers())
+        sys.setprofile(None)
+        self.assertEqual(seen, ["YIELD_VALUE", "RETURN_VALUE"])
+
+    def test_objects_have_gone_when_late_hooks_run(self):
+        for hook in "sys.kept = keep", "os.register_at_fork(before=keep)":
+            source = f"import os, sys, tooling\ndef keep(): pass\nwatched = tooling.watch_at_exit()\n{hook}"
+            self.assertEqual(support.run_source(source, cwd=support.build_extension(SOURCE)).stdout, "gone\n")
 
 
 @support.krait_only

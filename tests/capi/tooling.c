@@ -168,7 +168,26 @@ static PyObject *private_calls(PyObject *module, PyObject *dict)
                          _PyBytes_ReverseFind("abcabc", 6, "bc", 2, 10), second_lock);
 }
 
+/* Reads frame->f_frame->instr_ptr at CPython's offsets, as yappi does. */
+static PyObject *generator_opcode(PyObject *module, PyObject *frame)
+{
+    Py_DECREF(PyFrame_GetGenerator((PyFrameObject *)frame));
+    return PyLong_FromLong(*((unsigned char ***)frame)[3][7]);
+}
+
+static const char *fate = "left";
+static void note_release(PyObject *capsule) { fate = "gone"; }
+static void report_fate(void) { puts(fate); }
+
+static PyObject *watch_at_exit(PyObject *module, PyObject *unused)
+{
+    Py_AtExit(report_fate);
+    return PyCapsule_New(&fate, NULL, note_release);
+}
+
 static PyMethodDef functions[] = {
+    {"generator_opcode", generator_opcode, METH_O},
+    {"watch_at_exit", watch_at_exit, METH_NOARGS},
     {"install_hooks", install_hooks, METH_O},
     {"hook_counts", hook_counts, METH_NOARGS},
     {"count_in_domain", count_in_domain, METH_O},

@@ -40,6 +40,26 @@ class ShutdownTest(unittest.TestCase):
         run_source(source, cwd=folder)
         self.assertEqual([(folder / name).read_text() for name in "abcd"], ["kept"] * 4)
 
+    def test_files_that_only_a_hook_reaches_lose_nothing(self):
+        folder = scratch(self)
+        for hook in (
+            "os.register_at_fork(before=keep)",
+            "import codecs; codecs.register(keep)",
+            "import codecs; codecs.register_error('keep', keep)",
+            "import gc; gc.callbacks.append(keep)",
+            "import gc; gc.garbage.append(keep)",
+            "sys.addaudithook(keep)",
+            "sys.monitoring.use_tool_id(3, 'keep'); sys.monitoring.register_callback(3, 1, keep)",
+            "import logging; logging.getLogger('app').addFilter(keep)",
+            "import copyreg, pickle; copyreg.pickle(range, keep)",
+            "import sqlite3; sqlite3.register_adapter(range, keep)",
+            "import readline; readline.set_completer(keep)",
+        ):
+            with self.subTest(hook):
+                source = f"import os, sys\ndef keep(*_): pass\nfile = open('a', 'w')\nfile.write('kept')\n{hook}"
+                result = run_source(source, cwd=folder)
+                self.assertEqual((result.returncode, result.stderr, (folder / "a").read_text()), (0, "", "kept"))
+
     def test_connections_outlive_the_finalizers_of_their_owners(self):
         source = """
             import asyncio, socket, sqlite3

@@ -291,6 +291,17 @@ BUILTIN_FUNCTION_O(socket, htons, integer, "Swap a 16-bit number between host an
                            : PyLong_FromLong(htons((uint16_t)number));
 }
 
+/* Not aliases, which would equal the functions above. */
+BUILTIN_FUNCTION_O(socket, ntohl, integer, "Swap a 32-bit number from network to host order.")
+{
+    return builtin_socket_htonl_entry(self, integer);
+}
+
+BUILTIN_FUNCTION_O(socket, ntohs, integer, "Swap a 16-bit number from network to host order.")
+{
+    return builtin_socket_htons_entry(self, integer);
+}
+
 /* Interfaces. */
 
 BUILTIN_FUNCTION_NOARGS(socket, if_nameindex, "List the (index, name) of the network interfaces.")
@@ -325,7 +336,7 @@ BUILTIN_FUNCTION_O(socket, if_indextoname, if_index, "Return an interface's name
 }
 
 PyMethodDef socket_name_functions[] = {
-    BUILTIN_ALIAS(ntohl, socket, htonl), BUILTIN_ALIAS(ntohs, socket, htons),
+    BUILTIN_ROW(socket, ntohl),          BUILTIN_ROW(socket, ntohs),
     BUILTIN_ROW(socket, getaddrinfo),    BUILTIN_ROW(socket, getnameinfo),
     BUILTIN_ROW(socket, gethostbyname),  BUILTIN_ROW(socket, gethostbyname_ex),
     BUILTIN_ROW(socket, gethostbyaddr),  BUILTIN_ROW(socket, gethostname),

@@ -118,7 +118,7 @@ PyFrameObject *PyFrame_GetBack(PyFrameObject *self)
     return FRAME(Py_XNewRef(self->frame->previous ? frame_object_of(self->frame->previous) : self->f_back));
 }
 
-PyObject *PyFrame_GetGenerator(PyFrameObject *self)
+static PyObject *owner_of(PyFrameObject *self)
 {
     return self->frame->flags & FRAME_IN_GENERATOR ? Py_NewRef(generator_of(self->frame)) : NULL;
 }
@@ -141,28 +141,43 @@ PyObject *PyFrame_GetVarString(PyFrameObject *self, const char *name)
     return text ? PyFrame_GetVar(self, text) : NULL;
 }
 
-/* greenlet walks CPython's record of the frame that this returns; it needs only these fields to be right. */
+/* Extensions read these fields of CPython's record of a frame: greenlet walks that of PyThreadState_GetFrame, and yappi
+ * looks at the instruction after PyFrame_GetGenerator, to tell a yield from a return. */
 typedef struct {
     void *executable, *previous, *unused[4];
     PyFrameObject *object;
-    void *instruction, *stack_pointer;
+    const char *instruction;
+    void *stack_pointer;
     uint16_t return_offset;
     char owner;
     void *first_slot;
 } stand_in;
 
-PyFrameObject *PyThreadState_GetFrame(PyThreadState *thread)
+static stand_in *stand_in_of(PyFrameObject *self)
 {
     enum { OWNED_BY_GENERATOR = 1 };
-    frames_settle();
-    PyFrameObject *self = thread->current_frame ? frame_object_of(thread->current_frame) : NULL;
-    if (self && !self->stand_in && (self->stand_in = heap_alloc(sizeof(stand_in)))) {
+    if (!self->stand_in && (self->stand_in = heap_alloc(sizeof(stand_in)))) {
         stand_in *record = self->stand_in;
         *record = (stand_in){.object = self, .stack_pointer = &record->first_slot, .owner = OWNED_BY_GENERATOR};
     }
+    return self->stand_in;
+}
+
+PyFrameObject *PyThreadState_GetFrame(PyThreadState *thread)
+{
+    frames_settle();
+    PyFrameObject *self = thread->current_frame ? frame_object_of(thread->current_frame) : NULL;
     if (thread->current_frame && !self)
         PyErr_Clear();
-    return self && self->stand_in ? FRAME(Py_NewRef(self)) : NULL;
+    return self && stand_in_of(self) ? FRAME(Py_NewRef(self)) : NULL;
+}
+
+PyObject *PyFrame_GetGenerator(PyFrameObject *self)
+{
+    stand_in *record = self->frame->flags & FRAME_IN_GENERATOR ? stand_in_of(self) : NULL;
+    if (record)
+        record->instruction = PyBytes_AS_STRING(((code_object *)self->code)->bytecode) + PyFrame_GetLasti(self);
+    return record ? owner_of(self) : NULL;
 }
 
 static int frame_object_clear(PyObject *object)
@@ -225,7 +240,7 @@ BUILTIN_METHOD_NOARGS(frame, clear, "Drop the frame's references to its variable
         frame_object_clear(self);
         return Py_None;
     }
-    OWNED generator *owner = (generator *)PyFrame_GetGenerator(FRAME(self));
+    OWNED generator *owner = (generator *)owner_of(FRAME(self));
     if (!owner || generator_of(frame)->state == GENERATOR_RUNNING)
         return PyErr_Format(PyExc_RuntimeError, "cannot clear an executing frame");
     if (owner->state != GENERATOR_NEW)
@@ -243,7 +258,7 @@ BUILTIN_METHOD_NOARGS(frame, __sizeof__, "The size of the object and its variabl
 static PyObject *or_none(void *result) { return result || error_occurred() ? result : Py_None; }
 
 static PyObject *get_back(PyObject *self, void *unused) { return or_none(PyFrame_GetBack(FRAME(self))); }
-static PyObject *get_generator(PyObject *self, void *unused) { return or_none(PyFrame_GetGenerator(FRAME(self))); }
+static PyObject *get_generator(PyObject *self, void *unused) { return or_none(owner_of(FRAME(self))); }
 static PyObject *get_locals(PyObject *self, void *unused) { return PyFrame_GetLocals(FRAME(self)); }
 static PyObject *get_globals(PyObject *self, void *unused) { return PyFrame_GetGlobals(FRAME(self)); }
 static PyObject *get_builtins(PyObject *self, void *unused) { return PyFrame_GetBuiltins(FRAME(self)); }
