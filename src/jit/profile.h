@@ -154,6 +154,9 @@ enum { BINDS_NOT, BINDS_CLASS_METHOD, BINDS_STATIC_METHOD, BINDS_AS_METHOD, BIND
 
 enum { MOST_SAMPLES = 8, JIT_MOST_ARGUMENTS = 24 };
 
+/* What a YIELD has in place of the sorts of a second operand. */
+enum { RESUMED_BY_LOOP = 1, RESUMED_BY_C = 2 };
+
 /* An instruction goes down a step each time that compiled code keeps leaving at it. */
 typedef enum {
     TRUSTED,     /* compiled for what it has met */

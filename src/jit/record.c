@@ -229,6 +229,14 @@ static void record_step(jit_profile *self, jit_site *site, vm_instruction *ip, P
     }
 }
 
+static sort_set resumer_of(const vm_frame *frame)
+{
+    uint32_t resumer = frame->flags & FRAME_RESUMERS;
+    return resumer == FRAME_FROM_C                             ? RESUMED_BY_C
+           : !resumer && frame->previous->ip->op == VM_ITERATE ? RESUMED_BY_LOOP
+                                                               : 0;
+}
+
 void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
 {
     jit_site *site = profile_site(self, ip);
@@ -251,9 +259,12 @@ void profile_record(jit_profile *self, vm_instruction *ip, vm_frame *frame)
     case VM_TEST_MEMBER: record_pair(site, ip, operand_b(ip, frame), operand_c(ip, frame, ip->form)); break;
     case VM_TEST_TRUTH: record_truth(site, operand_b(ip, frame)); break;
     case VM_NEGATE: note_special(site, operand_b(ip, frame), NAME(__neg__), FRAME_OPERATES); FALLTHROUGH;
-    case VM_YIELD:
     case VM_UNPACK:
     case VM_UNPACK_TO_VARIABLES: note(site, 0, operand_b(ip, frame)); break;
+    case VM_YIELD:
+        note(site, 0, operand_b(ip, frame));
+        note_sort(site, 1, resumer_of(frame));
+        break;
     case VM_GET_ITERATOR: note_iterable(site, ip, operand_b(ip, frame)); break;
     case VM_ROUTINE + OP_GET_YIELD_FROM_ITER: note_iterable(site, ip, listed(ip, frame, 0)); break;
     case VM_RETURN: /* the first operand is the frame's flags, or all bits if they vary */

@@ -31,6 +31,15 @@ class Generated(unittest.TestCase):
             self.assertEqual(support.output_of("-X", f"jit={mode}", sums, "0", "400"), "")
 
 
+class LongInts(unittest.TestCase):
+    def test_a_computed_divisor_that_has_always_been_the_word_base(self):
+        def quotient(number, high, low):
+            return number // ((high << 63) * 2 + low)
+
+        rows = [(-5, 1, 0)] * HOT + [(-50, 0, 7)]
+        self.assertEqual([quotient(*row) for row in rows][-2:], [-1, -8])
+
+
 class Mortal:
     is_alive = True
 

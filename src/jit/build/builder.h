@@ -329,6 +329,8 @@ void leave_region(ir_exit_kind kind);
 /* Ends it with a jump to the handler of an instruction; the frames are up to date. */
 void dispatch(ir_ref instruction, ir_ref frame);
 void leave_instruction_to_interpreter(void);
+/* The same for just one path, in a scope that has a frame. */
+void hand_over_instruction(void);
 void continue_in_another_region(vm_instruction *ip);
 /* Asks for a region at an instruction where the interpreter will go on. */
 void add_successor(vm_instruction *ip);
@@ -438,6 +440,8 @@ ir_ref magnitude_of_float(ir_ref number);
 void guard_finite(ir_ref number);
 /* The value, if it is a constant that makes a power worth multiplying out; else zero. */
 int64_t small_exponent(ir_ref value);
+/* For a word that was loaded from 32 bits. */
+ir_ref sign_extended(ir_ref bits);
 ir_ref negative_of(ir_ref number);
 ir_ref binary_on_ints(int operation, ir_ref left, ir_ref right);
 /* False if the operands are not both numbers. */
@@ -590,6 +594,8 @@ void guard_subroutine_entry(void);
 bool prepare_subroutine_result(void);
 ir_ref subroutine_result(held result);
 void end_subroutine(ir_ref result);
+/* Ends as a handler does whose frame was entered from C. */
+void return_to_c(ir_ref result);
 
 /* generators.c */
 
@@ -631,6 +637,9 @@ ir_ref check_room_for(const vm_unit *unit);
 /* Ends the region with a call. The arguments are boxed, and nothing is dying. */
 void push_frame(ir_ref frame, jit_profile *callee, held function, const held *arguments, uint32_t flags);
 bool build_own_return(void);
+/* An ITERATE over a generator that is not virtual, and a YIELD of the region's own frame. */
+bool build_switch_to_generator(void);
+bool build_own_yield(void);
 
 /* attributes.c */
 

@@ -101,6 +101,8 @@ static void hand_over_to(vm_instruction *ip, bool skips_region)
     visit(present);
 }
 
+void hand_over_instruction(void) { hand_over_to(builder.ip, builder.ip == builder.entry); }
+
 /* Code without a frame can only leave, which is worth it if that is rare. */
 static void do_without_frame(vm_instruction *ip)
 {
@@ -133,7 +135,7 @@ void leave_instruction_to_interpreter(void)
         add_successor(steps ? vm_offset_by(ip, ip->body) : ip + 1);
     if (ip->op == VM_ITERATE && ip[1].op >= VM_UNPACK && ip[1].op <= VM_UNPACK_TO_VARIABLES)
         add_successor(ip + 2); /* which the interpreter's loops over pairs jump to */
-    hand_over_to(ip, ip == builder.entry);
+    hand_over_instruction();
 }
 
 void continue_in_another_region(vm_instruction *ip)

@@ -1,10 +1,10 @@
-/* jit/build/frames.c: calls that are not inlined, and returns from the region's own frame.
+/* jit/build/frames.c: passes control between real frames: calls, returns, and switches to and from generators.
  *
- * Both end the region: they push or pop a frame as the interpreter would, and jump to the handler that comes next.
+ * Each ends the region: it links or unlinks a frame as the interpreter would, and jumps to the handler that comes next.
  */
 #include "jit/build/builder.h"
 #include "model/quiet.h"
-#include "vm/frames/frame.h"
+#include "vm/generators/generator.h"
 
 #define THREAD(member) FIELD(thread_pointer(), PyThreadState, member, MEMORY_VOLATILE)
 #define IN_FRAME(frame, member) FIELD(frame, vm_frame, member, MEMORY_VOLATILE)
@@ -33,6 +33,13 @@ ir_ref check_room_for(const vm_unit *unit)
     return start;
 }
 
+static void bring_up_to_date(void)
+{
+    for (int i = ROOT_BASE; i < builder.scope->end; i++)
+        flush_at(i);
+    initialise(IN_FRAME(builder.frame, ip), word_constant(builder.ip));
+}
+
 void push_frame(ir_ref frame, jit_profile *callee, held function, const held *arguments, uint32_t flags)
 {
     vm_unit *unit = callee->unit;
@@ -50,9 +57,7 @@ void push_frame(ir_ref frame, jit_profile *callee, held function, const held *ar
     initialise(IN_FRAME(frame, locals), nothing);
     initialise(IN_FRAME(frame, object), nothing);
     initialise(IN_FRAME(frame, flags), int_constant(flags));
-    for (int i = ROOT_BASE; i < builder.scope->end; i++)
-        flush_at(i);
-    initialise(IN_FRAME(builder.frame, ip), word_constant(builder.ip));
+    bring_up_to_date();
     initialise(THREAD(datastack_top), compute(IR_ADD, frame, int_constant(unit->frame_size)));
     initialise(THREAD(current_frame), frame);
     count_depth(-1);
@@ -66,7 +71,7 @@ void push_frame(ir_ref frame, jit_profile *callee, held function, const held *ar
 static vm_instruction *finish_deallocs(vm_instruction *unused, vm_frame *frame)
 {
     object_finish_deallocs();
-    return frame->ip + 1;
+    return frame->ip->op == VM_ITERATE ? vm_offset_by(frame->ip, frame->ip->body) : frame->ip + 1;
 }
 
 test finalizers_are_due(void)
@@ -74,11 +79,10 @@ test finalizers_are_due(void)
     return negated(is_null(load((address){word_constant(object_deallocs_put_off()), 0, 0, MEMORY_VOLATILE})));
 }
 
-static void go_on_in_caller(ir_ref caller, ir_ref call)
+static void go_on_in_caller(ir_ref caller, ir_ref call, ir_ref distance)
 {
     static vm_instruction with_finalizers = {finish_deallocs};
-    ir_ref next = compute(IR_ADD, call, int_constant(sizeof(vm_instruction)));
-    dispatch(select_if(finalizers_are_due(), word_constant(&with_finalizers), next), caller);
+    dispatch(select_if(finalizers_are_due(), word_constant(&with_finalizers), compute(IR_ADD, call, distance)), caller);
 }
 
 static address caller_slot(ir_ref caller, ir_ref index)
@@ -86,21 +90,30 @@ static address caller_slot(ir_ref caller, ir_ref index)
     return (address){caller, index, offsetof(vm_frame, slots), MEMORY_VOLATILE};
 }
 
-static void deliver_to_caller(ir_ref caller, ir_ref call, ir_ref value)
+static test has_form(ir_ref instruction, int form)
 {
-    ir_ref form = load(FIELD(call, vm_instruction, form, MEMORY_VOLATILE));
-    path *kept = branch((test){IF_ANY_BITS, form, int_constant(FORM_DISCARD)});
-    release_quietly(value);
-    go_on_in_caller(caller, call);
-    switch_to(kept);
-    if (!kept)
-        return;
+    return (test){IF_ANY_BITS, load(FIELD(instruction, vm_instruction, form, MEMORY_VOLATILE)), int_constant(form)};
+}
+
+static void store_in_caller(ir_ref caller, ir_ref call, ir_ref value)
+{
     address place = caller_slot(caller, load(FIELD(call, vm_instruction, a, MEMORY_VOLATILE)));
-    ir_ref old = select_if((test){IF_ANY_BITS, form, int_constant(FORM_TO_VARIABLE)}, load(place), word_constant(NULL));
+    ir_ref old = select_if(has_form(call, FORM_TO_VARIABLE), load(place), word_constant(NULL));
     ir_at(old)->flags |= IR_MAY_BE_NULL;
     initialise(place, value);
     release_quietly(old);
-    go_on_in_caller(caller, call);
+}
+
+static void deliver_to_caller(ir_ref caller, ir_ref call, ir_ref value)
+{
+    path *kept = branch(has_form(call, FORM_DISCARD));
+    release_quietly(value);
+    go_on_in_caller(caller, call, int_constant(sizeof(vm_instruction)));
+    switch_to(kept);
+    if (!kept)
+        return;
+    store_in_caller(caller, call, value);
+    go_on_in_caller(caller, call, int_constant(sizeof(vm_instruction)));
 }
 
 bool build_own_return(void)
@@ -126,5 +139,85 @@ bool build_own_return(void)
     count_depth(1);
     deliver_to_caller(caller, call,
                       flags ? load(caller_slot(caller, load(FIELD(call, vm_instruction, b, MEMORY_VOLATILE)))) : value);
+    return true;
+}
+
+/* Generators that exist, linked and unlinked as in vm/generators/generator.h. */
+
+#define IN_GENERATOR(its_frame, member)                                                                  \
+    ((address){its_frame, 0, (int32_t)offsetof(generator, member) - (int32_t)offsetof(generator, frame), \
+               MEMORY_VOLATILE, sizeof(((generator *)0)->member)})
+
+/* Goes on where the test holds. Elsewhere the interpreter does the instruction. */
+static bool go_on_if(test self)
+{
+    path *other = branch(self), *present = builder.path;
+    switch_to(other);
+    if (other)
+        hand_over_instruction();
+    switch_to(present);
+    return present;
+}
+
+bool build_switch_to_generator(void)
+{
+    vm_instruction *ip = builder.ip;
+    if (!builder.scope->has_frame)
+        return false;
+    guard_type(slot_object(ip->b), &PyGen_Type);
+    guard_no_poll();
+    guard_depth();
+    bring_up_to_date();
+    add_successor(vm_offset_by(ip, ip->body));
+    add_successor(vm_offset_by(ip, ip->jump));
+    builder.work += 2;
+    ir_ref other = compute(IR_ADD, slot_value(ip->b), int_constant(offsetof(generator, frame)));
+    if (!go_on_if((test){IF_BELOW, load(IN_GENERATOR(other, state)), int_constant(GENERATOR_DELEGATING)}))
+        return true;
+    ir_ref waiting = load(IN_FRAME(other, ip));
+    if (!go_on_if(has_form(waiting, FORM_DISCARD)))
+        return true;
+    initialise(IN_GENERATOR(other, state), int_constant(GENERATOR_RUNNING));
+    initialise(IN_FRAME(other, flags), compute(IR_AND, load(IN_FRAME(other, flags)), int_constant(~FRAME_RESUMERS)));
+    initialise(IN_FRAME(other, previous), builder.frame);
+    initialise(IN_GENERATOR(other, handled.previous_item), load(THREAD(exc_info)));
+    initialise(THREAD(exc_info), compute(IR_ADD, other, int_constant(IN_GENERATOR(other, handled.exc_value).offset)));
+    initialise(THREAD(current_frame), other);
+    count_depth(-1);
+    dispatch(compute(IR_ADD, waiting, int_constant(sizeof(vm_instruction))), other);
+    return true;
+}
+
+bool build_own_yield(void)
+{
+    vm_instruction *ip = builder.ip;
+    bool by_loop = builder.site->seen[1] & RESUMED_BY_LOOP;
+    if (ip->sense || !(builder.site->seen[1] & (RESUMED_BY_LOOP | RESUMED_BY_C)))
+        return false;
+    bring_up_to_date();
+    add_successor(ip + 1);
+    builder.work += 2;
+    ir_ref flags =
+        compute(IR_AND, load(IN_FRAME(builder.frame, flags)), int_constant(FRAME_IN_GENERATOR | FRAME_RESUMERS));
+    if (!go_on_if((test){IF_EQUAL, flags, int_constant(FRAME_IN_GENERATOR | (by_loop ? 0 : FRAME_FROM_C))}))
+        return true;
+    ir_ref caller = load(IN_FRAME(builder.frame, previous)), loop = by_loop ? load(IN_FRAME(caller, ip)) : 0;
+    if (loop &&
+        !go_on_if((test){IF_EQUAL, load(FIELD(loop, vm_instruction, op, MEMORY_VOLATILE)), int_constant(VM_ITERATE)}))
+        return true;
+    ir_ref value = slot_value(ip->b);
+    if (!(ip->form & FORM_B_OWNED))
+        retain(value);
+    initialise(IN_GENERATOR(builder.frame, state), int_constant(GENERATOR_SUSPENDED));
+    initialise(THREAD(exc_info), load(IN_GENERATOR(builder.frame, handled.previous_item)));
+    initialise(THREAD(current_frame), caller);
+    initialise(IN_FRAME(builder.frame, previous), word_constant(NULL));
+    count_depth(1);
+    if (!loop) {
+        return_to_c(value);
+        return true;
+    }
+    store_in_caller(caller, loop, value);
+    go_on_in_caller(caller, loop, sign_extended(load_as(AS_INT, FIELD(loop, vm_instruction, body, MEMORY_VOLATILE))));
     return true;
 }

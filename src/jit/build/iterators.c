@@ -224,8 +224,8 @@ bool build_iterate(void)
 {
     const sort_set *seen = builder.site->seen;
     ir_ref iterator = slot_view(builder.ip->b), inner = iterator;
-    if (known_type(iterator) == &PyGen_Type)
-        return build_resume();
+    if (sort_of(iterator, seen[0]) == SEEN_GENERATOR)
+        return build_resume() || build_switch_to_generator();
     if (seen[0] == SEEN_OTHER)
         return build_special_method();
     bool counts = sort_of(iterator, seen[0]) == SEEN_ENUMERATE;

@@ -126,7 +126,7 @@ static ir_ref load_digit(ir_ref box, ir_ref tag, int index)
 
 static ir_node unboxing_of(ir_ref box) { return (ir_node){IR_UNBOX_INT, .width = 8, .in = {box}}; }
 
-/* The low word of an int of three digits at most, whose third has `least` or more of the bits above that word. */
+/* Checks that the int is an unsigned word, or else that it is 2**64 and less than a word more. Gives its low word. */
 static ir_ref unbox_word(ir_ref box, bool is_word_base)
 {
     ir_ref word = is_word_base ? 0 : recall(unboxing_of(box));
@@ -265,7 +265,7 @@ static int exponent_of(long_int self)
     return self.low != zero() ? __builtin_ctzll(bits_of(self.low)) : 64 + __builtin_ctzll(bits_of(self.middle));
 }
 
-static long_int divide(bool is_modulo, long_int a, sort_set a_seen, long_int b)
+static long_int divide(bool is_modulo, long_int a, long_int b)
 {
     int exponent = exponent_of(b);
     if (exponent >= 0 && !is_modulo)
@@ -277,7 +277,7 @@ static long_int divide(bool is_modulo, long_int a, sort_set a_seen, long_int b)
     ir_ref divisor = shortened(b, SEEN_UNSIGNED).low;
     guard(IF_NOT_EQUAL, divisor, zero());
     if (!is_modulo)
-        return unsigned_word(call_c(AS_INT, quiet_word_quotient, shortened(a, a_seen).low, divisor, 0));
+        return unsigned_word(call_c(AS_INT, quiet_word_quotient, shortened(a, SEEN_UNSIGNED).low, divisor, 0));
     int width = width_of(divisor);
     return unsigned_word(
         emit((ir_node){IR_CALL, AS_INT, width < 64 ? IR_NOT_NEGATIVE : 0, .magnitude = width,
@@ -334,7 +334,7 @@ bool build_on_long_ints(int operation)
     case NB_LSHIFT: return finish_long(shift_left(shortened(a, seen[0]), count));
     case NB_RSHIFT: return finish_long(shift_right(a, count));
     case NB_REMAINDER:
-    case NB_FLOOR_DIVIDE: return finish_long(divide(operation == NB_REMAINDER, a, seen[0], b));
+    case NB_FLOOR_DIVIDE: return finish_long(divide(operation == NB_REMAINDER, a, b));
     default: return finish_long(bitwise(operation == NB_AND ? IR_AND : operation == NB_OR ? IR_OR : IR_XOR, a, b));
     }
 }

@@ -34,6 +34,12 @@ ir_ref with_magnitude(ir_ref number, int magnitude)
     return number;
 }
 
+ir_ref sign_extended(ir_ref bits)
+{
+    return with_magnitude(compute(IR_SHIFT_RIGHT, compute(IR_SHIFT_LEFT, bits, int_constant(32)), int_constant(32)),
+                          32);
+}
+
 ir_ref unbox_int(ir_ref value)
 {
     int64_t known;

@@ -158,8 +158,7 @@ static held read_item(address place, sort_set sort)
         return as_held(float_operation(IR_OR, load_as(AS_FLOAT, place), load_as(AS_FLOAT, place)));
     ir_ref bits = load_as(AS_INT, place);
     if (sort == SEEN_INT32S)
-        return as_held(with_magnitude(
-            compute(IR_SHIFT_RIGHT, compute(IR_SHIFT_LEFT, bits, int_constant(32)), int_constant(32)), 32));
+        return as_held(sign_extended(bits));
     if (place.width > 1)
         return as_held(with_magnitude(compute(IR_AND, bits, bits), 8 * place.width));
     return sort == SEEN_ASCII ? borrowed(character_of(bits)) : as_held(bits);

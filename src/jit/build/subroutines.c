@@ -129,12 +129,18 @@ bool prepare_subroutine_result(void)
     return false;
 }
 
-/* A callback ends as a handler does whose frame was entered from C. */
+void return_to_c(ir_ref result)
+{
+    initialise((address){word_constant(&vm_result), .memory = MEMORY_VOLATILE}, result);
+    end_path((ir_node){IR_RETURN, .in = {word_constant(NULL)}});
+}
+
 void end_subroutine(ir_ref result)
 {
     if (graph.is_callback)
-        initialise((address){word_constant(&vm_result), .memory = MEMORY_VOLATILE}, result);
-    end_path((ir_node){IR_RETURN, .in = {graph.is_callback ? word_constant(NULL) : result}});
+        return_to_c(result);
+    else
+        end_path((ir_node){IR_RETURN, .in = {result}});
 }
 
 ir_ref subroutine_result(held result)

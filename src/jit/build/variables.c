@@ -250,7 +250,7 @@ bool build_instruction(void)
     case VM_CALL_SPREAD: return build_call();
     case VM_RETURN: return builder.scope->has_frame ? build_own_return() : build_return();
     case VM_MAKE_GENERATOR: return build_make_generator();
-    case VM_YIELD: return build_yield();
+    case VM_YIELD: return builder.scope->has_frame ? build_own_yield() : build_yield();
     case VM_SEND: return build_resume();
     case VM_ROUTINE + OP_BUILD_SLICE: return build_slice();
     case VM_ROUTINE + OP_STORE_SLICE: return build_set_slice();

@@ -324,6 +324,31 @@ static HANDLER(call_by_vector)
     return deliver_checked(ip, frame, ip->form, result);
 }
 
+/* The vectorcall of a built-in type such as `str` or `range`, or NULL. */
+ALWAYS_INLINE vectorcallfunc built_in_constructor(PyObject *callable)
+{
+    return PyType_CheckExact(callable) && is_built_in(callable) ? ((PyTypeObject *)callable)->tp_vectorcall : NULL;
+}
+
+OPERATION(call_constructor, size_t count)
+{
+    PyObject *type = listed(ip, frame, CALLABLE), **args = &frame->slots[ip->b + FIRST_ARGUMENT];
+    vectorcallfunc construct = built_in_constructor(type);
+    if (UNLIKELY(!construct))
+        return op_call(ip, frame);
+    for (size_t i = 0; i < count; i++)
+        args[i] = listed(ip, frame, FIRST_ARGUMENT + i);
+    frame->ip = ip;
+    PyObject *result = construct(type, args, count, NULL);
+    for (size_t i = count; i--;)
+        listed_release(ip, frame, FIRST_ARGUMENT + i);
+    return deliver_checked(ip, frame, ip->form, result);
+}
+
+static HANDLER(call_constructor_0) { return call_constructor(ip, frame, 0, 0); }
+static HANDLER(call_constructor_1) { return call_constructor(ip, frame, 0, 1); }
+static HANDLER(call_constructor_2) { return call_constructor(ip, frame, 0, 2); }
+
 ALWAYS_INLINE bool inherits_built_in(PyObject *self, PyTypeObject *base)
 {
     return is_built_in(base) && type_is_subtype(Py_TYPE(self), base);
@@ -447,6 +472,7 @@ static vm_handler choose_for_definition(const PyMethodDef *definition, size_t co
 static vm_handler choose_call(vm_instruction *ip, PyObject *callable, bool has_self)
 {
     static const vm_handler *const by_count[] = {calls_of_0, calls_of_1, calls_of_2, calls_of_3, calls_of_4};
+    static const vm_handler constructors[] = {call_constructor_0, call_constructor_1, call_constructor_2};
     size_t count = argument_count(ip);
     if (PyFunction_Check(callable))
         return count < COUNT_OF(by_count) ? by_count[count][ip->form & FORM_NO_SELF] : call_with_defaults;
@@ -470,6 +496,8 @@ static vm_handler choose_call(vm_instruction *ip, PyObject *callable, bool has_s
         return choose_for_definition(((PyCFunctionObject *)callable)->m_ml, count, false);
     if (PyMethod_Check(callable))
         return call_bound_method;
+    if ((ip->form & FORM_NO_SELF) && count < COUNT_OF(constructors) && built_in_constructor(callable))
+        return constructors[count];
     return plain_initialiser(callable) ? call_class : call_by_vector;
 }
 
