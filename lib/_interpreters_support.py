@@ -75,23 +75,32 @@ def code_of_script(script: object) -> CodeType:
     return code
 
 
+def call_from(
+    namespace: dict[str, object], function: object, args: tuple[object, ...], kwargs: dict[str, object]
+) -> object:
+    """Make a call as top-level code of the namespace would, and bind no name in it."""
+    code = compile("'function'.__call__(*'args', **'kwargs')", "<call>", "eval", dont_inherit=True)
+    values = {"function": function, "args": args, "kwargs": kwargs}
+    return eval(code.replace(co_consts=tuple(values.get(each, each) for each in code.co_consts)), namespace)
+
+
 def describe(error: BaseException) -> SimpleNamespace:
     """Return what another interpreter is told of an exception. It holds only plain strings."""
-    import traceback
-
     kind = type(error)
     names = {name: "".join(str(getattr(kind, name))) for name in ("__name__", "__qualname__", "__module__")}
     prefix = "" if kind.__module__ in {"builtins", "__main__"} else f"{kind.__module__}."
     try:
         message = "".join(str(error))
-    except Exception:
+    except BaseException:
         message = "<exception str() failed>"
-    return SimpleNamespace(
-        type=SimpleNamespace(names),
-        msg=message,
-        formatted=f"{prefix}{kind.__qualname__}: {message}",
-        errdisplay="".join(traceback.format_exception(error)).removesuffix("\n"),
-    )
+    formatted = f"{prefix}{kind.__qualname__}: {message}"
+    try:
+        import traceback
+
+        display = "".join(traceback.format_exception(error)).removesuffix("\n")
+    except Exception:  # such as a low recursion limit, or a module that hides one of the library's
+        display = formatted
+    return SimpleNamespace(type=SimpleNamespace(names), msg=message, formatted=formatted, errdisplay=display)
 
 
 def find_script() -> str | None:

@@ -21,8 +21,10 @@ struct _is {
     PyInterpreterConfig settings;
     PyObject *extension_dict;
     VECTOR(exit_hook) exit_hooks;
-    bool is_ending;
-    PyObject **parked; /* the values of its variables while another interpreter is current */
+    int recursion_limit; /* for new thread states; zero until it is set */
+    bool is_closing;     /* some thread has begun to end a subinterpreter, so no other may */
+    bool is_ending;      /* its exit callbacks have run */
+    PyObject **parked;   /* the values of its variables while another interpreter is current */
 };
 
 extern PyInterpreterState main_interpreter;

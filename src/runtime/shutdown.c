@@ -128,12 +128,12 @@ static bool process_is_ending(void) { return runtime.is_command && interpreter_i
  * was registered holds the globals of its module, and with them perhaps a file that is still to be flushed. */
 typedef struct {
     PyObject_HEAD
-    bool has_let_go;
+    PyInterpreterState *interpreter; /* NULL once it has let go */
 } last_holder;
 
 static int last_holder_traverse(PyObject *self, visitproc visit, void *arg)
 {
-    if (((last_holder *)self)->has_let_go)
+    if (((last_holder *)self)->interpreter != current_interpreter)
         return 0;
     Py_VISIT(self); /* its maker's reference */
     return interpreter_visit_variables(visit, arg);
@@ -142,7 +142,8 @@ static int last_holder_traverse(PyObject *self, visitproc visit, void *arg)
 /* The variables stay set, so what they hold is also emptied only if no code will use it and an extension could tell. */
 static void last_holder_finalize(PyObject *self)
 {
-    ((last_holder *)self)->has_let_go = !process_is_ending() || !runtime.loaded_extension;
+    if (!process_is_ending() || !runtime.loaded_extension)
+        ((last_holder *)self)->interpreter = NULL;
 }
 
 static void last_holder_dealloc(PyObject *self)
@@ -156,12 +157,12 @@ static PyTypeObject last_holder_type = {
     .tp_traverse = last_holder_traverse,   .tp_finalize = last_holder_finalize,
 };
 
-static void forget_monitoring_callbacks(void)
+static void free_monitoring_tools(void)
 {
     enum { TOOL_COUNT = 6 };
     OWNED PyObject *monitoring = Py_XNewRef(sys_get(STRING("monitoring")));
     for (int tool = 0; monitoring && tool < TOOL_COUNT; tool++) {
-        Py_XDECREF(PyObject_CallMethod(monitoring, "clear_tool_id", "i", tool));
+        Py_XDECREF(PyObject_CallMethod(monitoring, "free_tool_id", "i", tool));
         PyErr_Clear();
     }
 }
@@ -181,6 +182,8 @@ static void collect_what_hooks_hold(void)
     OWNED PyObject *sys = Py_NewRef(runtime.sys);
     OWNED PyObject *builtins = Py_NewRef(runtime.builtins);
     OWNED PyObject *holder = PyType_Ready(&last_holder_type) < 0 ? NULL : PyType_GenericAlloc(&last_holder_type, 0);
+    if (holder)
+        ((last_holder *)holder)->interpreter = current_interpreter;
     PyErr_Clear();
     gc_collect(GC_GENERATIONS - 1);
 }
@@ -214,10 +217,10 @@ static void tear_down_modules(void)
     gc_collect(GC_GENERATIONS - 1);
     streams_flush_quietly();
     if (interpreter_is_main())
-        forget_monitoring_callbacks();
+        free_monitoring_tools();
     module_clear_globals(runtime.sys);
     gc_collect(GC_GENERATIONS - 1);
-    if (interpreter_is_main() && (late_hook_count || finalizers_remain()))
+    if (!interpreter_is_main() || late_hook_count || finalizers_remain())
         collect_what_hooks_hold();
 }
 
@@ -247,6 +250,7 @@ void Py_EndInterpreter(PyThreadState *thread)
         Py_FatalError("thread still has a frame");
     if (interpreter_is_main())
         Py_FatalError("the main interpreter is ended by Py_FinalizeEx");
+    interpreter->is_closing = true;
     if (runtime.modules)
         finish_program();
     threads_abandon_others();
@@ -256,7 +260,8 @@ void Py_EndInterpreter(PyThreadState *thread)
     PyInterpreterState_Delete(interpreter);
 }
 
-/* A step may end other interpreters, so each is looked up afresh. */
+/* A step may end other interpreters, so each is looked up afresh. While other threads still run, one that they are
+ * ending is left to them: it could go from under this thread. */
 static void in_each_subinterpreter(void (*step)(void))
 {
     for (int64_t below = INT64_MAX;;) {
@@ -266,6 +271,9 @@ static void in_each_subinterpreter(void (*step)(void))
         if (interpreter == &main_interpreter)
             return;
         below = interpreter->id;
+        if (interpreter->is_closing && !runtime.finalizer)
+            continue;
+        interpreter->is_closing = true;
         PyThreadState *previous = interpreter_enter(interpreter);
         if (runtime.original_builtins)
             step();

@@ -33,28 +33,41 @@ void thread_state_set_stack(thread_state *thread, uintptr_t low, size_t size)
     thread->stack_limit = low + Py_MIN(size / 2, STACK_MARGIN);
 }
 
-void thread_state_bind_stack(thread_state *thread)
+typedef struct {
+    uintptr_t low;
+    size_t size, doubt; /* the stack may go on for `doubt` bytes below `low` */
+} stack_extent;
+
+static stack_extent measure_stack(void)
 {
-    static bool main_thread_bound;
+    static bool is_first = true;
+    bool is_starting = is_first && gettid() == getpid();
+    is_first = false;
     size_t size = 0;
-    if (!main_thread_bound && gettid() == getpid()) {
+    if (is_starting) {
         /* pthread_getattr_np would read /proc/self/maps, at a cost to start-up. The arguments and the environment,
          * which lie above this frame, take at most a quarter of the limit. */
         struct rlimit limit;
         getrlimit(RLIMIT_STACK, &limit);
         size = Py_MIN(limit.rlim_cur, LARGEST_MAIN_STACK) / 4 * 3;
-        thread_state_set_stack(thread, (uintptr_t)__builtin_frame_address(0) - size, size);
-        thread->stack_end -= size / 3;
-    } else {
-        pthread_attr_t attributes;
-        void *address = NULL;
-        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-            pthread_attr_getstack(&attributes, &address, &size);
-            pthread_attr_destroy(&attributes);
-        }
-        thread_state_set_stack(thread, (uintptr_t)address, size);
+        return (stack_extent){(uintptr_t)__builtin_frame_address(0) - size, size, size / 3};
     }
-    main_thread_bound = true;
+    pthread_attr_t attributes;
+    void *address = NULL;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &address, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (stack_extent){(uintptr_t)address, size};
+}
+
+void thread_state_bind_stack(thread_state *thread)
+{
+    static __thread stack_extent own; /* every call into another interpreter binds a new state */
+    if (!own.size)
+        own = measure_stack();
+    thread_state_set_stack(thread, own.low, own.size);
+    thread->stack_end -= own.doubt;
 }
 
 PyObject *PyErr_Occurred(void)

@@ -75,6 +75,10 @@ class StaticTest(unittest.TestCase):
         expected = ["False False 1000 True 1 1 False True True", "0.125 82000 True", "exit"]
         self.assertEqual(self.lives(source, "# thread" + source, source, source), [expected] * 4)
 
+    def test_a_profiler_left_on_ends_with_its_start(self):
+        source = "import cProfile, sys; print(sys.monitoring.get_tool(2)); cProfile.Profile().enable()"
+        self.assertEqual(self.lives(source, source), [["None"]] * 2)
+
     def test_settings_last_for_one_start(self):
         source = "\nimport sys; print(sys.flags.optimize, __debug__, sys.get_int_max_str_digits(), sys.stdout.encoding)"
         self.assertEqual(

@@ -26,6 +26,22 @@ class Running(unittest.TestCase):
         self.assertIs(self.other.call(interpreters.get_current), self.other)
         self.assertEqual((self.other.is_running(), self.other.call(self.other.is_running)), (False, True))
 
+    def test_recursion_limit_lasts(self):
+        own = sys.getrecursionlimit()
+        self.other.call(sys.setrecursionlimit, own + 1)
+        self.assertEqual((self.other.call(sys.getrecursionlimit), sys.getrecursionlimit()), (own + 1, own))
+
+    def test_builtins_work_on_main(self):
+        self.other.call(exec, "x = 1")
+        self.assertEqual([name for name in self.other.call(dir) if name[0] != "_"], ["x"])
+        self.assertEqual(self.other.call(eval, "x + y", None, {"y": 2}), 3)
+        self.assertEqual(self.other.call(eval, "x", globals={"x": 2}), 2)
+
+    @support.krait_only
+    def test_failure_with_no_traceback_module(self):
+        with self.assertRaisesRegex(interpreters.ExecutionFailed, "KeyError: 'key'"):
+            self.other.exec("import sys; sys.modules['traceback'] = None; {}['key']")
+
     def test_values_are_copied_and_views_are_not(self):
         items, memory = [1], bytearray(b"a")
         self.assertEqual(self.other.call(lambda items, *, more: items.append(more) or items, items, more=2), [1, 2])
@@ -79,6 +95,35 @@ class Ending(unittest.TestCase):
         """
         result = support.run_source(source)
         self.assertEqual((result.stdout, result.returncode), ("ended\n", 0))
+
+    @support.krait_only
+    def test_what_only_a_hook_holds_is_finalized_in_silence(self):
+        source = """
+            from concurrent import interpreters
+            closed, left = interpreters.create(), interpreters.create()
+            for each in closed, left:
+                each.prepare_main(queue=interpreters.create_queue())
+                each.exec("import codecs, sys; codecs.register(lambda name: None); sys.addaudithook(lambda *event: 0)")
+                each.exec("file = open(1, 'w', closefd=False); file.write('kept ')")
+            closed.close()
+        """
+        result = support.run_source(source)
+        self.assertEqual((result.stdout, result.stderr, result.returncode), ("kept kept ", "", 0))
+
+    @support.krait_only
+    def test_exit_while_a_daemon_thread_closes_one(self):
+        source = """
+            import os, threading
+            from concurrent import interpreters
+            other, (reader, writer) = interpreters.create(), os.pipe()
+            other.prepare_main(writer=writer)
+            other.exec("import atexit, os, time; atexit.register(time.sleep, 0.2)")
+            other.exec("atexit.register(os.write, writer, b'.'); atexit.register(print, 'once')")
+            threading.Thread(target=other.close, daemon=True).start()
+            os.read(reader, 1)
+        """
+        result = support.run_source(source)
+        self.assertEqual((result.stdout, result.returncode), ("once\n", 0))
 
 
 class Queues(unittest.TestCase):

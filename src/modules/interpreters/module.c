@@ -16,7 +16,7 @@ typedef struct record {
     struct record *next;
     int64_t id;
     Py_ssize_t users;
-    bool ends_with_users, is_running, is_closing;
+    bool ends_with_users, is_running;
 } record;
 
 static record *records;
@@ -82,12 +82,6 @@ static PyInterpreterState *find(PyObject *number)
     return interpreter ?: not_found(id);
 }
 
-static bool is_going(const PyInterpreterState *interpreter)
-{
-    return interpreter != &main_interpreter &&
-           (interpreter->is_ending || (record_of(interpreter) && record_of(interpreter)->is_closing));
-}
-
 static bool is_running(const PyInterpreterState *interpreter)
 {
     return interpreter == &main_interpreter || (record_of(interpreter) && record_of(interpreter)->is_running);
@@ -109,7 +103,7 @@ static PyInterpreterState *find_own(PyObject *number, const char *action)
     if (interpreter && !record_of(interpreter))
         return (void *)PyErr_Format(interpreter_error, "cannot %s unrecognized interpreter %lld", action,
                                     (long long)interpreter->id);
-    return interpreter && is_going(interpreter) ? not_found(interpreter->id) : interpreter;
+    return interpreter && interpreter->is_closing ? not_found(interpreter->id) : interpreter;
 }
 
 static int whence(const PyInterpreterState *interpreter)
@@ -137,7 +131,7 @@ BUILTIN_FUNCTION(interpreters, list_all, "Return (id, whence) for each interpret
 {
     OWNED PyObject *rows = PyList_New(0);
     for (const PyInterpreterState *each = PyInterpreterState_Head(); rows && each; each = each->next) {
-        if (is_going(each) || (unfinished && whence(each) == WHENCE_CAPI))
+        if (each->is_closing || (unfinished && whence(each) == WHENCE_CAPI))
             continue;
         OWNED PyObject *row = summary(each);
         if (!row || PyList_Append(rows, row) < 0)
@@ -217,7 +211,7 @@ BUILTIN_FUNCTION(interpreters, create, "Make an interpreter and return its id. W
 static void end(PyInterpreterState *interpreter)
 {
     record *own = record_of(interpreter);
-    own->is_closing = true;
+    interpreter->is_closing = true;
     PyThreadState *caller = interpreter_enter(interpreter);
     Py_EndInterpreter(PyThreadState_Get());
     PyThreadState_Swap(caller);
@@ -256,7 +250,7 @@ BUILTIN_FUNCTION(interpreters, decref, "Count one user less. An idle interpreter
 {
     PyInterpreterState *interpreter = find(args.id);
     record *own = interpreter ? record_of(interpreter) : NULL;
-    if (own && --own->users == 0 && own->ends_with_users && !own->is_running && !is_going(interpreter) &&
+    if (own && --own->users == 0 && own->ends_with_users && !own->is_running && !interpreter->is_closing &&
         !is_entered_by_this_thread(interpreter))
         end(interpreter);
     return interpreter ? Py_None : NULL;
@@ -276,19 +270,26 @@ typedef struct {
     PyObject *result, *failure, *refusal;
 } outcome;
 
+/* Whether it is one of the builtins that work on the namespace of their caller. */
+static bool needs_caller(PyObject *callable)
+{
+    static const char *const names[] = {"eval", "exec", "dir", "globals", "locals", "vars"};
+    for (size_t i = 0; PyCFunction_Check(callable) && i < COUNT_OF(names); i++) {
+        if (strcmp(((PyCFunctionObject *)callable)->m_ml->ml_name, names[i]) == 0)
+            return PyDict_GetItemString(PyEval_GetBuiltins(), names[i]) == callable;
+    }
+    return false;
+}
+
 static PyObject *call_in(PyObject *globals, PyObject *call)
 {
     PyObject *callable = PyTuple_GET_ITEM(call, 0), *arguments = PyTuple_GET_ITEM(call, 1);
     OWNED PyObject *keywords = PyDict_New();
     if (!keywords || PyDict_MergeFromSeq2(keywords, PyTuple_GET_ITEM(call, 2), true) < 0)
         return NULL;
-    /* These two take the globals of their caller, and there is none. */
-    const char *name = PyCFunction_Check(callable) ? ((PyCFunctionObject *)callable)->m_ml->ml_name : "";
-    if ((strcmp(name, "eval") == 0 || strcmp(name, "exec") == 0) && Py_SIZE(arguments) == 1 &&
-        PyDict_GetItemString(PyEval_GetBuiltins(), name) == callable && !PyDict_GetItemString(keywords, "globals") &&
-        PyDict_SetItemString(keywords, "globals", globals) < 0)
-        return NULL;
-    return PyObject_Call(callable, arguments, keywords);
+    return needs_caller(callable)
+               ? interpreters_call_support("call_from", PyTuple_Pack(4, globals, callable, arguments, keywords))
+               : PyObject_Call(callable, arguments, keywords);
 }
 
 static outcome summarise(bool is_refusal)

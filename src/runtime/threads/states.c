@@ -25,7 +25,7 @@ PyThreadState *thread_new_unbound(PyInterpreterState *interpreter)
     PyThreadState *thread = &state->base;
     lock_list();
     thread->next = interpreter->threads;
-    thread_state_init(state, thread->next ? thread->next->py_recursion_limit : DEFAULT_RECURSION_LIMIT);
+    thread_state_init(state, interpreter->recursion_limit ?: DEFAULT_RECURSION_LIMIT);
     thread->interp = interpreter;
     thread->id = ++last_id;
     thread->gilstate_counter = 1;
@@ -186,6 +186,7 @@ int PyThreadState_SetAsyncExc(unsigned long ident, PyObject *exception)
 
 void Py_SetRecursionLimit(int limit)
 {
+    current_interpreter->recursion_limit = limit;
     for (PyThreadState *thread = current_interpreter->threads; thread; thread = thread->next) {
         thread->py_recursion_remaining += limit - thread->py_recursion_limit;
         thread->py_recursion_limit = limit;
