@@ -7,7 +7,8 @@
 #include "types/dict/table.h"
 #include "types/list/list.h"
 #include "types/sequence.h"
-#include "types/set/set.h"
+#include "types/set/table.h"
+#include "types/tuple.h"
 #include "vm/generators/generator.h"
 
 enum { DEEPEST_KEY = 4, LONGEST_SEARCHED = 1 << 16 }; /* longer searches must be able to poll */
@@ -75,7 +76,10 @@ static bool hashes_quietly(PyObject *key, int depth)
 
 ALWAYS_INLINE Py_hash_t quiet_hash(PyObject *key)
 {
-    return PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || hashes_quietly(key, 0) ? dict_hash(key) : -1;
+    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key))
+        return dict_hash(key);
+    Py_hash_t hash = PyTuple_CheckExact(key) ? tuple_plain_hash(key) : -1;
+    return hash != -1 || !hashes_quietly(key, 0) ? hash : PyObject_Hash(key);
 }
 
 Py_hash_t quiet_hash_of(PyObject *key) { return quiet_hash(key); }
@@ -150,9 +154,9 @@ static int search(PyObject *sequence, PyObject *item)
 
 PyObject *quiet_set_has(PyObject *set, PyObject *key)
 {
+    Py_hash_t hash = quiet_hash(key);
     compares_quietly = true;
-    int found =
-        PyLong_CheckExact(key) || PyUnicode_CheckExact(key) || hashes_quietly(key, 0) ? set_contains(set, key) : -1;
+    int found = hash == -1 ? -1 : set_has_hashed(set, key, hash);
     compares_quietly = false;
     return answer(found);
 }
@@ -211,8 +215,9 @@ PyObject *quiet_make_room(PyObject *list)
 
 PyObject *quiet_set_add(PyObject *set, PyObject *key)
 {
+    Py_hash_t hash = quiet_hash(key);
     compares_quietly = true;
-    int status = hashes_quietly(key, 0) ? set_add(set, key) : -1;
+    int status = hash == -1 ? -1 : set_add_hashed(set, key, hash);
     compares_quietly = false;
     return answer(status);
 }

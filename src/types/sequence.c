@@ -271,16 +271,16 @@ void refs_copy_span(PyObject **to, PyObject *const *items, subscript_span span)
 }
 
 /* One lane of xxHash64, which gives CPython's values: the order of a set of tuples depends on them. */
-Py_hash_t refs_hash(PyObject *const *items, Py_ssize_t count, bool with_length)
+ALWAYS_INLINE Py_hash_t hash_items(PyObject *const *items, Py_ssize_t count, bool with_length, bool only_plain)
 {
     const uint64_t prime_1 = 11400714785074694791u, prime_2 = 14029467366897019727u, prime_5 = 2870177450012600261u;
     uint64_t state = prime_5;
     for (Py_ssize_t at = 0; at < count; at++) {
         PyObject *item = items[at];
-        Py_hash_t hash = int_is_exact_compact(item)          ? int_compact_hash(item)
-                         : PyUnicode_CheckExact(item)        ? str_hash(item)
-                         : stack_check(" while hashing") < 0 ? -1
-                                                             : PyObject_Hash(item);
+        Py_hash_t hash = int_is_exact_compact(item)   ? int_compact_hash(item)
+                         : PyUnicode_CheckExact(item) ? (only_plain ? ((PyASCIIObject *)item)->hash : str_hash(item))
+                         : only_plain || stack_check(" while hashing") < 0 ? -1
+                                                                           : PyObject_Hash(item);
         if (UNLIKELY(hash == -1))
             return -1;
         state += hash * prime_2;
@@ -290,3 +290,10 @@ Py_hash_t refs_hash(PyObject *const *items, Py_ssize_t count, bool with_length)
         state += count ^ prime_5 ^ 3527539;
     return state == UINT64_MAX ? 1546275796 : (Py_hash_t)state;
 }
+
+NOINLINE Py_hash_t refs_hash(PyObject *const *items, Py_ssize_t count, bool with_length)
+{
+    return hash_items(items, count, with_length, false);
+}
+
+Py_hash_t refs_plain_hash(PyObject *const *items, Py_ssize_t count) { return hash_items(items, count, true, true); }

@@ -21,6 +21,20 @@ ALWAYS_INLINE int items_equal(PyObject *item, PyObject *other)
     return items_equal_slow(item, other);
 }
 
+/* True for two tuples whose items are the same objects or equal compact ints, as most keys are. False tells nothing. */
+ALWAYS_INLINE bool are_plainly_equal_tuples(PyObject *a, PyObject *b)
+{
+    if (!PyTuple_CheckExact(a) || !PyTuple_CheckExact(b) || Py_SIZE(a) != Py_SIZE(b))
+        return false;
+    for (Py_ssize_t at = Py_SIZE(a); at--;) {
+        PyObject *left = PyTuple_GET_ITEM(a, at), *right = PyTuple_GET_ITEM(b, at);
+        if (left != right && !(int_is_exact_compact(left) && PyLong_CheckExact(right) &&
+                               int_tag(left) == int_tag(right) && int_digits(left)[0] == int_digits(right)[0]))
+            return false;
+    }
+    return true;
+}
+
 int items_ordered_slow(PyObject *item, PyObject *other, int op);
 
 /* `item < other` for Py_LT or `item > other` for Py_GT, on the same terms. */
@@ -103,3 +117,5 @@ void refs_copy_span(PyObject **to, PyObject *const *items, subscript_span span);
 
 /* The hash of a tuple with these items; without the length mixed in, that of a slice. */
 Py_hash_t refs_hash(PyObject *const *items, Py_ssize_t count, bool with_length);
+/* The same with the length, or -1 with no exception unless each item is a compact int or a str that has been hashed. */
+Py_hash_t refs_plain_hash(PyObject *const *items, Py_ssize_t count);

@@ -150,11 +150,18 @@ static int tuple_traverse(PyObject *self, visitproc visit, void *arg)
     return 0;
 }
 
-Py_hash_t tuple_hash(PyObject *self)
+Py_hash_t tuple_plain_hash(PyObject *self)
 {
     /* A subclass's tp_alloc leaves zero here. */
     Py_hash_t *cached = &((PyTupleObject *)self)->ob_hash;
-    return *cached != -1 && *cached != 0 ? *cached : (*cached = refs_hash(_PyTuple_ITEMS(self), Py_SIZE(self), true));
+    return *cached != -1 && *cached != 0 ? *cached : (*cached = refs_plain_hash(_PyTuple_ITEMS(self), Py_SIZE(self)));
+}
+
+Py_hash_t tuple_hash(PyObject *self)
+{
+    Py_hash_t hash = tuple_plain_hash(self);
+    return hash != -1 ? hash
+                      : (((PyTupleObject *)self)->ob_hash = refs_hash(_PyTuple_ITEMS(self), Py_SIZE(self), true));
 }
 
 static PyObject *tuple_repr(PyObject *self) { return sequence_repr(self, "(", ")"); }

@@ -78,6 +78,8 @@ ALWAYS_INLINE bool tuple_recycle(PyObject *self)
 }
 
 Py_hash_t tuple_hash(PyObject *self);
+/* The same if that is known or needs no call; else -1, with no exception. */
+Py_hash_t tuple_plain_hash(PyObject *self);
 
 /* For sys.float_info and its like: readies `type` on first use as a struct sequence that Python cannot instantiate,
  * and returns an instance holding the tuple that Py_BuildValue makes from `format`. */

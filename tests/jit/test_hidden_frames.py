@@ -4,6 +4,7 @@ import gc
 import sys
 import traceback
 import types
+import time
 import unittest
 import weakref
 from collections import defaultdict
@@ -145,6 +146,18 @@ class ChangesUnderC(unittest.TestCase):
             found = self.outcomes("item.append(0)", call, "item.append(2)", make=make)
             self.assertEqual(found, {(None, "[0, None, 2]")}, call)
         del meddler.list
+
+    def test_an_extension_replaces_the_c_of_a_builtin(self):
+        exchange = support.load_extension(Path(__file__).with_name("meddler.c")).exchange
+
+        def latest():
+            return max(time.time() for _ in range(HOT))
+
+        found = []
+        for _ in range(4):
+            found.append(latest() > 0)
+            exchange(time.time)
+        self.assertEqual(found, [True, False, True, False])
 
 
 class Recursion(unittest.TestCase):

@@ -50,6 +50,9 @@ static void call_anything(bool has_self)
 
 static void call_definition(const PyMethodDef *definition, uint32_t changes)
 {
+    if (!called->site.number) /* an extension may replace the function, as those that stop the clock for tests do */
+        guard(IF_EQUAL, load(FIELD(word_constant(definition), PyMethodDef, ml_meth, MEMORY_FIXED)),
+              word_constant(definition->ml_meth));
     native_receiver();
     argument_list list = arguments_from(FIRST_ARGUMENT);
     if (definition->ml_flags & METH_FASTCALL)
@@ -68,11 +71,13 @@ static const PyMethodDef *definition_of(const jit_sample *sample)
                                                  : NULL;
 }
 
-static bool fits_convention(const jit_sample *sample)
+static bool can_call_directly(const jit_sample *sample)
 {
     const PyMethodDef *definition = definition_of(sample);
     int count = builder.ip->c - FIRST_ARGUMENT,
         convention = definition ? definition->ml_flags & (CONVENTION_BITS | METH_STATIC) : 0;
+    if (definition && !is_built_in(definition->ml_meth))
+        return false;
     return !definition || convention == (METH_FASTCALL | METH_KEYWORDS) ||
            (builder.ip->op == VM_CALL && (convention == METH_FASTCALL || (convention == METH_O && count == 1) ||
                                           (convention == METH_NOARGS && !count)));
@@ -132,7 +137,7 @@ static void compile_native(const jit_sample *sample)
     else if (row->build && builder.ip->op == VM_CALL && builder.site->standing < GENERIC && count >= row->least &&
              count <= row->most && (row->build(row->detail) || !builder.path))
         return;
-    else if (is_loud(builder.site) || !fits_convention(sample))
+    else if (is_loud(builder.site) || !can_call_directly(sample))
         leave_instruction_to_interpreter();
     else
         call_native(sample);

@@ -104,6 +104,13 @@ static NOINLINE Py_ssize_t find_comparing(PyDictObject *dict, PyObject *key, Py_
     return DICT_ABSENT;
 }
 
+/* For a key that is another object than the first candidate. */
+static NOINLINE Py_ssize_t find_unlike(PyDictObject *dict, PyObject *key, Py_hash_t hash, Py_ssize_t position)
+{
+    return are_plainly_equal_tuples(key, dict->ma_table->entries[position].key) ? position
+                                                                                : find_comparing(dict, key, hash);
+}
+
 ALWAYS_INLINE Py_ssize_t find(PyDictObject *dict, PyObject *key, Py_hash_t hash)
 {
     dict_table *table = dict->ma_table;
@@ -117,7 +124,7 @@ ALWAYS_INLINE Py_ssize_t find(PyDictObject *dict, PyObject *key, Py_hash_t hash)
     if (int_is_exact_compact(key) && PyLong_CheckExact(candidate) && int_tag(key) == int_tag(candidate) &&
         int_digits(key)[0] == int_digits(candidate)[0])
         return position;
-    return find_comparing(dict, key, hash);
+    return find_unlike(dict, key, hash, position);
 }
 
 Py_ssize_t dict_find(PyDictObject *dict, PyObject *key, Py_hash_t hash) { return find(dict, key, hash); }

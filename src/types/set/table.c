@@ -45,7 +45,7 @@ NOINLINE static int compare_key(set_object *self, set_slot *slot, PyObject *key)
     set_slot *slots = self->slots;
     size_t mask = self->mask;
     PyObject *held = slot->key;
-    int equal = items_equal(held, key);
+    int equal = are_plainly_equal_tuples(held, key) ? 1 : items_equal(held, key);
     return equal < 0 || (self->slots == slots && self->mask == mask && slot->key == held) ? equal : TABLE_CHANGED;
 }
 

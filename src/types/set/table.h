@@ -1,4 +1,4 @@
-/* types/set/table.h: the operations on a set's table, for the code in this folder.
+/* types/set/table.h: the operations on a set's table, for the set types and compiled code.
  *
  * Comparing keys can run any code, so a search starts again if the table has changed, and a walk rereads the table at
  * each step. The caller of set_has_hashed holds the key.
