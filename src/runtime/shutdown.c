@@ -3,6 +3,7 @@
  * At exit the heap is not freed for its own sake: the command tears modules down only if some object could tell the
  * difference. An embedding program's own objects always could.
  */
+#include "gc/cycles.h"
 #include "gc/gc.h"
 #include "runtime/import/import.h"
 #include "runtime/signals.h"
@@ -188,6 +189,30 @@ static void collect_what_hooks_hold(void)
     gc_collect(GC_GENERATIONS - 1);
 }
 
+static void gather_native_stream(void *object, uint8_t *mark, void *streams)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    if (type->tp_finalize && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) && Py_REFCNT(object) && io_closing_turn(type) &&
+        vector_push((object_vector *)streams, object))
+        Py_INCREF(object);
+}
+
+/* What the classes of native modules hold outlasts every collection. A file among it at least loses nothing, unless a
+ * daemon thread or another interpreter may be halfway through using it. */
+static void flush_surviving_files(void)
+{
+    if (PyInterpreterState_Head() != &main_interpreter || main_interpreter.threads->next)
+        return;
+    object_vector streams = {0};
+    heap_each_marked(MARK_YOUNG, MARK_FROZEN, gather_native_stream, &streams);
+    VECTOR_EACH(stream, &streams) {
+        Py_XDECREF(PyObject_CallMethodNoArgs(*stream, NAME(flush)));
+        PyErr_Clear();
+        Py_DECREF(*stream);
+    }
+    vector_free(&streams);
+}
+
 /* Modules that nothing else holds die with their globals intact. The others are emptied, the newest first. */
 static void tear_down_modules(void)
 {
@@ -222,6 +247,7 @@ static void tear_down_modules(void)
     gc_collect(GC_GENERATIONS - 1);
     if (!interpreter_is_main() || late_hook_count || finalizers_remain())
         collect_what_hooks_hold();
+    flush_surviving_files();
 }
 
 /* What comes first, while everything still works. */

@@ -17,6 +17,11 @@ class AsyncioTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual((calls, await future), ([1, 2, 3] * 2, "done"))
         self.assertRaises(asyncio.InvalidStateError, future.set_result, 1)
 
+    async def test_the_coroutine_of_a_task_is_not_writable(self):
+        task = asyncio.current_task()
+        self.assertIs(task._coro, task.get_coro())
+        self.assertRaisesRegex(AttributeError, "'_coro' .* is not writable", setattr, task, "_coro", None)
+
     async def test_cancellation_reaches_the_awaited_future(self):
         future = asyncio.Future()
         task = asyncio.create_task(asyncio.wait_for(future, None))

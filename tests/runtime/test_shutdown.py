@@ -53,6 +53,8 @@ class ShutdownTest(unittest.TestCase):
             "import logging; logging.getLogger('app').addFilter(keep)",
             "import copyreg, pickle; copyreg.pickle(range, keep)",
             "import sqlite3; sqlite3.register_adapter(range, keep)",
+            "import ast; ast.AST.keep = keep",
+            "import csv; csv.Error.keep = keep",
             "import readline; readline.set_completer(keep)",
         ):
             with self.subTest(hook):

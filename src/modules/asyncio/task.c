@@ -381,6 +381,8 @@ BUILTIN_METHOD_O(Task, set_exception, exception, "Refuse: only the coroutine dec
     return PyErr_Format(PyExc_RuntimeError, "Task does not support set_exception operation");
 }
 
+/* Not a member: greenback knows a native task by the words in which this refuses to be set. */
+static PyObject *get_coroutine(PyObject *self, void *unused) { return or_none(as_task(self)->coroutine); }
 static PyObject *get_logging(PyObject *self, void *unused) { return bool_from(as_task(self)->logs_destruction); }
 
 static int set_logging(PyObject *self, PyObject *value, void *unused)
@@ -400,7 +402,6 @@ static PyMethodDef task_methods[] = {
 
 static PyMemberDef task_members[] = {
     {"_must_cancel", Py_T_BOOL, offsetof(task_object, must_cancel), Py_READONLY},
-    {"_coro", _Py_T_OBJECT, offsetof(task_object, coroutine), Py_READONLY},
     {"_fut_waiter", _Py_T_OBJECT, offsetof(task_object, awaited), Py_READONLY},
     {0},
 };
@@ -418,5 +419,5 @@ PyTypeObject task_type = {
     .tp_clear = task_clear,
     .tp_methods = task_methods,
     .tp_members = task_members,
-    .tp_getset = (PyGetSetDef[]){{"_log_destroy_pending", get_logging, set_logging}, {0}},
+    .tp_getset = (PyGetSetDef[]){{"_log_destroy_pending", get_logging, set_logging}, {"_coro", get_coroutine}, {0}},
 };
