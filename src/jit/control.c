@@ -36,8 +36,12 @@ void control_warm(vm_unit *unit)
     unit->heat = INT32_MAX;
     jit_profile *profile = profile_of(unit);
     for (uint32_t i = 0; profile && i < unit->count; i++) {
-        if (i == 0 || profile->sites[i].loop_end)
-            arm(profile, &unit->instructions[i]);
+        vm_instruction *ip = &unit->instructions[i];
+        /* A loop that goes round only by way of an exception's handler has no `loop_end`. */
+        if (i == 0 || profile->sites[i].loop_end || (ip->op == VM_ITERATE && profile_original(ip) == ip))
+            arm(profile, ip);
+        else if (ip->op == VM_LOOP)
+            arm(profile, profile_original(vm_offset_by(ip, ip->jump)));
     }
     if (profile)
         callback_allow(profile);
@@ -280,8 +284,11 @@ static jit_site *observed_site(void) { return profile_site(observed.frame->unit-
 
 void control_note_loud_run(void)
 {
-    if (is_under_observation() && observed_site()->loud_runs < UINT8_MAX)
-        observed_site()->loud_runs++;
+    if (!is_under_observation())
+        return;
+    /* With an exception set, the frames are wanted for its traceback. */
+    uint8_t *runs = error_occurred() ? &observed_site()->raising_runs : &observed_site()->loud_runs;
+    *runs += *runs < UINT8_MAX;
 }
 
 void control_note_callback(void)

@@ -27,6 +27,8 @@ static void lower_hopes(const jit_region *region, const region_exit *exit)
         profile->returns_boxes = true;
     else if (exit->kind == EXIT_LOUD || (op == VM_RETURN && (exit->frame || region->subroutine)))
         profile->needs_frame = true;
+    else if (exit->kind == EXIT_FAILED && !site->raising_runs)
+        site->raising_runs = 1;
     else if (exit->kind != EXIT_GUARD || site->standing >= GENERIC)
         site->standing = INTERPRETED;
     else if (op == VM_BINARY)

@@ -41,7 +41,7 @@ ir_ref ir_virtual(ir_layout layout)
     for (int i = 0; i < graph.layout_count; i++) {
         const ir_layout *known = &graph.layouts[i];
         if (known->type == layout.type && known->first == layout.first && known->count == layout.count &&
-            known->detail == layout.detail)
+            known->detail == layout.detail && known->thrower == layout.thrower && known->catcher == layout.catcher)
             return graph.virtuals[i];
     }
     int index = IR_APPEND(layouts, layout_count);

@@ -144,21 +144,24 @@ typedef enum {
     LAYOUT_FUNCTION,
     LAYOUT_GENERATOR,
     LAYOUT_LONG_INT,
+    LAYOUT_HANDLING, /* an exception, then the ENDED_ fields of each call that it has ended */
 } ir_layout_kind;
 
 enum { LONG_INT_WORDS = 3 }; /* in two's complement, the lowest first */
 
 // clang-format off
 enum { FUNCTION_FIELD_GLOBALS, FUNCTION_FIELD_BUILTINS, FUNCTION_FIELD_CLOSURE, FUNCTION_FIELD_DEFAULTS, FUNCTION_FIELDS };
+enum { ENDED_FUNCTION, ENDED_OFFSET /* unless negative, where it was last */, ENDED_VARIABLES };
 enum { GENERATOR_FIELD_STATE, GENERATOR_FIELD_IP, GENERATOR_FIELD_FUNCTION, GENERATOR_FIELD_SLOTS };
 // clang-format on
 
 /* What a virtual object would be, and where its fields are. */
 typedef struct {
     const PyTypeObject *type;
-    const void *detail; /* a function's code, or a generator's profile */
+    const void *detail; /* a function's code, a generator's profile, or the instruction that has raised */
     uint16_t size;      /* of the block */
     uint8_t kind, preheader, first, count;
+    uint8_t thrower, catcher; /* the frames in which an exception starts and ends */
     bool is_tracked, is_class, is_tuple;
 } ir_layout;
 

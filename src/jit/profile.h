@@ -173,13 +173,16 @@ typedef struct {
     uint8_t observations; /* still to be made */
     uint8_t runs;         /* that were observed */
     uint8_t loud_runs;    /* of those, in which C needed the frames */
+    uint8_t raising_runs; /* and in which C raised */
     uint8_t countdown;    /* runs left until a region is compiled from here; zero if none is wanted */
-    uint8_t sample_count, compilations, standing;
+    uint8_t compilations;
+    uint8_t sample_count : 4, standing : 4;
     bool is_stale : 1; /* what it has met is forgotten when it is next observed */
     bool has_overflowed : 1;
-    bool has_unsampled : 1; /* it has met operands that have no special method in Python */
-    bool calls_back : 1;    /* its C calls objects, such as functions that need no frame */
-    bool is_varied : 1;     /* it has met more than the samples can tell */
+    bool has_unsampled : 1;   /* it has met operands that have no special method in Python */
+    bool calls_back : 1;      /* its C calls objects, such as functions that need no frame */
+    bool is_varied : 1;       /* it has met more than the samples can tell */
+    bool needs_traceback : 1; /* what it raises is left to the interpreter */
     jit_sample *samples;
     jit_region *region;
 } jit_site;

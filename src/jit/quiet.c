@@ -197,6 +197,18 @@ PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted)
     return answer(found == VERDICT_UNKNOWN ? -1 : found);
 }
 
+PyObject *quiet_catches(PyTypeObject *type, PyObject *pattern)
+{
+    if (!PyTuple_CheckExact(pattern))
+        return answer(PyExceptionClass_Check(pattern) ? type_is_subtype(type, (PyTypeObject *)pattern) : -1);
+    int found = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pattern) && found >= 0; i++) {
+        PyObject *one = PyTuple_GET_ITEM(pattern, i);
+        found = PyExceptionClass_Check(one) ? found || type_is_subtype(type, (PyTypeObject *)one) : -1;
+    }
+    return answer(found);
+}
+
 uintptr_t quiet_may_have_own(PyObject *object, PyObject *name)
 {
     if (instance_shape(object))
@@ -266,4 +278,37 @@ uint64_t quiet_long_remainder(uint64_t low, uint64_t middle, int64_t top, uint64
         rest = ((unsigned __int128)(top ^ sign) << 64 | rest) % divisor;
     rest = ((unsigned __int128)rest << 64 | (low ^ sign)) % divisor;
     return sign ? divisor - 1 - rest : rest;
+}
+
+PyObject *quiet_if_unnoticed(PyObject *object)
+{
+    return !object || Py_REFCNT(object) > 1 || PyUnicode_CheckExact(object) || PyBytes_CheckExact(object) ||
+                   PyLong_CheckExact(object) || PyFloat_CheckExact(object)
+               ? Py_True
+               : NULL;
+}
+
+PyObject *quiet_if_throwable(PyObject *object)
+{
+    const PyTypeObject *type = Py_TYPE(object);
+    return PyExceptionInstance_Check(object) && Py_REFCNT(object) == 1 && !type->tp_finalize && !type->tp_del &&
+                   !((PyBaseExceptionObject *)object)->traceback && is_built_in(type->tp_dealloc)
+               ? object
+               : NULL;
+}
+
+PyObject *quiet_make_exception(PyObject *class)
+{
+    PyTypeObject *type = (PyTypeObject *)class, *root = (PyTypeObject *)PyExc_BaseException;
+    if (!PyType_CheckExact(class) || type->tp_new != root->tp_new || type->tp_init != root->tp_init ||
+        !PyExceptionClass_Check(class) || type->tp_finalize || type->tp_del || !is_built_in(type->tp_dealloc) ||
+        type->tp_alloc != PyType_GenericAlloc)
+        return NULL;
+    return type->tp_new(type, NULL, NULL);
+}
+
+PyObject *quiet_take_raised(void)
+{
+    PyObject *raised = thread_current->base.current_exception;
+    return raised && quiet_if_throwable(raised) ? PyErr_GetRaisedException() : NULL;
 }

@@ -18,11 +18,12 @@ PyObject **quiet_dict_find_int(PyDictObject *dict, int64_t key);
 /* Returns the old value, which is the caller's to release, or NULL. */
 PyObject *quiet_dict_set(PyDictObject *dict, PyObject *key, PyObject *value);
 
-/* These four give Py_True or NULL. */
+/* These five give Py_True or NULL. */
 PyObject *quiet_set_has(PyObject *set, PyObject *key);
 PyObject *quiet_set_has_int(PyObject *set, int64_t key);
 PyObject *quiet_contains(PyObject *sequence, PyObject *item);
 PyObject *quiet_is_instance(PyTypeObject *type, PyObject *wanted);
+PyObject *quiet_catches(PyTypeObject *type, PyObject *pattern); /* as `except` does */
 
 /* Whether an instance with a managed dict has, or for all that can be told quietly might have, an attribute of its own.
  */
@@ -49,3 +50,13 @@ uint64_t quiet_long_remainder(uint64_t low, uint64_t middle, int64_t top, uint64
 /* -1 is a refusal. */
 Py_hash_t quiet_hash_of(PyObject *key);
 PyObject *quiet_compare_tuples(PyObject *left, PyObject *right, int operation);
+
+/* For these four, NULL is the refusal. */
+
+/* Whether releasing the object, which may be NULL, frees at most itself and runs nothing. */
+PyObject *quiet_if_unnoticed(PyObject *object);
+/* Whether it is an exception that nothing else knows of. */
+PyObject *quiet_if_throwable(PyObject *object);
+/* New references to such: one of a class, and the one that has been raised. */
+PyObject *quiet_make_exception(PyObject *class);
+PyObject *quiet_take_raised(void);

@@ -3,7 +3,9 @@
 
 #include "jit/profile.h"
 #include "model/quiet.h"
+#include "state/settle.h"
 #include "types/dict/dict.h"
+#include "types/exception/exception.h"
 #include "types/float/float.h"
 #include "vm/generators/generator.h"
 #include "vm/ops/handler.h"
@@ -72,6 +74,10 @@ static void make_virtual_at(exit_contents contents, int at)
     if (contents.values[at].hold != HOLD_VIRTUAL || contents.objects[at])
         return;
     const ir_layout *layout = &contents.region->layouts[contents.values[at].index];
+    if (layout->kind == LAYOUT_HANDLING) { /* its fields wait for raise_again */
+        contents.objects[at] = Py_None;
+        return;
+    }
     PyObject *fields[FIELD_SLOTS] = {0}, **made = &contents.made[layout->first];
     if (*made) {
         contents.objects[at] = Py_NewRef(*made);
@@ -135,6 +141,72 @@ static void release_quietly(PyObject *object)
         object_dealloc_quietly(object);
 }
 
+/* Pushes the frames from the catcher's callee up to `index`, whose own are the first of `fields`. */
+static bool call_again(const ir_frame *frames, int index, int catcher, PyObject *const *fields)
+{
+    const ir_frame *layout = &frames[index];
+    PyThreadState *thread = &thread_current->base;
+    if (index == catcher)
+        return true;
+    size_t count = layout->profile->unit->variable_count;
+    if (!call_again(frames, layout->parent, catcher, fields + ENDED_VARIABLES + count))
+        return false;
+    thread->current_frame->ip = layout->call;
+    vm_frame *frame = frame_reserve(fields[ENDED_FUNCTION], layout->profile->unit);
+    if (!frame)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        frame->slots[i] = Py_XNewRef(fields[ENDED_VARIABLES + i]);
+    frame->previous = thread->current_frame;
+    thread->current_frame = frame;
+    return true;
+}
+
+/* Does what raising and catching an exception in the current frame would have done, and returns the one that was being
+ * handled before. `fields` keep all alive, so no finalizer runs. */
+static PyObject *raise_again(const ir_frame *frames, const ir_layout *layout, PyObject *const *fields)
+{
+    PyThreadState *thread = &thread_current->base;
+    vm_frame *catcher = thread->current_frame;
+    vm_instruction *source = (vm_instruction *)layout->detail;
+    bool is_whole = call_again(frames, layout->thrower, layout->catcher, fields + 1);
+    thread->current_frame->ip = is_whole ? source : thread->current_frame->ip;
+    /* One that came from C has its context already. */
+    (source->op == VM_ROUTINE + OP_RAISE_VARARGS ? error_raise : PyErr_SetRaisedException)(Py_NewRef(fields[0]));
+    for (PyObject *const *ended = fields + 1;;) {
+        vm_frame *frame = thread->current_frame;
+        is_whole = is_whole && traceback_add(frame) == 0;
+        if (frame == catcher)
+            break;
+        if (is_whole && (intptr_t)ended[ENDED_OFFSET] >= 0)
+            frame->object->last_offset = 2 * (int)(intptr_t)ended[ENDED_OFFSET];
+        ended += ENDED_VARIABLES + frame->unit->variable_count;
+        thread->current_frame = frame->previous;
+        frame_pop(frame);
+    }
+    PyErr_Clear();
+    if (!is_whole)
+        PyErr_NoMemory();
+    PyObject *before = thread->exc_info->exc_value;
+    thread->exc_info->exc_value = Py_NewRef(fields[0]);
+    return before ?: Py_None;
+}
+
+/* For a value that stands for an exception which the current frame is handling, if it is one. */
+static void start_handling(exit_contents contents, int at, int frame)
+{
+    const exit_value *values = contents.values;
+    const ir_layout *layout = values[at].hold == HOLD_VIRTUAL ? &contents.region->layouts[values[at].index] : NULL;
+    if (!layout || layout->kind != LAYOUT_HANDLING || layout->catcher != frame || error_occurred())
+        return;
+    int first = 0;
+    while (values[first].slot != layout->first)
+        first++;
+    PyObject **before = &contents.made[layout->first];
+    contents.objects[at] = *before ? Py_NewRef(*before)
+                                   : (*before = raise_again(contents.region->frames, layout, contents.objects + first));
+}
+
 static void fill(vm_frame *frame, const ir_frame *layout, exit_contents contents)
 {
     size_t slot_count = (frame->unit->frame_size - sizeof(vm_frame)) / sizeof(PyObject *);
@@ -142,6 +214,7 @@ static void fill(vm_frame *frame, const ir_frame *layout, exit_contents contents
         size_t slot = contents.values[i].slot - layout->base;
         if (slot >= slot_count)
             continue;
+        start_handling(contents, i, (int)(layout - contents.region->frames));
         if (contents.values[i].has_box)
             release_quietly(frame->slots[slot]);
         frame->slots[slot] = ref_take(&contents.objects[i]);
@@ -214,6 +287,7 @@ bool region_is_callback(const jit_region *region) { return region->frames[0].fla
 
 rebuilding rebuild_frames(activation innermost, const int64_t *registers)
 {
+    compiled_handlers = 0;
     /* The outermost comes first, so each caller's free word is made to lead to its callee. */
     activation each = innermost;
     while (each.region->subroutine && !region_is_callback(each.region)) {

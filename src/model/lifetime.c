@@ -143,7 +143,7 @@ static bool dies_quietly(PyObject *self)
     while (type->_tp_traits & TYPE_IS_CLASS)
         type = type->tp_base;
     if (!PyDict_Check(self))
-        return type->_tp_traits & TYPE_DIES_QUIETLY;
+        return (type->_tp_traits & TYPE_DIES_QUIETLY) || (PyExceptionInstance_Check(self) && is_built_in(type));
     /* One with a stamp may be a function's globals, whose values compiled code borrows. */
     const PyDictObject *dict = (PyDictObject *)self;
     return !dict->ma_watch && !dict->ma_layout && !(type->tp_flags & Py_TPFLAGS_HEAPTYPE) &&

@@ -32,6 +32,16 @@ ALWAYS_INLINE void frames_settle_for_builtin(void)
         vm_settle_frames();
 }
 
+/* How many exceptions compiled code is handling that have no traceback yet, and that the thread does not know of. */
+extern size_t compiled_handlers;
+
+/* Comes before a look at the exception being handled, or at the traceback or the context of any. */
+ALWAYS_INLINE void frames_settle_handlers(void)
+{
+    if (UNLIKELY(compiled_handlers))
+        frames_settle();
+}
+
 /* Set by compiled code when it calls C that it expects to change only some kinds of object. It may stay set after. */
 extern bool caller_is_narrow;
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 void *compiled_caller;
+size_t compiled_handlers;
 bool caller_is_narrow;
 thread_state *thread_current;
 uint32_t poll_word;

@@ -195,6 +195,8 @@ static bool needs_traceback(vm_frame *frame, const vm_catch *handler)
 
 static vm_instruction *unwind(vm_instruction *ip, vm_frame *frame, bool is_reraise)
 {
+    frame->ip = ip;
+    frames_settle(); /* while the exception is set, so that an observer can tell why */
     for (;; ip = frame->ip, is_reraise = false) {
         frame->ip = ip;
         uint32_t offset = vm_place_of(frame->unit, ip)->offset;

@@ -5,7 +5,7 @@
     krait tests/jit/programs.py log SEED       prints what it logs
 
 A program logs results, exceptions with their lines, identities and the order of finalizers, while its hot loops change
-classes, globals, code objects and frames. Every fourth program is one of juggling.py's.
+classes, globals, code objects and frames. Of every four, one is juggling.py's and one throwing.py's.
 """
 
 import marshal
@@ -18,6 +18,7 @@ import warnings
 import zlib
 
 import juggling
+import throwing
 
 MODES = ("off", "eager", "stress")
 
@@ -646,6 +647,8 @@ class Writer:
 
 
 def program(seed):
+    if seed % 4 == 1:
+        return throwing.Writer(random.Random(seed)).program()
     return juggling.program(seed) if seed % 4 == 3 else Writer(seed).program()
 
 

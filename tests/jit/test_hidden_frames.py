@@ -160,6 +160,61 @@ class ChangesUnderC(unittest.TestCase):
         self.assertEqual(found, [True, False, True, False])
 
 
+class CaughtExceptions(unittest.TestCase):
+    """Each handler does something unusual in its last round, when the exception has no traceback yet."""
+
+    def last_round(self, action):
+        def inner(turn):
+            doubled = turn * 2
+            raise ValueError(doubled)
+
+        def outer(turn):
+            try:
+                inner(turn)
+            finally:
+                ended[0] = turn
+
+        ended = [0]
+        for turn in range(HOT):
+            try:
+                outer(turn)
+            except ValueError as error:
+                if turn == LAST:
+                    return action(error)
+        return None
+
+    def test_the_traceback_has_every_frame_with_its_variables(self):
+        frames = [frame for frame, _ in traceback.walk_tb(self.last_round(lambda error: error.__traceback__))]
+        self.assertEqual([frame.f_code.co_name for frame in frames], ["last_round", "outer", "inner"])
+        self.assertEqual(frames[-1].f_locals, {"turn": LAST, "doubled": 2 * LAST})
+
+    def test_it_is_the_exception_being_handled(self):
+        self.assertIs(self.last_round(lambda error: sys.exception() is error), True)
+        self.assertIsNone(sys.exception())
+
+    def test_it_is_the_context_of_an_error_in_c(self):
+        def total(texts):
+            count = 0
+            for text in texts:
+                try:
+                    count += {}[text]
+                except KeyError:
+                    count += int(text)
+
+        with self.assertRaises(ValueError) as caught:
+            total(["1"] * HOT + ["x"])
+        self.assertEqual(repr(caught.exception.__context__), "KeyError('x')")
+
+    def test_one_that_is_kept_now_and_then_has_its_traceback(self):
+        kept = {0: None, 1: None}
+        for turn in range(HOT):
+            try:
+                raise KeyError(turn)
+            except KeyError as error:
+                kept[turn & 1] = error if turn % 1000 == 999 else kept[turn & 1]
+        self.assertEqual((kept[1].args, kept[1].__traceback__.tb_frame), ((LAST,), sys._getframe()))
+
+
 class Recursion(unittest.TestCase):
     def test_the_limit_is_met_at_the_same_depth(self):
         def descend(depth):

@@ -270,9 +270,17 @@ static void compile_load(const jit_sample *sample)
         finish_load(found, (held){0});
 }
 
+bool loads_plain_attribute(const char *name)
+{
+    const vm_instruction *ip = builder.ip;
+    return ip->c != VM_FAR_NAME && !(ip->form & FORM_METHOD) &&
+           PyUnicode_EqualToUTF8(builder.scope->unit->names[ip->c], name);
+}
+
 bool build_load_attribute(void)
 {
-    return plans_are_compilable(can_load) ? for_each_sample(match_plan, compile_load) : build_complex_part();
+    return plans_are_compilable(can_load) ? for_each_sample(match_plan, compile_load)
+                                          : build_complex_part() || build_exception_arguments();
 }
 
 /* Storing. */

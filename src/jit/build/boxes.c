@@ -106,13 +106,6 @@ static void fill_in(ir_ref object, const ir_layout *layout, const held *fields)
     }
 }
 
-static void vacate(const ir_layout *layout)
-{
-    memset(held_at(layout->first), 0, layout->count * sizeof(held));
-    builder.path->fields_used &= ~layout_fields(layout);
-    state_changed();
-}
-
 ir_ref make_real_object(ir_ref self)
 {
     const ir_layout *layout = ir_layout_of(self);
@@ -150,6 +143,12 @@ static void make_real(int index)
 {
     ir_ref self = held_at(index)->value;
     const ir_layout *layout = ir_layout_of(self);
+    if (layout->kind == LAYOUT_HANDLING) {
+        refuse_to_make_handling(layout);
+        vacate(layout);
+        replace_everywhere(self, index, borrowed(object_constant(Py_None)));
+        return;
+    }
     for (int i = 0; i < layout->count; i++)
         box_at(layout->first + i);
     ir_ref object = layout->kind == LAYOUT_PLAIN ? allocate(layout) : make_by_call(layout);

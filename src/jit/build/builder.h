@@ -95,6 +95,13 @@ typedef struct open_loop {
     path *back_edges;
 } open_loop;
 
+/* Where the walk of a scope is, while one of its exception handlers is built out of turn. */
+typedef struct handler_detour {
+    const struct handler_detour *outer;
+    vm_instruction *position, *handler;
+    path **waiting;
+} handler_detour;
+
 typedef struct scope {
     struct scope *caller;
     jit_profile *profile;
@@ -105,6 +112,7 @@ typedef struct scope {
     path **waiting; /* for each instruction, the paths that lead to it */
     int rewinds;    /* paths that wait at the head of a loop which was entered in the middle */
     open_loop *loop;
+    const handler_detour *detour;
 } scope;
 
 typedef struct {
@@ -248,6 +256,9 @@ bool is_anchored(ir_ref object);
 /* Counts the borrowed references that only changeable memory keeps alive. */
 void secure(bool globals_change);
 
+/* Whether releasing the value could run a finalizer. */
+bool may_finalize(held value, bool is_field);
+
 /* Whether a counted reference would be lost if the path ended without an exit. */
 bool would_leak(void);
 
@@ -263,6 +274,8 @@ void put_slot(int slot, held value);
 void deliver_result(held result);
 /* If finalizers are then due, the region leaves to `next`; without that, they wait. */
 void release_dying(vm_instruction *next);
+/* Those that are due wait for the end of the instruction. */
+void release_dying_for_now(void);
 /* Releases the dying, and goes on at `next`. */
 void end_instruction(vm_instruction *next);
 /* All three of those, for the usual case. Returns true. */
@@ -306,6 +319,8 @@ void set_number_field(ir_ref object, int field, ir_ref value);
 bool leads_to(ir_ref value, ir_ref target);
 /* Takes the fields out of one that has died, in the order in which it would release them. Returns their number. */
 int take_fields(ir_ref object, held *fields);
+/* Gives up the place of fields that have been dealt with. */
+void vacate(const ir_layout *layout);
 /* Moves the fields of one to where those of `wanted` are, if it is alike and that place is free. */
 void relocate(ir_ref object, ir_ref wanted);
 
@@ -324,6 +339,9 @@ bool finish_test(test truth);
 void build_span(size_t first, size_t last, bool starts_loop);
 /* Compiles the body of a scope whose slots are set, and leaves no present path. A generator is sent None at `entry`. */
 void build_scope(scope *self, vm_instruction *entry);
+/* Compiles what follows the first instruction of a handler, for a scope that is at `position`. Ends the present path.
+ */
+void build_handler(scope *catcher, vm_instruction *position, vm_instruction *handler);
 /* Ends the present path with an exit to the present instruction. */
 void leave_region(ir_exit_kind kind);
 /* Ends it with a jump to the handler of an instruction; the frames are up to date. */
@@ -383,6 +401,9 @@ bool build_call(void);
 bool build_native_call(void);
 bool build_return(void);
 bool build_raise(void);
+bool build_reraise(void);
+bool build_end_of_iterator(void);
+bool build_end_of_handler(void);
 bool build_context_method(void);
 bool build_make_function(void);
 bool build_function_attribute(void);
@@ -414,7 +435,26 @@ typedef struct {
 /* Calls C on behalf of the instruction, whose operands are boxed; region_finish says what it must return. Leaves if
  * that raises. */
 ir_ref call_out(outcall call);
-bool is_loud(const jit_site *site);
+/* Whether the instruction would often need the frames. */
+bool is_loud(void);
+
+/* tests.c */
+
+/* Asks a quiet question about the object's type and the class in a slot, or any of a tuple of them. */
+bool test_classes(PyObject *(*question)(PyTypeObject *, PyObject *), ir_ref object, int classes, test *outcome);
+
+/* exceptions.c */
+
+/* A call of a built-in type, if it is a plain exception; the attribute `args` of such a one; and `except`'s test. */
+bool build_exception(const PyTypeObject *type);
+bool build_exception_arguments(void);
+bool build_exception_match(void);
+/* Whether what the instruction raises could be caught in the region. */
+bool can_catch(void);
+/* After a call out: goes on where it has succeeded. Elsewhere its exception is caught, or the region leaves. */
+void catch_failure(test succeeds);
+/* Has the region built again, with that exception left to the interpreter. */
+void refuse_to_make_handling(const ir_layout *layout);
 
 /* iterators.c */
 
@@ -644,3 +684,5 @@ bool build_own_yield(void);
 /* attributes.c */
 
 address field_at(ir_ref object, int32_t offset);
+/* Whether the instruction loads this attribute, and not in order to call it. */
+bool loads_plain_attribute(const char *name);

@@ -95,14 +95,13 @@ bool build_complex_size(ir_ref value)
 
 bool build_complex_part(void)
 {
-    const jit_sample *sample = builder.site->samples;
-    if (builder.site->sample_count != 1 || sample->type != &PyComplex_Type || builder.ip->c == VM_FAR_NAME ||
-        (builder.ip->form & FORM_METHOD))
-        return false;
-    PyObject *name = builder.scope->unit->names[builder.ip->c];
-    bool is_real = PyUnicode_EqualToUTF8(name, "real");
+    const jit_site *site = builder.site;
     ir_ref value = slot_value(builder.ip->b);
-    if ((!is_real && !PyUnicode_EqualToUTF8(name, "imag")) || sort_of(value, SEEN_COMPLEX) != SEEN_COMPLEX)
+    if (site->sample_count != 1 || site->samples->type != &PyComplex_Type ||
+        sort_of(value, SEEN_COMPLEX) != SEEN_COMPLEX)
+        return false;
+    bool is_real = loads_plain_attribute("real");
+    if (!is_real && !loads_plain_attribute("imag"))
         return false;
     complex_parts self = parts_of(value, SEEN_COMPLEX);
     /* Each reading is a new float, and so a new node. */

@@ -40,7 +40,8 @@ static void add_path(path **list)
 
 void end_path(ir_node terminator)
 {
-    assert((terminator.op != IR_DISPATCH && terminator.op != IR_RETURN) || graph.overflowed || !would_leak());
+    assert((terminator.op != IR_DISPATCH && terminator.op != IR_RETURN) || graph.overflowed || builder.must_restart ||
+           !would_leak());
     ir_place(builder.path->block);
     emit(terminator);
     add_path(&spare_paths);
@@ -148,10 +149,30 @@ void continue_in_another_region(vm_instruction *ip)
     hand_over_to(ip, false);
 }
 
+/* For the walk, a jump back from a handler is one from where the exception arose. */
+static void go_back_from_handler(vm_instruction *target)
+{
+    scope *self = builder.scope;
+    const handler_detour *detour = self->detour;
+    vm_instruction *present = builder.ip;
+    path **waiting = self->waiting;
+    self->detour = detour->outer;
+    self->waiting = detour->waiting;
+    visit(detour->position);
+    go_to(target);
+    visit(present);
+    self->waiting = waiting;
+    self->detour = detour;
+}
+
 void go_to(vm_instruction *target)
 {
     scope *self = builder.scope;
     target = profile_original(target);
+    if (self->detour && target < self->detour->handler) {
+        go_back_from_handler(target);
+        return;
+    }
     if (target > builder.ip) {
         add_path(&self->waiting[index_of(target)]);
         return;
@@ -370,6 +391,28 @@ void build_scope(scope *self, vm_instruction *entry)
     switch_to(NULL);
     builder.scope = self->caller;
     free(self->waiting);
+}
+
+void build_handler(scope *catcher, vm_instruction *position, vm_instruction *handler)
+{
+    scope *thrower = builder.scope;
+    vm_instruction *present = builder.ip;
+    handler_detour detour = {catcher->detour, position, handler, catcher->waiting};
+    builder.scope = catcher;
+    catcher->detour = &detour;
+    if ((catcher->waiting = calloc(catcher->unit->count + 1, sizeof(path *)))) {
+        visit(handler);
+        release_dying_for_now();
+        end_instruction(handler + 1);
+        build_span(index_of(handler), catcher->unit->count - 1, true);
+    }
+    graph.overflowed |= !catcher->waiting;
+    switch_to(NULL);
+    free(catcher->waiting);
+    catcher->waiting = detour.waiting;
+    catcher->detour = detour.outer;
+    builder.scope = thrower;
+    visit(present);
 }
 
 static void build_once(jit_profile *profile, vm_instruction *entry)

@@ -33,12 +33,16 @@ static ir_ref emit_call_out(outcall call)
 ir_ref call_out(outcall call)
 {
     ir_ref result = emit_call_out(call);
-    guard_as(EXIT_FAILED, call.gives_status ? (test){IF_NOT_LESS, result, int_constant(0)} : negated(is_null(result)));
+    catch_failure(call.gives_status ? (test){IF_NOT_LESS, result, int_constant(0)} : negated(is_null(result)));
     ir_at(result)->flags &= ~IR_MAY_BE_NULL;
     return result;
 }
 
-bool is_loud(const jit_site *site) { return site->loud_runs * 4 > site->runs; }
+bool is_loud(void)
+{
+    const jit_site *site = builder.site;
+    return (site->loud_runs + (site->raising_runs && !can_catch() ? site->raising_runs : 0)) * 4 > site->runs;
+}
 
 /* The type of an operand, checked, if the site has met just one and may still rely on that. */
 static const PyTypeObject *checked_type(ir_ref value, int operand)
@@ -255,7 +259,7 @@ bool build_generically(void)
     const vm_instruction *ip = builder.ip;
     if (!builder.path)
         return true;
-    if (is_loud(builder.site) || meets_python(builder.site))
+    if (is_loud() || meets_python(builder.site))
         return false;
     switch (ip->op) {
     case VM_SET_ITEM: slot_object(ip->a); FALLTHROUGH;

@@ -88,20 +88,8 @@ static bool build_extreme(const void *comparison)
 
 static bool build_isinstance(const void *unused)
 {
-    ir_ref type = type_of(argument(0)), wanted = slot_view(argument_slot(1)), answer = word_constant(NULL);
-    bool is_listed = ir_is_virtual(wanted) && known_type(wanted) == &PyTuple_Type;
-    int count = is_listed ? (int)ir_at(length_of(wanted, &PyTuple_Type))->bits : 1;
-    for (int i = 0; i < count; i++) {
-        ir_ref one = is_listed ? sequence_item(wanted, SEEN_TUPLE, int_constant(i)).value : wanted;
-        if (as_held(one).hold != HOLD_BORROWED)
-            return false;
-        ir_node pattern = {IR_CALL, .in = {type, one}};
-        ir_ref found = recall(pattern);
-        if (!found)
-            remember(pattern, found = call_quietly(quiet_is_instance, type, one, 0));
-        answer = i ? compute(IR_OR, answer, found) : found;
-    }
-    return finish(borrowed(bool_of(negated(is_null(answer)))));
+    test holds;
+    return test_classes(quiet_is_instance, argument(0), argument_slot(1), &holds) && finish(borrowed(bool_of(holds)));
 }
 
 static bool build_ord(const void *unused)

@@ -137,7 +137,9 @@ static void compile_native(const jit_sample *sample)
     else if (row->build && builder.ip->op == VM_CALL && builder.site->standing < GENERIC && count >= row->least &&
              count <= row->most && (row->build(row->detail) || !builder.path))
         return;
-    else if (is_loud(builder.site) || !can_call_directly(sample))
+    else if (sample->kind == TARGET_BUILTIN_TYPE && build_exception((PyTypeObject *)sample->site.value))
+        return;
+    else if (is_loud() || !can_call_directly(sample))
         leave_instruction_to_interpreter();
     else
         call_native(sample);
@@ -168,7 +170,7 @@ bool build_native_call(void)
     }
     if (are_known)
         return for_each_sample(match_native, compile_native);
-    if (is_loud(site))
+    if (is_loud())
         return false;
     call_anything(site->samples->has_self);
     return true;

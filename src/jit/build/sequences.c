@@ -253,8 +253,7 @@ bool build_get_slice(void)
 bool build_set_slice(void)
 {
     slice_bounds bounds;
-    return builder.site->seen[0] == SEEN_LIST && !is_loud(builder.site) &&
-           listed_bounds(2, builder.site->seen + 1, &bounds) &&
+    return builder.site->seen[0] == SEEN_LIST && !is_loud() && listed_bounds(2, builder.site->seen + 1, &bounds) &&
            finish_with_splice(listed_slot(1), listed_slot(0), bounds);
 }
 
@@ -302,7 +301,7 @@ bool build_set_item(void)
     if (!sized_type(sort))
         return build_special_method();
     if (sort == SEEN_LIST && key == SEEN_SLICE)
-        return !is_loud(builder.site) && bounds_of(second_value(), &bounds) && finish_with_splice(ip->b, ip->a, bounds);
+        return !is_loud() && bounds_of(second_value(), &bounds) && finish_with_splice(ip->b, ip->a, bounds);
     if (!seen_only(key, SEEN_INTS))
         return false;
     if (sort == SEEN_LIST)

@@ -164,8 +164,7 @@ static const PyTypeObject *leaf_type(ir_ref object)
     return type == &PyFloat_Type || type == &PyLong_Type || type == &PyUnicode_Type ? type : NULL;
 }
 
-/* Whether releasing the value could run a finalizer. */
-static bool may_finalize(held value, bool is_field)
+bool may_finalize(held value, bool is_field)
 {
     if (value.hold != HOLD_VIRTUAL)
         return value.hold == HOLD_OWNED && needs_counting(value.value) && !leaf_type(value.value);
@@ -257,6 +256,12 @@ void release_dying(vm_instruction *next)
         emit_count(IR_RELEASE, object, !next || leaf_type(object) ? 0 : snapshot_at(next, EXIT_FINALIZER));
     }
     state_changed();
+}
+
+void release_dying_for_now(void)
+{
+    builder.finalizers_may_be_due |= builder.dying_count;
+    release_dying(NULL);
 }
 
 /* Reading. */

@@ -178,7 +178,7 @@ static void end_loop(held unused, const ir_frame *method)
     end_instruction(vm_offset_by(builder.ip, builder.ip->jump));
 }
 
-bool build_raise(void)
+bool build_end_of_iterator(void)
 {
     const scope *self = builder.scope;
     const vm_place *place = vm_place_of(self->unit, builder.ip);

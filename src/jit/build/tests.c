@@ -84,6 +84,25 @@ bool build_identity(void)
     return finish_test((test){IF_EQUAL, slot_view(ip->b), right});
 }
 
+bool test_classes(PyObject *(*question)(PyTypeObject *, PyObject *), ir_ref object, int classes, test *outcome)
+{
+    ir_ref type = type_of(object), wanted = slot_view(classes), answer = word_constant(NULL);
+    bool is_listed = ir_is_virtual(wanted) && known_type(wanted) == &PyTuple_Type;
+    int count = is_listed ? (int)ir_at(length_of(wanted, &PyTuple_Type))->bits : 1;
+    for (int i = 0; i < count; i++) {
+        ir_ref one = is_listed ? sequence_item(wanted, SEEN_TUPLE, int_constant(i)).value : wanted;
+        if (as_held(one).hold != HOLD_BORROWED)
+            return false;
+        ir_node pattern = {IR_CALL, .in = {type, one}, .offset = (int32_t)(intptr_t)question};
+        ir_ref found = recall(pattern);
+        if (!found)
+            remember(pattern, found = call_quietly(question, type, one, 0));
+        answer = i ? compute(IR_OR, answer, found) : found;
+    }
+    *outcome = negated(is_null(answer));
+    return true;
+}
+
 /* Truth. */
 
 static void match_version(const jit_sample *sample)

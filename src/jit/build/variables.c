@@ -268,6 +268,9 @@ bool build_instruction(void)
     case VM_ROUTINE + OP_LIST_EXTEND: return build_joined_tuple();
     case VM_ROUTINE + OP_LOAD_SPECIAL: return build_context_method();
     case VM_ROUTINE + OP_RAISE_VARARGS: return build_raise();
+    case VM_ROUTINE + OP_RERAISE: return build_reraise();
+    case VM_ROUTINE + OP_CHECK_EXC_MATCH: return build_exception_match();
+    case VM_ROUTINE + OP_POP_EXCEPT: return build_end_of_handler();
     default: return false;
     }
 }

@@ -107,11 +107,18 @@ int take_fields(ir_ref object, held *fields)
     return count;
 }
 
+void vacate(const ir_layout *layout)
+{
+    memset(held_at(layout->first), 0, layout->count * sizeof(held));
+    builder.path->fields_used &= ~layout_fields(layout);
+    state_changed();
+}
+
 void relocate(ir_ref object, ir_ref wanted)
 {
     const ir_layout *from = ir_layout_of(object), *to = ir_layout_of(wanted);
     if (from->type != to->type || from->count != to->count || from->detail != to->detail ||
-        (builder.path->fields_used & layout_fields(to)))
+        from->thrower != to->thrower || (builder.path->fields_used & layout_fields(to)))
         return;
     memcpy(held_at(to->first), held_at(from->first), from->count * sizeof(held));
     memset(held_at(from->first), 0, from->count * sizeof(held));

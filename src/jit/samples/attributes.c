@@ -1,6 +1,7 @@
 /* jit/samples/attributes.c: the samples of instructions that load and store attributes. */
 #include "jit/samples/samples.h"
 #include "model/descriptor.h"
+#include "model/descriptor/native_call.h"
 #include "model/slots/table.h"
 #include "types/tuple_field.h"
 
@@ -127,9 +128,10 @@ jit_sample sample_super(vm_instruction *ip, vm_frame *frame)
     if (listed(ip, frame, 0) == (PyObject *)&PySuper_Type && PyType_Check(start) && !PyType_Check(self) &&
         type_is_subtype(type, start) && type_assign_version(type))
         found = super_find(start, type, frame->unit->names[ip->argument >> 2]);
-    if (!found || (!PyFunction_Check(found) && !is_method_of_object(found, NAME(__init__)) &&
-                   !is_method_of_object(found, NAME(__setattr__)) &&
-                   !(Py_IS_TYPE(found, &PyMethodDescr_Type) && keep_if_built_in(found))))
+    if (!found ||
+        (!PyFunction_Check(found) && !is_method_of_object(found, NAME(__init__)) &&
+         !is_method_of_object(found, NAME(__setattr__)) &&
+         !((Py_IS_TYPE(found, &PyMethodDescr_Type) || is_plain_exception_init(found)) && keep_if_built_in(found))))
         return (jit_sample){.kind = TARGET_UNKNOWN};
     return (jit_sample){{type->tp_version_tag, start->tp_version_tag, {found}},
                         PLAN_METHOD,

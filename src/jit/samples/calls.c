@@ -3,6 +3,7 @@
 #include "jit/intrinsics.h"
 #include "jit/samples/samples.h"
 #include "model/descriptor.h"
+#include "model/descriptor/native_call.h"
 #include "model/type/internal.h"
 #include "types/dict/dict.h"
 #include "types/str/str.h"
@@ -198,11 +199,12 @@ static jit_sample sample_native(const jit_site *site, PyObject *callable, PyObje
     }
     /* The interpreter knows what an extension's method expects of the count of its object. */
     bool is_python = Py_TYPE(callable)->_tp_traits & TYPE_IS_CLASS && !PyType_Check(callable);
-    return (jit_sample){.kind = is_python || PyMethod_Check(callable) || PyCFunction_Check(callable) ||
-                                        Py_IS_TYPE(callable, &PyMethodDescr_Type) ||
-                                        Py_IS_TYPE(callable, &PyWrapperDescr_Type)
-                                    ? TARGET_PYTHON
-                                    : TARGET_CALLABLE,
+    return (jit_sample){.kind =
+                            is_python || PyMethod_Check(callable) || PyCFunction_Check(callable) ||
+                                    Py_IS_TYPE(callable, &PyMethodDescr_Type) ||
+                                    (Py_IS_TYPE(callable, &PyWrapperDescr_Type) && !is_plain_exception_init(callable))
+                                ? TARGET_PYTHON
+                                : TARGET_CALLABLE,
                         .has_self = self};
 }
 

@@ -316,6 +316,12 @@ ALWAYS_INLINE PyWrapperDescrObject *wrapper_of(PyObject *self)
     return Py_IS_TYPE(self, &method_wrapper_type) ? ((method_wrapper *)self)->descriptor : (PyWrapperDescrObject *)self;
 }
 
+bool is_plain_exception_init(PyObject *object)
+{
+    return Py_IS_TYPE(object, &PyWrapperDescr_Type) &&
+           ((PyWrapperDescrObject *)object)->d_wrapped == ((PyTypeObject *)PyExc_BaseException)->tp_init;
+}
+
 static PyObject *wrapper_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     Py_ssize_t count = PyVectorcall_NARGS(nargsf);
@@ -324,7 +330,8 @@ static PyObject *wrapper_call(PyObject *self, PyObject *const *args, size_t narg
     if (UNLIKELY(!PyObject_TypeCheck(args[0], PyDescr_TYPE(self))))
         return PyErr_Format(PyExc_TypeError, "descriptor '%U' requires a '%.100s' object but received a '%.100s'",
                             PyDescr_NAME(self), PyDescr_TYPE(self)->tp_name, Py_TYPE(args[0])->tp_name);
-    frames_settle();
+    if (!is_plain_exception_init(self))
+        frames_settle();
     return slot_wrapper_call((PyWrapperDescrObject *)self, args[0], args + 1, count - 1, kwnames);
 }
 

@@ -49,3 +49,6 @@ ALWAYS_INLINE PyObject *native_call(int convention, PyObject *callable, PyCFunct
     default: return _Py_FUNC_CAST(PyCMethod, function)(self, owner, args, count, kwnames);
     }
 }
+
+/* Whether it is BaseException.__init__, which classes often call and which needs no frames. */
+bool is_plain_exception_init(PyObject *object);

@@ -1,5 +1,6 @@
 /* types/exception/base.c: BaseException, and the exceptions that have no fields of their own. */
 #include "model/signature.h"
+#include "state/settle.h"
 #include "types/dict/dict.h"
 #include "types/exception/internal.h"
 #include "types/tuple.h"
@@ -70,12 +71,19 @@ PyObject *exception_reduction(PyObject *self, PyObject *args, PyObject *state)
 
 /* The fields, for C. */
 
+/* For the traceback and the context, which compiled code sets late. */
+static exception_object *settled(PyObject *self)
+{
+    frames_settle_handlers();
+    return as_exception(self);
+}
+
 const char *PyExceptionClass_Name(PyObject *type) { return ((PyTypeObject *)type)->tp_name; }
-PyObject *PyException_GetTraceback(PyObject *self) { return Py_XNewRef(as_exception(self)->traceback); }
+PyObject *PyException_GetTraceback(PyObject *self) { return Py_XNewRef(settled(self)->traceback); }
 PyObject *PyException_GetCause(PyObject *self) { return Py_XNewRef(as_exception(self)->cause); }
-PyObject *PyException_GetContext(PyObject *self) { return Py_XNewRef(as_exception(self)->context); }
+PyObject *PyException_GetContext(PyObject *self) { return Py_XNewRef(settled(self)->context); }
 void PyException_SetArgs(PyObject *self, PyObject *args) { Py_XSETREF(as_exception(self)->args, Py_NewRef(args)); }
-void PyException_SetContext(PyObject *self, PyObject *context) { Py_XSETREF(as_exception(self)->context, context); }
+void PyException_SetContext(PyObject *self, PyObject *context) { Py_XSETREF(settled(self)->context, context); }
 
 void PyException_SetCause(PyObject *self, PyObject *cause)
 {
@@ -89,7 +97,7 @@ int PyException_SetTraceback(PyObject *self, PyObject *traceback)
         return error_format(PyExc_TypeError, "__traceback__ may not be deleted");
     if (traceback != Py_None && !PyTraceBack_Check(traceback))
         return error_format(PyExc_TypeError, "__traceback__ must be a traceback or None");
-    Py_XSETREF(as_exception(self)->traceback, traceback == Py_None ? NULL : Py_NewRef(traceback));
+    Py_XSETREF(settled(self)->traceback, traceback == Py_None ? NULL : Py_NewRef(traceback));
     return 0;
 }
 
@@ -99,6 +107,11 @@ static PyObject *get_field(PyObject *self, void *offset)
 {
     PyObject *value = *(PyObject **)((char *)self + (size_t)offset);
     return value ? Py_NewRef(value) : Py_None;
+}
+
+static PyObject *get_settled_field(PyObject *self, void *offset)
+{
+    return get_field((PyObject *)settled(self), offset);
 }
 
 static int set_args(PyObject *self, PyObject *value, void *unused)
@@ -177,8 +190,8 @@ static PyMethodDef exception_methods[] = {
 static PyGetSetDef exception_getsets[] = {
     {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
     {"args", get_field, set_args, NULL, OFFSET(args)},
-    {"__traceback__", get_field, set_traceback, NULL, OFFSET(traceback)},
-    {"__context__", get_field, set_link, "What was being handled when this was raised.", OFFSET(context)},
+    {"__traceback__", get_settled_field, set_traceback, NULL, OFFSET(traceback)},
+    {"__context__", get_settled_field, set_link, "What was being handled when this was raised.", OFFSET(context)},
     {"__cause__", get_field, set_link, "What this was raised from.", OFFSET(cause)},
     {0},
 };

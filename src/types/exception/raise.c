@@ -1,5 +1,6 @@
 /* types/exception/raise.c: raising, matching and fetching exceptions. The error indicator always holds an instance. */
 #include "model/type.h"
+#include "state/settle.h"
 #include "types/exception/internal.h"
 #include "types/tuple.h"
 
@@ -39,6 +40,7 @@ bool error_discard(PyObject *type)
 
 PyObject *error_handled(void)
 {
+    frames_settle_handlers();
     for (_PyErr_StackItem *item = thread_current->base.exc_info; item; item = item->previous_item) {
         if (item->exc_value && item->exc_value != Py_None)
             return item->exc_value;
@@ -50,6 +52,7 @@ PyObject *PyErr_GetHandledException(void) { return Py_XNewRef(error_handled()); 
 
 void PyErr_SetHandledException(PyObject *error)
 {
+    frames_settle_handlers();
     Py_XSETREF(thread_current->base.exc_info->exc_value, error == Py_None ? NULL : Py_XNewRef(error));
 }
 
