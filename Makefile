@@ -46,7 +46,8 @@ package: staged
 run: all
 	build/krait $(ARGS)
 
-test: all test-tools
+# The tests use a shared build if there is one, so it must be current.
+test: all test-tools $(if $(wildcard build/shared),shared)
 	@ninja -C build/optimised -j $(JOBS) krait-faults
 	build/krait tests/run.py
 
