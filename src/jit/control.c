@@ -202,6 +202,7 @@ static void compile_subroutine(jit_subroutine *self, int depth);
 
 static jit_region *compile(jit_profile *profile, vm_instruction *entry, jit_subroutine *subroutine, int depth)
 {
+    assert(!error_occurred());
     for (int round = 0; round < MOST_ROUNDS; round++) {
         wanted_subroutines wanted;
         build_outcome outcome = build_region(profile, entry, subroutine, &wanted);
@@ -250,8 +251,11 @@ void control_catch_up(void)
 {
     jit_subroutine *self = outdated_subroutine;
     outdated_subroutine = NULL;
-    if (self)
-        compile_subroutine(self, 0);
+    if (!self)
+        return;
+    PyObject *raised = PyErr_GetRaisedException(); /* the builder calls builtins, and clears what they raise */
+    compile_subroutine(self, 0);
+    PyErr_SetRaisedException(raised);
 }
 
 static void compile_entry(jit_profile *profile, vm_instruction *entry)

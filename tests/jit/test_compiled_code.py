@@ -31,6 +31,24 @@ class Generated(unittest.TestCase):
             self.assertEqual(support.output_of("-X", f"jit={mode}", sums, "0", "400"), "")
 
 
+class Recompiling(unittest.TestCase):
+    def test_an_exception_outlasts_the_compiling_that_its_call_brings_about(self):
+        class Refuses:
+            def __format__(self, specification):
+                raise LookupError(vars())
+
+        def score(name):
+            return name[0].isalpha() + len(format(table[name]))
+
+        table, raised = {"a": 1.5, "b": Refuses()}, set()
+        for name in ["a"] * HOT + ["b"] * 1000:
+            try:
+                list(map(score, [name]))
+            except Exception as error:
+                raised.add(type(error))
+        self.assertEqual(raised, {LookupError})
+
+
 class LongInts(unittest.TestCase):
     def test_a_computed_divisor_that_has_always_been_the_word_base(self):
         def quotient(number, high, low):
